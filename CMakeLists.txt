@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.25)
+project(tessera VERSION 0.1.0 LANGUAGES C CXX)
+
+include(cmake/toolchain.cmake)
+include(cmake/dependencies.cmake)
+
+# Each folder is a target that may use only those above it. The two back ends do not use each other.
+add_subdirectory(core)
+add_subdirectory(comm)
+add_subdirectory(decomposition)
+add_subdirectory(domain)
+add_subdirectory(cpu)
+add_subdirectory(gpu)
+add_subdirectory(src)
+
+option(TESSERA_TESTS "Build the tests" ON)
+if(TESSERA_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

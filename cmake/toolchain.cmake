@@ -1,0 +1,45 @@
+# Languages, compiler flags, and the function that declares a layer.
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+include(CheckLanguage)
+check_language(CUDA)
+if(CMAKE_CUDA_COMPILER)
+  option(TESSERA_CUDA "Build the CUDA back end" ON)
+endif()
+if(TESSERA_CUDA)
+  set(CMAKE_CUDA_ARCHITECTURES "75-real;80-real;86-real;90;120-real" CACHE STRING "GPU architectures")
+  enable_language(CUDA)
+  add_compile_definitions(TESSERA_CUDA)
+endif()
+
+# A compiler that may fuse multiplies and adds does so differently in each kernel, and the bits would then depend on
+# which one ran. Formulas write their fusions out.
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-math-errno;-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20;-fmad=false;--extended-lambda;--expt-relaxed-constexpr>")
+
+# tessera_layer(NAME USES target...) builds the sources in and below the current folder as tessera_NAME.
+function(tessera_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;EXCLUDE")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.hpp)
+  if(TESSERA_CUDA)
+    file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS *.cu)
+    list(APPEND sources ${cuda_sources})
+  endif()
+  foreach(pattern IN LISTS layer_EXCLUDE)
+    list(FILTER sources EXCLUDE REGEX "${pattern}")
+  endforeach()
+  add_library(tessera_${name} STATIC ${sources})
+  set_target_properties(tessera_${name} PROPERTIES LINKER_LANGUAGE CXX)
+  target_include_directories(tessera_${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(tessera_${name} PUBLIC ${layer_USES})
+endfunction()

@@ -1,0 +1,1 @@
+tessera_layer(comm USES tessera_core MPI::MPI_CXX)

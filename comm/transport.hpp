@@ -1,0 +1,64 @@
+// Moving bytes between the back-end memories of ranks. Plans know geometry; transports know only bytes.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "comm/world.hpp"
+
+namespace tessera {
+
+enum class Memory : std::uint8_t { host, device };
+enum class TransportKind : std::uint8_t { automatic, p2p, nccl, mpi };
+
+/// A cudaStream_t for device memory, and null for host memory.
+using Stream = void*;
+
+/// A buffer on each rank that the ranks of a node can address directly under `p2p`.
+class Window {
+ public:
+  virtual ~Window() = default;
+  /// Collective; no work that uses the window may be in flight. A rank whose buffer grows loses its contents, and
+  /// every rank's pointers to it change. Does not allocate or communicate on a lone rank whose buffer is large enough.
+  virtual void reserve(std::size_t bytes) = 0;
+  /// Null if that rank's buffer is not mapped here. Mapping is mutual, and a rank's own is always mapped.
+  virtual std::byte* of(int rank) const = 0;
+};
+
+/// A repeated exchange among neighbours. One round is: write the outboxes, `start`, `finish`, read the inbox, all in
+/// the order of one stream. Every rank takes part in every round, and a rank may send to itself.
+class Channel {
+ public:
+  virtual ~Channel() = default;
+  /// Collective; no round may be in flight. Sizes are by rank, are multiples of 4, and agree between the two ends.
+  virtual void plan(std::span<const std::int64_t> send_bytes, std::span<const std::int64_t> receive_bytes) = 0;
+  /// A table in back-end memory: where this round's bytes for each rank go. Under `p2p` that is the peer's inbox.
+  /// Ask again in each round.
+  virtual std::byte* const* outboxes() = 0;
+  virtual void start(Stream stream) = 0;
+  /// Returns the inbox: the senders' bytes in rank order without gaps, aligned to 16 bytes. Work that is enqueued
+  /// before the next `outboxes` may read it.
+  virtual const std::byte* finish(Stream stream) = 0;
+};
+
+class Transport {
+ public:
+  virtual ~Transport() = default;
+  /// Collective, as is destroying the result, which must not outlive the transport.
+  virtual std::unique_ptr<Window> make_window() = 0;
+  virtual std::unique_ptr<Channel> make_channel() = 0;
+  /// Collective, in place and in stream order. Sums wrap. All calls use one stream or are otherwise ordered.
+  virtual void sum(std::span<std::int32_t> values, Stream stream) = 0;
+  /// Blocks until the stream is idle. Throws if a peer has kept it waiting past the time limit.
+  virtual void wait(Stream stream) = 0;
+  /// For the log: what this rank uses and, if that is a fallback, why.
+  virtual std::string describe() const = 0;
+};
+
+/// Collective. For device memory the rank's device is current. Throws InputError on all ranks if `kind` cannot be had.
+std::unique_ptr<Transport> make_transport(const World& world, TransportKind kind, Memory memory);
+
+}  // namespace tessera

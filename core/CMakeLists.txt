@@ -1,0 +1,1 @@
+tessera_layer(core USES fmt::fmt)

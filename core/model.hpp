@@ -1,0 +1,58 @@
+// A system compiled for the back ends: deduplicated tables, migration groups and tuple words.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/energy.hpp"
+#include "core/group.hpp"
+#include "core/settings.hpp"
+#include "core/system.hpp"
+#include "core/tuples.hpp"
+
+namespace tessera {
+
+/// Describes one copy. Atom a of replica c has the global index c * atoms() + a.
+struct Model {
+  std::vector<std::int32_t> species_of_atom;
+  std::vector<Species> species;
+  std::vector<std::int32_t> exclusion_offsets;
+  int lj_types = 1;
+  std::vector<System::LennardJones> lj;  // lj_types^2; equal rows are merged
+
+  std::vector<GroupType> group_types;
+  std::vector<GroupConstraint> group_constraints;
+  std::vector<GroupSite> group_sites;
+  /// Group g consists of group_atoms[group_first[g] .. group_first[g + 1]), in the order of its type.
+  std::vector<std::int32_t> group_first, group_atoms;
+
+  std::array<std::vector<std::int32_t>, TupleKinds::count> tuples;
+  TupleKinds::Each<ParameterTable> parameters;
+  std::vector<float> coefficients;  // of variable length, indexed from the parameters
+
+  std::vector<std::int32_t> molecule_of_atom;  // connected by bonds, constraints or sites; numbered by first atom
+  int molecules = 0;
+  std::array<bool, term::count> has_term{};  // the bonded and restraint terms that apply
+  std::int64_t degrees_of_freedom = 0;       // before any removal of centre-of-mass motion
+  double total_mass = 0, total_charge = 0;
+
+  int atoms() const { return static_cast<int>(species_of_atom.size()); }
+};
+
+/// Applies the constraint settings and compiles. Throws InputError, naming the atoms, for what cannot be simulated.
+Model compile_model(const System& system, const ConstraintSettings& settings);
+
+/// Moves atoms by lattice vectors so that no bond, constraint or site crosses the cell. Returns false if a molecule
+/// is bonded to its own periodic image.
+bool make_molecules_whole(const System& system, const Cell& cell, std::span<Double3> positions);
+
+/// The greatest distance of an atom from the mean position of its group, in nm, once constraints and sites hold.
+/// Requires whole molecules.
+double group_reach(const Model& model, std::span<const Double3> positions);
+
+/// The dispersion correction's energy times the volume, in kJ/mol nm^3.
+double dispersion_coefficient(const Model& model, std::int64_t copies, const Interactions& interactions);
+
+}  // namespace tessera

@@ -1,0 +1,157 @@
+// What readers produce: a molecular system in the program's units, with atoms numbered from zero.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/cell.hpp"
+#include "core/settings.hpp"
+#include "core/site.hpp"
+
+namespace tessera {
+
+/// The most atoms in a run, replicas included. Sums of energies stay in range below it.
+inline constexpr std::int64_t max_atoms = 250'000'000;
+inline constexpr int max_lj_types = 4096;
+
+enum class Family : std::uint8_t { amber, charmm, gromacs, openmm };
+
+struct System {
+  struct Atom {
+    std::string name;
+    int residue = 0;  // index into `residues`
+    int lj_type = 0;
+    double mass = 0;  // zero for a virtual site, or for an atom that never moves
+    double charge = 0;
+    bool hydrogen = false;  // by element, type or name, since masses may be repartitioned
+  };
+  struct Residue {
+    std::string name, segment;
+    int number = 0;  // as the user knows it
+  };
+  /// U = c12 / r^12 - c6 / r^6.
+  struct LennardJones {
+    double c6 = 0, c12 = 0;
+  };
+  /// U = k/2 (r - length)^2.
+  struct Bond {
+    std::array<int, 2> atoms;
+    double k, length;
+  };
+  /// U = k/2 (theta - angle)^2, about the middle atom.
+  struct Angle {
+    std::array<int, 3> atoms;
+    double k, angle;
+  };
+  /// U = k (1 + cos(periodicity phi - phase)), with phi zero for cis and signed as IUPAC does.
+  struct Dihedral {
+    std::array<int, 4> atoms;
+    double k, phase;
+    int periodicity;
+    bool improper = false;  // decides only the term under which the energy is reported
+  };
+  /// Ryckaert-Bellemans: U = sum of c[n] cos^n(phi - pi).
+  struct PolynomialDihedral {
+    std::array<int, 4> atoms;
+    std::array<double, 6> c;
+  };
+  /// U = k/2 (phi - angle)^2, with the difference taken in [-pi, pi].
+  struct Improper {
+    std::array<int, 4> atoms;
+    double k, angle;
+  };
+  /// A 1-4 pair: plain Coulomb and Lennard-Jones terms with no cutoff. It excludes nothing by itself.
+  struct Pair {
+    std::array<int, 2> atoms;
+    double charge_product;  // e^2, already scaled
+    LennardJones lj;
+  };
+  /// energy[i * size + j] is the value at phi = -pi + 2 pi i / size and psi = -pi + 2 pi j / size.
+  struct CorrectionMap {
+    int size;
+    std::vector<double> energy;
+  };
+  struct CrossTerm {
+    std::array<int, 8> atoms;  // those of phi, then those of psi
+    int map;
+  };
+  struct Constraint {
+    std::array<int, 2> atoms;
+    double length;
+  };
+  /// A water molecule and its rigid geometry. Its bonds and angle, if the file has any, are listed like all others.
+  struct Water {
+    std::array<int, 3> atoms;  // oxygen first
+    double oh, hh;
+    bool always_rigid = false;  // the file has no flexible form of it
+  };
+  struct VirtualSite {
+    int atom;
+    std::array<int, 3> parents;  // real atoms; -1 where the rule needs fewer
+    SiteRule rule;
+  };
+  /// U = sum over axes of k/2 (x - reference)^2.
+  struct PositionRestraint {
+    int atom;
+    Double3 k;
+    std::optional<Double3> reference;  // the starting position if absent
+  };
+  /// Zero from `lower` to `upper` and k/2 d^2 at d outside, for a distance, an angle or a dihedral.
+  struct Restraint {
+    int arity;
+    std::array<int, 4> atoms;
+    double k, lower, upper;
+  };
+  /// Settings that the file itself states or that its force field expects. Options override them.
+  struct Preferences {
+    std::optional<Electrostatics> electrostatics;
+    std::optional<LjModifier> lj_modifier;
+    std::optional<double> cutoff, switch_distance, rf_dielectric;
+    std::optional<bool> dispersion_correction, constrain_hydrogen_bonds, rigid_water;
+    std::string source;  // completes "chosen because ..." in the log
+  };
+
+  Family family = Family::amber;
+  std::vector<Atom> atoms;
+  std::vector<Residue> residues;
+  int lj_types = 0;
+  std::vector<LennardJones> lj;  // lj_types^2, symmetric
+
+  std::vector<Bond> bonds, urey_bradleys;
+  std::vector<Angle> angles;
+  std::vector<Dihedral> dihedrals;
+  std::vector<PolynomialDihedral> polynomial_dihedrals;
+  std::vector<Improper> impropers;
+  std::vector<Pair> pairs;
+  std::vector<std::array<int, 2>> exclusions;  // every pair left out of the nonbonded sum; any order, repeats allowed
+  std::vector<CorrectionMap> correction_maps;
+  std::vector<CrossTerm> cross_terms;
+
+  std::vector<Constraint> constraints;  // those that the file demands whatever the options say
+  std::vector<Water> waters;
+  std::vector<VirtualSite> sites;
+  std::vector<PositionRestraint> position_restraints;
+  std::vector<Restraint> restraints;
+
+  std::optional<Cell> cell;  // that of the coordinate file overrides it
+  Preferences preferences;
+  std::vector<std::string> notes;  // for the log: overridden parameters, unused data
+};
+
+struct Coordinates {
+  std::vector<Double3> positions;
+  std::vector<Double3> velocities;  // empty if the file has none
+  std::vector<std::string> names;   // empty if the file has none
+  std::optional<Cell> cell;
+};
+
+/// The most atoms that constraints and virtual sites may tie together.
+inline constexpr int max_group_atoms = 12;
+
+/// "atom 17 (HB2 of ALA 2)", counting from one as users do. An index past the end names a replica's atom.
+std::string describe_atom(const System& system, std::int64_t atom);
+
+}  // namespace tessera

@@ -1,0 +1,114 @@
+// The CPU's executor: the operations from which `domain/` builds a step. `gpu/device.cuh` has the same members.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <numeric>
+#include <span>
+#include <vector>
+
+#include "comm/transport.hpp"
+#include "core/exact_sum.hpp"
+
+namespace tessera::cpu {
+
+template <class T>
+class HostArray {
+ public:
+  /// Growing discards the contents and leaves the new ones unset. Returns whether it grew.
+  bool reserve(std::size_t size) {
+    if (size <= capacity_) return false;
+    capacity_ = capacity_ == 0 ? size : size + size / 8;
+    data_.reset();
+    data_ = std::make_unique_for_overwrite<T[]>(capacity_);
+    return true;
+  }
+  T* data() const { return data_.get(); }
+  std::size_t capacity() const { return capacity_; }
+
+ private:
+  std::unique_ptr<T[]> data_;
+  std::size_t capacity_ = 0;
+};
+
+/// On the device these operations are enqueued, and only `download` and `wait` block.
+class Host {
+ public:
+  template <class T>
+  using Array = HostArray<T>;
+
+  /// Calls body(i) for i in [0, count), in any order.
+  template <class Body>
+  void for_each(int count, Body body) {
+#pragma omp parallel for schedule(static, 128) if (count > 512)
+    for (int i = 0; i < count; ++i) body(i);
+  }
+
+  /// Calls body(i, tally) likewise, and adds what it tallies to totals[0 .. N).
+  template <int N, class Body>
+  void sum(int count, ExactSum* totals, Body body) {
+#pragma omp parallel if (count > 512)
+    {
+      Tally<N> tally{totals};
+#pragma omp for schedule(static, 128) nowait
+      for (int i = 0; i < count; ++i) body(i, tally);
+      tally.flush();
+    }
+  }
+
+  /// offsets[i] is the sum of counts[0 .. i), for i in [0, count).
+  void exclusive_scan(const std::int32_t* counts, std::int32_t* offsets, int count) {
+    std::exclusive_scan(counts, counts + count, offsets, 0);
+  }
+
+  template <class T>
+  void zero(T* target, std::size_t count) {
+    std::fill_n(target, count, T{});
+  }
+
+  /// Within back-end memory.
+  template <class T>
+  void copy(T* target, const T* source, std::size_t count) {
+    std::copy_n(source, count, target);
+  }
+
+  /// `values` may be freed as soon as this returns.
+  template <class T>
+  void upload(T* target, std::span<const T> values) {
+    std::ranges::copy(values, target);
+  }
+
+  template <class T>
+  T* upload(Array<T>& target, const std::vector<T>& values) {
+    target.reserve(values.size());
+    upload(target.data(), std::span(values));
+    return target.data();
+  }
+
+  template <class T>
+  std::vector<T> download(const T* source, std::size_t count) {
+    return {source, source + count};
+  }
+
+  void wait() {}
+  Stream stream() const { return nullptr; }
+
+  /// Runs `work` beside what follows, until `join`. Lanes are numbered from 1, and lower ones have priority.
+  template <class Work>
+  void fork(int /*lane*/, Work&& work) {
+    work();
+  }
+  void join(int /*lane*/) {}
+
+  /// Runs `work`, which the device records once per key and then replays. It must not block or allocate.
+  template <class Work>
+  void replay(int /*key*/, Work&& work) {
+    work();
+  }
+  /// Drops the recordings, whose pointers and counts are out of date.
+  void forget() {}
+};
+
+}  // namespace tessera::cpu

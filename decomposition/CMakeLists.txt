@@ -1,0 +1,1 @@
+tessera_layer(decomposition USES tessera_comm)

@@ -1,0 +1,1 @@
+tessera_layer(domain USES tessera_decomposition)

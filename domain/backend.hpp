@@ -1,0 +1,132 @@
+// What the step schedule asks of a back end. Every member is collective, and results are the same on all ranks.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "comm/transport.hpp"
+#include "comm/world.hpp"
+#include "core/cell.hpp"
+#include "core/energy.hpp"
+#include "core/model.hpp"
+#include "core/settings.hpp"
+
+namespace tessera {
+
+/// All that changes about an atom.
+struct AtomState {
+  Unwrapped position;
+  Int3 drift;       // counts moved since the last rebuild
+  Float3 velocity;  // nm/ps, half a step behind the position
+};
+
+/// Fills in the atoms of one replica. All ranks call it for each replica in order, so it may communicate.
+using AtomSource = std::function<void(int copy, std::span<AtomState> atoms)>;
+
+/// Sums over the stored velocities.
+struct Motion {
+  Double3 momentum;
+  double kinetic_energy;
+};
+
+/// Quantities at the time of the positions, from a trial leapfrog step.
+struct Kinetics {
+  Symmetric<double> kinetic;            // the mean of m/2 v (x) v over the half steps before and after
+  Symmetric<double> constraint_virial;  // sum of r (x) F
+};
+
+/// The earliest thing that went wrong. The atoms concerned stop moving, so the state stays finite.
+struct Fault {
+  enum class Kind : std::uint8_t { not_finite, too_fast, constraint, tuple_span };
+  Kind kind;
+  std::int64_t step;
+  std::int32_t atom;  // global index
+};
+
+/// Items that changed rank since the back end was made.
+struct MigrationCounts {
+  std::int64_t atoms = 0;
+  std::array<std::int64_t, TupleKinds::count> tuples{};
+};
+
+struct PatchCounts {
+  std::int64_t total;
+  std::int32_t least, most;
+};
+
+/// This rank's own figures, over the steps since `start_profile`.
+struct Profile {
+  struct Phase {
+    std::string name;
+    double seconds;
+  };
+  std::vector<Phase> phases;
+  std::int64_t bytes_sent = 0, messages_sent = 0;
+  double work = 0;                // counted, in arbitrary units that are the same on all ranks
+  std::int64_t device_bytes = 0;  // in use on the device; zero on the CPU
+};
+
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  /// Replaces the state, and builds lists as the rebuild at `position - drift` did. The bits of what follows depend on
+  /// nothing else. Neither constrains positions nor places sites.
+  virtual void load(std::int64_t step, const Layout& layout, const Cell& cell, const AtomSource& source) = 0;
+  /// Migrates atoms and tuples and builds new lists. Discards the forces.
+  virtual void rebuild() = 0;
+  /// Moves patches between ranks at the next rebuild if that evens out the work. It cannot change any result.
+  virtual void rebalance() = 0;
+
+  /// Takes `count` steps without a rebuild, starting with the forces of an `evaluate` if it left any. May return
+  /// before the work is done.
+  virtual void advance(int count) = 0;
+  /// Computes the forces at the present positions and leaves them for `kinetics`, `gather_forces` and `advance`.
+  /// The dispersion correction is the caller's to add.
+  virtual Evaluation evaluate(Wanted wanted) = 0;
+  virtual Kinetics kinetics() = 0;
+  /// Waits for all work. Nothing computed after a fault is meaningful.
+  virtual std::optional<Fault> fault() = 0;
+
+  virtual void place_sites() = 0;
+  /// Puts positions on their constraints, and places sites.
+  virtual void constrain_positions() = 0;
+  virtual void constrain_velocities() = 0;
+  /// Maxwell-Boltzmann, keyed by the seed and the global index; not yet constrained.
+  virtual void draw_velocities(double temperature) = 0;
+  virtual Motion motion() = 0;
+  /// v = scale * (v - shift) for every atom that moves.
+  virtual void adjust_velocities(const Double3& scale, const Double3& shift) = 0;
+  /// Scales each group's centre of mass with the cell and keeps its geometry. Call `rebuild` next.
+  virtual void set_cell(const Cell& cell) = 0;
+  /// The least and greatest coordinates on each axis.
+  virtual std::array<Unwrapped, 2> extent() = 0;
+
+  /// In global order on the root, and empty elsewhere.
+  virtual std::vector<AtomState> gather_atoms() = 0;
+  virtual std::vector<Double3> gather_forces() = 0;
+  virtual PatchCounts patch_counts() = 0;
+  virtual MigrationCounts migrated() = 0;
+
+  /// Until `stop_profile`, phases run one after another and are timed, which makes steps slower.
+  virtual void start_profile() = 0;
+  virtual Profile stop_profile() = 0;
+};
+
+/// The references must outlive the back end.
+struct BackendSetup {
+  const World& world;
+  Transport& transport;
+  const Model& model;
+  int copies;
+  Interactions interactions;
+  Integration integration;
+};
+
+}  // namespace tessera

@@ -1,0 +1,5 @@
+if(TESSERA_CUDA)
+  tessera_layer(gpu USES tessera_domain CUDA::cufft EXCLUDE "/without_cuda\\.cpp$")
+else()
+  tessera_layer(gpu USES tessera_domain)
+endif()

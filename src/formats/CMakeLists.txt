@@ -1,0 +1,1 @@
+tessera_layer(formats USES tessera_core ZLIB::ZLIB pugixml::pugixml)

@@ -1,0 +1,27 @@
+// Reading a user's files, whatever program wrote them.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "core/system.hpp"
+
+namespace tessera {
+
+struct TopologyInput {
+  std::filesystem::path topology;
+  std::vector<std::filesystem::path> parameters;    // CHARMM
+  std::vector<std::filesystem::path> include_dirs;  // GROMACS
+  std::vector<std::string> defines;                 // GROMACS: NAME or NAME=VALUE
+};
+
+/// The format is told from the content. These throw InputError, naming the file, the line and the cause.
+System read_topology(const TopologyInput& input);
+Coordinates read_coordinates(const std::filesystem::path& path);
+
+/// Throws InputError if the atom counts differ. Notes in `system` where names differ.
+void match_coordinates(System& system, const Coordinates& coordinates, const TopologyInput& input,
+                       const std::filesystem::path& coordinates_path);
+
+}  // namespace tessera
