@@ -27,6 +27,13 @@ add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-math-errno;-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>"
   "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20;-fmad=false;--extended-lambda;--expt-relaxed-constexpr>")
 
+option(TESSERA_FUZZ "Build the parsers' libFuzzer targets with ASan and UBSan; needs clang" OFF)
+if(TESSERA_FUZZ)
+  set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+  add_compile_options(-O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS -fsanitize=fuzzer-no-link ${sanitizers})
+  add_link_options(${sanitizers})
+endif()
+
 # tessera_layer(NAME USES target...) builds the sources in and below the current folder as tessera_NAME.
 function(tessera_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;EXCLUDE")

@@ -1,0 +1,90 @@
+#include "src/formats/input.hpp"
+
+#include <fmt/format.h>
+
+#include <string_view>
+
+#include "src/formats/source.hpp"
+#include "src/formats/text.hpp"
+
+namespace tessera {
+namespace {
+
+template <class Reader>
+struct Format {
+  std::string_view name;
+  bool (*recognises)(std::string_view bytes);
+  Reader* read;
+};
+
+// The first format that recognises a file reads it, so those with a signature come before those without.
+
+const std::initializer_list<Format<System(const Source&, const TopologyInput&)>> topology_formats = {
+    // Amber
+
+    // OpenMM
+
+    // CHARMM
+
+    // GROMACS
+};
+
+const std::initializer_list<Format<Coordinates(const Source&)>> coordinate_formats = {
+    // NetCDF, XML
+
+    // CHARMM, NAMD, PDB
+
+    // GROMACS
+
+    // Amber text
+};
+
+template <class Reader>
+Reader* reader_of(const Source& source, std::initializer_list<Format<Reader>> formats, std::string_view kind) {
+  const Place file{source.name};
+  if (trimmed(source.bytes).empty()) file.fail("the file is empty");
+  std::vector<std::string_view> names;
+  for (const Format<Reader>& format : formats) {
+    if (format.recognises(source.bytes)) return format.read;
+    names.push_back(format.name);
+  }
+  file.fail(fmt::format("not a {} file in a format that is read ({})", kind, fmt::join(names, ", ")));
+}
+
+/// Programs shorten long names, and move a hydrogen's last digit to the front.
+bool same_name(std::string_view topology_name, std::string_view coordinate_name) {
+  const std::string a = upper_case(topology_name.substr(0, 4));
+  const std::string b = upper_case(coordinate_name.substr(0, 4));
+  return a.empty() || b.empty() || a == b || a == b.substr(1) + b[0] || b == a.substr(1) + a[0];
+}
+
+}  // namespace
+
+System read_topology(const TopologyInput& input) {
+  const Source source = load_file(input.topology);
+  return reader_of(source, topology_formats, "topology")(source, input);
+}
+
+Coordinates read_coordinates(const std::filesystem::path& path) {
+  const Source source = load_file(path);
+  return reader_of(source, coordinate_formats, "coordinate")(source);
+}
+
+void match_coordinates(System& system, const Coordinates& coordinates, const TopologyInput& input,
+                       const std::filesystem::path& coordinates_path) {
+  const std::string file = coordinates_path.string();
+  if (coordinates.positions.size() != system.atoms.size()) {
+    Place{file}.fail(fmt::format("has {} atoms, but {} has {}", coordinates.positions.size(), input.topology.string(),
+                                 system.atoms.size()));
+  }
+  std::int64_t differing = 0, first = 0;
+  for (std::int64_t atom = 0; atom < std::ssize(coordinates.names); ++atom) {
+    if (!same_name(system.atoms[atom].name, coordinates.names[atom]) && differing++ == 0) first = atom;
+  }
+  if (differing == 0) return;
+  system.notes.push_back(
+      fmt::format("{} atom names in {} differ from the topology's, first {} for {}; atoms are matched by order",
+                  differing, file, in_quotes(coordinates.names[first]), describe_atom(system, first)));
+}
+
+}  // namespace tessera

@@ -1,0 +1,10 @@
+# Each NAME.cpp here defines tessera::fuzz (see target.hpp) and becomes fuzz_NAME. scripts/fuzz builds and runs them.
+if(TESSERA_FUZZ)
+  file(GLOB targets CONFIGURE_DEPENDS *.cpp)
+  foreach(source IN LISTS targets)
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(fuzz_${name} ${source})
+    target_link_libraries(fuzz_${name} PRIVATE tessera_formats)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  endforeach()
+endif()
