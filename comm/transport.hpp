@@ -44,6 +44,11 @@ class Channel {
   virtual const std::byte* finish(Stream stream) = 0;
 };
 
+/// What a rank has sent to other ranks. Recorded work counts once, however often it is replayed.
+struct Traffic {
+  std::int64_t bytes = 0, messages = 0;
+};
+
 class Transport {
  public:
   virtual ~Transport() = default;
@@ -54,6 +59,10 @@ class Transport {
   virtual void sum(std::span<std::int32_t> values, Stream stream) = 0;
   /// Blocks until the stream is idle. Throws if a peer has kept it waiting past the time limit.
   virtual void wait(Stream stream) = 0;
+  /// Whether `start`, `finish` and `sum` only enqueue work, so that a CUDA graph may record them. The same on all ranks.
+  virtual bool recordable() const = 0;
+  /// Of channels and sums since the transport was made. Direct writes to windows are not seen.
+  virtual Traffic traffic() const = 0;
   /// For the log: what this rank uses and, if that is a fallback, why.
   virtual std::string describe() const = 0;
 };

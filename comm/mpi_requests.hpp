@@ -1,0 +1,57 @@
+// Non-blocking MPI calls, of any size.
+#pragma once
+
+#include <mpi.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+#include <vector>
+
+namespace tessera::comm {
+
+/// Calls visit(data, count) on consecutive pieces that are small enough for MPI's 32-bit counts.
+template <class T, class Visit>
+void for_each_piece(std::span<T> values, Visit visit) {
+  constexpr std::size_t most = (std::size_t{1} << 30) / sizeof(T);
+  for (std::size_t first = 0; first < values.size(); first += most) {
+    visit(values.data() + first, static_cast<int>(std::min(most, values.size() - first)));
+  }
+}
+
+/// Operations in flight.
+class Requests {
+ public:
+  /// Calls one of MPI's non-blocking functions, whose last argument is the request.
+  template <class Function, class... Arguments>
+  void post(Function function, Arguments... arguments) {
+    function(arguments..., &pending_.emplace_back());
+  }
+  void send(std::span<const std::byte> bytes, int to, int tag) {
+    for_each_piece(bytes,
+                   [&](auto* data, int count) { post(MPI_Isend, data, count, MPI_BYTE, to, tag, MPI_COMM_WORLD); });
+  }
+  void receive(std::span<std::byte> bytes, int from, int tag) {
+    for_each_piece(bytes,
+                   [&](auto* data, int count) { post(MPI_Irecv, data, count, MPI_BYTE, from, tag, MPI_COMM_WORLD); });
+  }
+  void complete() {
+    MPI_Waitall(static_cast<int>(pending_.size()), pending_.data(), MPI_STATUSES_IGNORE);
+    pending_.clear();
+  }
+
+ private:
+  std::vector<MPI_Request> pending_;
+};
+
+/// Posts one operation on all ranks and completes it.
+template <class Function, class... Arguments>
+void collective(Function function, Arguments... arguments) {
+  Requests requests;
+  requests.post(function, arguments..., MPI_COMM_WORLD);
+  requests.complete();
+}
+
+inline constexpr int gather_tag = 0, first_link_tag = 1;
+
+}  // namespace tessera::comm
