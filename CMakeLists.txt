@@ -15,6 +15,6 @@ add_subdirectory(src)
 
 option(TESSERA_TESTS "Build the tests" ON)
 if(TESSERA_TESTS)
-  enable_testing()
+  include(cmake/testing.cmake)
   add_subdirectory(tests)
 endif()

@@ -9,6 +9,8 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+# A bundle carries its libraries in lib/, beside bin/.
+set(CMAKE_BUILD_RPATH "$ORIGIN/../lib")
 
 include(CheckLanguage)
 check_language(CUDA)

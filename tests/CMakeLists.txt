@@ -1,9 +1,5 @@
 find_package(GTest REQUIRED)
 
-set(TESSERA_MPI_TEST_ENVIRONMENT OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
-    OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_base_binding_policy=none
-    OMP_WAIT_POLICY=passive)
-
 # tessera_test(NAME [RANKS count...] USES target...) builds the current folder's sources as the program test_NAME.
 # With RANKS it gets the main of tests/support, and runs under mpirun as NAME_npCOUNT for each count.
 function(tessera_test name)

@@ -1,0 +1,45 @@
+# shellcheck shell=bash
+# What the set-up scripts share: messages, and configuring and building in $build.
+
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
+build=$(realpath --canonicalize-missing "${TESSERA_BUILD:-$root/build}")
+
+say() { printf '==> %s\n' "$*" >&2; }
+have() { type -P "$1" >/dev/null; }
+
+fail() {
+  printf '%s: %s\n' "${0##*/}" "$*" >&2
+  exit 2
+}
+
+# Prints the comment at the top of the running script.
+usage() { sed -n '2,/^[^#]/ s/^# \?//p' "$0"; }
+
+# As a CMake list, such as 80;90. Empty without a GPU.
+local_gpu_architectures() {
+  { nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null || true; } |
+    sed -n 's/^\([0-9]\+\)\.\([0-9]\)$/\1\2/p' | sort -u | paste -sd';'
+}
+
+# shellcheck source=scripts/lib/packages.sh
+source "$root/scripts/lib/packages.sh"
+
+# configure [CMAKE_OPTION...] sets up $build. A new folder is for the local GPU, or for one architecture if there is
+# none; an existing one keeps its settings.
+configure() {
+  local options=() architectures
+  if [[ ! -f $build/CMakeCache.txt ]]; then
+    architectures=$(local_gpu_architectures)
+    options=(-DCMAKE_CUDA_ARCHITECTURES="${CUDAARCHS:-${architectures:-90-real}}" --no-warn-unused-cli)
+    if have ninja; then options+=(-G Ninja); fi
+  fi
+  say "Configuring $build"
+  cmake -S "$root" -B "$build" --log-level=WARNING -DPython3_EXECUTABLE="$python" "${options[@]}" "$@" >&2
+}
+
+# compile [TARGET...]
+compile() {
+  cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "${@:-all}" >&2
+}
