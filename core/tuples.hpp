@@ -12,37 +12,45 @@
 namespace tessera {
 
 // A stored tuple is `arity` atoms followed by one index into its kind's parameter table, as 32-bit words.
+// Parameters have no padding, so that equal ones have equal bytes.
 
 struct Bond {
   static constexpr int arity = 2;
   static constexpr std::string_view name = "bond";
-  struct Parameters {
+  struct alignas(16) Parameters {
     float k, length;
+    float length_low;           // what rounding took from `length`
+    std::int32_t urey_bradley;  // decides only the term under which the energy is reported
   };
+};
+
+/// U = k/2 (angle - rest)^2.
+struct alignas(16) HarmonicAngle {
+  float k, cos_rest, sin_rest, unused;
 };
 
 struct Angle {
   static constexpr int arity = 3;
   static constexpr std::string_view name = "angle";
-  struct Parameters {
-    float k, angle;
-  };
+  struct Parameters : HarmonicAngle {};
 };
 
 struct Dihedral {
   static constexpr int arity = 4;
   static constexpr std::string_view name = "dihedral";
-  struct Parameters {
+  static constexpr int max_periodicity = 36;
+  /// U = constant + the sum of a_n cos(n phi) + b_n sin(n phi) for n = 1 .. order. Coefficients are a_1, b_1, a_2 ...
+  struct alignas(16) Parameters {
     float constant;
+    std::int32_t order, first_coefficient;
+    std::int32_t improper;  // decides only the term under which the energy is reported
   };
 };
 
 struct Improper {
   static constexpr int arity = 4;
   static constexpr std::string_view name = "improper";
-  struct Parameters {
-    float k, angle;
-  };
+  struct Parameters : HarmonicAngle {};
 };
 
 /// An excluded pair that may stretch towards the cutoff. It has no force of its own until it does.
@@ -56,8 +64,9 @@ struct Exclusion {
 struct ModifiedExclusion {
   static constexpr int arity = 2;
   static constexpr std::string_view name = "modified_exclusion";
-  struct Parameters {
-    float coulomb, c6, c12;
+  /// U = coulomb / r + c12 / r^12 - c6 / r^6.
+  struct alignas(16) Parameters {
+    float coulomb, c6, c12, unused;
   };
 };
 
@@ -65,7 +74,9 @@ struct ModifiedExclusion {
 struct CrossTerm {
   static constexpr int arity = 8;
   static constexpr std::string_view name = "cross_term";
-  struct Parameters {
+  static constexpr int cell_coefficients = 16;
+  /// Cell (i, j) is number i * size + j. Its coefficient 4 m + n multiplies u^m v^n, with u and v running from 0 to 1.
+  struct alignas(8) Parameters {
     std::int32_t size, first_coefficient;
   };
 };
