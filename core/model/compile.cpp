@@ -1,0 +1,38 @@
+#include <fmt/format.h>
+
+#include "core/error.hpp"
+#include "core/model/stages.hpp"
+
+namespace tessera {
+
+std::string compile::describe_atoms(const System& system, std::span<const int> atoms) {
+  const std::size_t shown = std::min<std::size_t>(atoms.size(), max_group_atoms + 1);
+  std::string text;
+  for (std::size_t k = 0; k < shown; ++k) {
+    if (k > 0) text += k + 1 == atoms.size() ? " and " : ", ";
+    text += describe_atom(system, atoms[k]);
+  }
+  return shown < atoms.size() ? fmt::format("{} and {} more", text, atoms.size() - shown) : text;
+}
+
+Model compile_model(const System& system, const ConstraintSettings& settings) {
+  if (system.atoms.empty()) throw InputError("the system has no atoms");
+  if (!system.position_restraints.empty()) {
+    throw InputError(fmt::format("{} has a position restraint, which is not supported",
+                                 describe_atom(system, system.position_restraints.front().atom)));
+  }
+  if (!system.restraints.empty()) {
+    const System::Restraint& restraint = system.restraints.front();
+    throw InputError(fmt::format("{} have a restraint, which is not supported",
+                                 compile::describe_atoms(system, std::span(restraint.atoms).first(restraint.arity))));
+  }
+  Model model;
+  const compile::Rigidity rigidity = compile::apply_constraint_settings(system, settings);
+  const std::vector<compile::Membership> members = compile::add_groups(system, rigidity, model);
+  compile::add_species(system, rigidity, members, model);
+  compile::add_tuples(system, rigidity, members, model);
+  compile::add_molecules(system, model);
+  return model;
+}
+
+}  // namespace tessera
