@@ -4,6 +4,8 @@
 
 #include <string_view>
 
+#include "src/formats/amber/prmtop.hpp"
+#include "src/formats/amber/restart.hpp"
 #include "src/formats/source.hpp"
 #include "src/formats/text.hpp"
 
@@ -20,7 +22,7 @@ struct Format {
 // The first format that recognises a file reads it, so those with a signature come before those without.
 
 const std::initializer_list<Format<System(const Source&, const TopologyInput&)>> topology_formats = {
-    // Amber
+    {"Amber prmtop", is_prmtop, [](const Source& source, const TopologyInput&) { return parse_prmtop(source); }},
 
     // OpenMM
 
@@ -30,13 +32,13 @@ const std::initializer_list<Format<System(const Source&, const TopologyInput&)>>
 };
 
 const std::initializer_list<Format<Coordinates(const Source&)>> coordinate_formats = {
-    // NetCDF, XML
+    {"Amber NetCDF restart", is_netcdf, parse_netcdf_restart},
 
     // CHARMM, NAMD, PDB
 
     // GROMACS
 
-    // Amber text
+    {"Amber restart", is_amber_restart, parse_amber_restart},
 };
 
 template <class Reader>
