@@ -1,1 +1,16 @@
-tessera_layer(cpu USES tessera_domain OpenMP::OpenMP_CXX ${FFTW_LIBRARY})
+tessera_layer(cpu USES tessera_domain OpenMP::OpenMP_CXX ${FFTW_LIBRARY} EXCLUDE "/cpu/simd/")
+
+# simd/ is compiled once per instruction set, each time into a namespace of that name.
+function(tessera_instruction_set name)
+  add_library(tessera_cpu_${name} OBJECT simd/kernels.cpp)
+  target_include_directories(tessera_cpu_${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_compile_definitions(tessera_cpu_${name} PRIVATE TESSERA_INSTRUCTION_SET=${name})
+  target_compile_options(tessera_cpu_${name} PRIVATE ${ARGN})
+  target_sources(tessera_cpu PRIVATE $<TARGET_OBJECTS:tessera_cpu_${name}>)
+endfunction()
+
+tessera_instruction_set(baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
+  tessera_instruction_set(avx2 -mavx2 -mfma)
+  tessera_instruction_set(avx512 -mavx512f -mavx512vl -mavx512dq -mfma)
+endif()

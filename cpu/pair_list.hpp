@@ -1,0 +1,56 @@
+// The pair lists of one patch. Their content and order follow from the patch's shell alone.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "cpu/pair_kernels.hpp"
+#include "cpu/shell.hpp"
+#include "domain/scene.hpp"
+
+namespace tessera::cpu {
+
+/// Some of a patch's clusters against some of its shell: all against all, unless the patch is large.
+struct PairList {
+  /// The slots before `end`, from the end of the run before, hold atoms of one local patch.
+  struct Run {
+    std::int32_t patch, end;
+  };
+
+  /// The clusters' atoms, then the other listed ones, then one that is no atom and fills up rows.
+  std::vector<Slot> slots;
+  std::vector<Run> runs;
+  std::vector<Cluster> clusters;
+  std::vector<std::uint16_t> rows;
+  int self_slots = 0;  // the leading slots whose self energy counts here
+  int entries = 0;     // in the rows, without the filling
+};
+
+/// One thread's tool; it keeps its scratch space from patch to patch.
+class PairListBuilder {
+ public:
+  /// `radius` is in cutoffs.
+  PairListBuilder(const PairKernels& kernels, float radius) : kernels_(kernels), radius_(radius) {}
+
+  void build(const Scene& scene, int patch, std::vector<PairList>& lists);
+
+ private:
+  /// Of the shell's atoms.
+  struct Range {
+    int first, last;
+  };
+
+  void build_list(const Scene& scene, Range own, Range listed, PairList& list);
+  void mask_pairs(const Scene& scene, Range cluster, Range listed);
+  Cluster append_rows(Range cluster, Range listed, PairList& list);
+  void assign_slots(Range own, Range listed, PairList& list);
+
+  const PairKernels& kernels_;
+  float radius_;
+  Shell shell_;
+  // These hold, or are indexed by, a shell atom's place in the listed range.
+  std::vector<std::uint16_t> found_, masked_, with_lj_, plain_, rows_;
+  std::vector<std::uint16_t> mask_of_, slot_of_;
+};
+
+}  // namespace tessera::cpu

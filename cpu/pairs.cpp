@@ -1,0 +1,141 @@
+#include "cpu/pairs.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <span>
+#include <stdexcept>
+
+namespace tessera::cpu {
+namespace {
+
+/// All but the one that fills up rows.
+std::span<const Slot> real_slots(const PairList& list) { return std::span(list.slots).first(list.slots.size() - 1); }
+
+Float3 vector_of(const Quad& quad) { return {quad.x, quad.y, quad.z}; }
+
+/// In quanta times cutoffs, as is the virial.
+double self_energy(const PairParameters& p, std::span<const Quad> atoms) {
+  double squares = 0;
+  for (const Quad& atom : atoms) squares += double{atom.w} * atom.w;
+  return 0.5 * p.excluded_weight * squares * screened_coulomb<CoulombForm::general>(p, 0.0, 0.0).energy;
+}
+
+/// Each image has its own slot, and the forces of a list add up to zero, so a sum over slots equals that over pairs.
+Symmetric<double> virial_of(std::span<const Quad> atoms, std::span<const Quad> forces, double unit) {
+  Symmetric<double> virial{};
+  for (std::size_t s = 0; s < atoms.size(); ++s) {
+    add_outer(virial, vec_cast<double>(vector_of(atoms[s])), vec_cast<double>(vector_of(forces[s])));
+  }
+  for (double& value : virial.value) value *= unit;
+  return virial;
+}
+
+}  // namespace
+
+Pairs::Pairs(Host& /*host*/, const PairModel& model, const PairKernels& kernels) : model_(model), kernels_(&kernels) {
+  if (model.lj_types > std::numeric_limits<decltype(Slot::lj_type)>::max()) {
+    throw std::length_error("too many Lennard-Jones types");
+  }
+}
+
+void Pairs::build(const Scene& scene) {
+  lists_.resize(scene.patches);
+#pragma omp parallel
+  {
+    PairListBuilder builder(*kernels_, model_.list_radius / model_.parameters.cutoff);
+#pragma omp for schedule(dynamic) nowait
+    for (int patch = 0; patch < scene.patches; ++patch) builder.build(scene, patch, lists_[patch]);
+  }
+  jobs_.clear();
+  first_job_.assign(1, 0);
+  std::size_t local_patches = 0;
+  for (int patch = 0; patch < scene.patches; ++patch) {
+    for (const PairList& list : lists_[patch]) jobs_.push_back({&list, patch});
+    first_job_.push_back(static_cast<int>(jobs_.size()));
+    local_patches = std::max<std::size_t>(local_patches, std::ranges::max(scene.patch[patch].shell) + 1);
+  }
+  if (local_patches > force_locks_.size()) force_locks_ = std::vector<std::mutex>(local_patches);
+}
+
+void Pairs::add_forces(const Scene& scene, PatchRange range, Wanted wanted) {
+  if (range.count == 0) return;
+  const int first = first_job_[range.first], last = first_job_[range.first + range.count];
+#pragma omp parallel
+  {
+    Stage stage;
+    EvaluationTally tally{scene.sums};
+#pragma omp for schedule(dynamic) nowait
+    for (int job = first; job < last; ++job) run(scene, jobs_[job], wanted, stage, tally);
+    tally.flush();
+  }
+}
+
+void Pairs::run(const Scene& scene, const Job& job, Wanted wanted, Stage& stage, EvaluationTally& tally) {
+  const PairList& list = *job.list;
+  const PairParameters& p = model_.parameters;
+  const std::span<const Slot> slots = real_slots(list);
+  stage.atoms.resize(std::max(stage.atoms.size(), list.slots.size()));
+  stage.forces.assign(list.slots.size(), {});
+  const Triangular<float> scale = scene.frame->cutoffs;
+  const Fraction centre = scene.patch[job.patch].centre;
+  for (std::size_t s = 0; s < slots.size(); ++s) {
+    const Particle& particle = scene.particle[slots[s].atom];
+    const Float3 r = staged_position(scale, centre, slots[s].image, particle.position);
+    stage.atoms[s] = {r.x, r.y, r.z, p.charge_scale * particle.charge};
+  }
+  stage.atoms[slots.size()] = {far_away, far_away, far_away, 0};
+
+  const PairTask task{.parameters = &p,
+                      .lj = model_.lj,
+                      .lj_types = model_.lj_types,
+                      .clusters = list.clusters.data(),
+                      .cluster_count = static_cast<int>(list.clusters.size()),
+                      .rows = list.rows.data(),
+                      .slots = list.slots.data(),
+                      .atoms = stage.atoms.data(),
+                      .forces = stage.forces.data()};
+  const PairEnergies energies = kernels_->add_forces(task, wanted == Wanted::energies);
+  hand_over(scene.forces, list, stage);
+
+  const std::span<const Quad> atoms = std::span(stage.atoms).first(slots.size());
+  if (wanted >= Wanted::virial) tally.add(term::virial, virial_of(atoms, stage.forces, p.energy_unit));
+  if (wanted == Wanted::energies) {
+    tally.add(term::lj, p.energy_unit * energies.lj);
+    tally.add(term::coulomb, p.energy_unit * (energies.coulomb + self_energy(p, atoms.first(list.self_slots))));
+  }
+}
+
+/// One lock per patch costs far less than atomic additions per atom.
+void Pairs::hand_over(const Forces& forces, const PairList& list, const Stage& stage) {
+  int s = 0;
+  for (const PairList::Run& run : list.runs) {
+    const std::scoped_lock lock(force_locks_[run.patch]);
+    for (; s < run.end; ++s) {
+      const int atom = list.slots[s].atom;
+      if (const Float3 quanta = vector_of(stage.forces[s]); is_narrow(quanta)) {
+        NarrowForce& sum = forces.narrow[atom];
+        sum.x += round_to_int(quanta.x);
+        sum.y += round_to_int(quanta.y);
+        sum.z += round_to_int(quanta.z);
+      } else {
+        forces.spill(atom, quanta);
+      }
+    }
+  }
+}
+
+void Pairs::count_work(const Scene& scene, std::int32_t* per_patch) const {
+  for (int patch = 0; patch < scene.patches; ++patch) {
+    std::int64_t entries = 0;
+    for (const PairList& list : lists_[patch]) entries += list.entries;
+    per_patch[patch] = static_cast<std::int32_t>(lesser<std::int64_t>(entries, std::numeric_limits<int>::max()));
+  }
+}
+
+void Pairs::mark_used(const Scene& /*scene*/, std::int32_t* used) const {
+  for (const Job& job : jobs_) {
+    for (const Slot& slot : real_slots(*job.list)) used[slot.atom] = 1;
+  }
+}
+
+}  // namespace tessera::cpu

@@ -1,0 +1,55 @@
+// Lennard-Jones and screened Coulomb forces of the owned patches, on OpenMP's threads.
+#pragma once
+
+#include <cstdint>
+#include <mutex>
+#include <vector>
+
+#include "cpu/host.hpp"
+#include "cpu/pair_kernels.hpp"
+#include "cpu/pair_list.hpp"
+#include "domain/scene.hpp"
+
+namespace tessera::cpu {
+
+class Pairs {
+ public:
+  /// The model's table must outlive this object.
+  Pairs(Host& host, const PairModel& model, const PairKernels& kernels = *usable_pair_kernels().back());
+
+  /// Makes the lists of all owned patches.
+  void build(const Scene& scene);
+  /// Whether the last build had room for its lists, as it always has here.
+  static bool complete() { return true; }
+
+  /// Nothing else may add to the scene's forces meanwhile.
+  void add_forces(const Scene& scene, PatchRange range, Wanted wanted);
+
+  /// Writes each owned patch's number of list entries: single atoms against a cluster.
+  void count_work(const Scene& scene, std::int32_t* per_patch) const;
+  /// Sets used[atom] to 1 for each local atom that `add_forces` reads.
+  void mark_used(const Scene& scene, std::int32_t* used) const;
+
+ private:
+  struct Job {
+    const PairList* list;
+    int patch;
+  };
+
+  /// One thread's copy of a list's slots.
+  struct Stage {
+    std::vector<Quad> atoms, forces;
+  };
+
+  void run(const Scene& scene, const Job& job, Wanted wanted, Stage& stage, EvaluationTally& tally);
+  void hand_over(const Forces& forces, const PairList& list, const Stage& stage);
+
+  PairModel model_;
+  const PairKernels* kernels_;
+  std::vector<std::vector<PairList>> lists_;  // for owned patches
+  std::vector<Job> jobs_;                     // by patch
+  std::vector<int> first_job_;                // for owned patches, and one past the last
+  std::vector<std::mutex> force_locks_;       // for local patches
+};
+
+}  // namespace tessera::cpu

@@ -1,0 +1,118 @@
+// The forces between a cluster and its list. Each lane holds one listed atom, and the cluster's atoms take turns.
+#pragma once
+
+#include "cpu/pair_kernels.hpp"
+#include "cpu/simd/transpose.hpp"
+
+namespace tessera::cpu::TESSERA_INSTRUCTION_SET {
+
+enum class RowKind : std::uint8_t { masked, lj, plain };
+
+template <CoulombForm Coulomb, LjForm Lj, bool WithEnergies>
+class ClusterForces {
+ public:
+  TESSERA_INLINE ClusterForces(const PairTask& task, const PairParameters& parameters, const Cluster& cluster)
+      : task_(task), p_(parameters), cluster_(cluster), own_(task.atoms + cluster.first_slot) {}
+
+  /// Returns the end of the cluster's rows.
+  TESSERA_INLINE const std::uint16_t* run(const std::uint16_t* row, PairEnergies& energies) {
+    for (int n = 0; n < cluster_.masked_rows; ++n, row += 2 * width) add_row<RowKind::masked>(row);
+    for (int n = 0; n < cluster_.lj_rows; ++n, row += width) add_row<RowKind::lj>(row);
+    for (int n = 0; n < cluster_.plain_rows; ++n, row += width) add_row<RowKind::plain>(row);
+    for (int i = 0; i < cluster_.atoms; ++i) {
+      const Vec3<Pack>& force = own_force_[i];
+      add_to_slot(cluster_.first_slot + i, -sums_of_lanes({force.x, force.y, force.z, Pack(0.0F)}));
+    }
+    if constexpr (WithEnergies) {
+      energies.lj += sum_of_lanes<double>(lj_energy_);
+      energies.coulomb += sum_of_lanes<double>(coulomb_energy_);
+    }
+    return row;
+  }
+
+ private:
+  struct Row {
+    Vec3<Pack> position;
+    Pack charge;
+    Ints masks;
+    Vec3<Pack> force;
+  };
+
+  TESSERA_INLINE void add_to_slot(int slot, Four force) const {
+    store(task_.forces + slot, load<Four>(task_.forces + slot) + force);
+  }
+
+  template <RowKind Kind>
+  TESSERA_INLINE void add_row(const std::uint16_t* slots) {
+    const FourPacks atoms = gather_fours([&](int lane) { return task_.atoms + slots[lane]; });
+    Row row{{atoms.x, atoms.y, atoms.z}, atoms.w, {}, {}};
+    if constexpr (Kind == RowKind::masked) row.masks = __builtin_convertvector(load<Shorts>(slots + width), Ints);
+    int i = 0;
+    if constexpr (Kind != RowKind::plain) {
+      const Slot* own = task_.slots + cluster_.first_slot;
+      while (i < cluster_.lj_atoms) {
+        const std::int64_t type = own[i].lj_type;
+        const LjPair* partners = task_.lj + type * task_.lj_types;
+        const TwoPacks lj = gather_twos([&](int lane) { return partners + task_.slots[slots[lane]].lj_type; });
+        for (; i < cluster_.lj_atoms && own[i].lj_type == type; ++i) add_pairs<Kind, true>(i, row, lj);
+      }
+    }
+    for (; i < cluster_.atoms; ++i) add_pairs<Kind, false>(i, row, {});
+    scatter_fours({row.force.x, row.force.y, row.force.z, Pack(0.0F)},
+                  [&](int lane, Four force) { add_to_slot(slots[lane], force); });
+  }
+
+  template <RowKind Kind, bool WithLj>
+  TESSERA_INLINE void add_pairs(int i, Row& row, TwoPacks lj) {
+    const Pack zero(0.0F), one(1.0F);
+    const Vec3<Pack> apart = row.position - Vec3<Pack>{Pack(own_[i].x), Pack(own_[i].y), Pack(own_[i].z)};
+    Pack r2 = lesser(norm2(apart), one), charges = Pack(own_[i].w) * row.charge;
+    if constexpr (Kind == RowKind::masked) r2 = select({(row.masks & (1 << (absent_bit + i))) != 0}, one, r2);
+    Pack inv_r = inverse_sqrt(WithEnergies ? greater(r2, Pack(p_.least_r2)) : r2);
+    if constexpr (Kind == RowKind::masked) {
+      const Mask excluded{(row.masks & (1 << (excluded_bit + i))) != 0};
+      inv_r = select(excluded, zero, inv_r);
+      charges = select(excluded, Pack(p_.excluded_weight) * charges, charges);
+      lj = {select(excluded, zero, lj.first), select(excluded, zero, lj.second)};
+    }
+    const PairTerm<Pack> coulomb = screened_coulomb<Coulomb>(p_, r2, inv_r);
+    Pack force_over_r = charges * coulomb.force_over_r;
+    if constexpr (WithEnergies) coulomb_energy_ = mul_add(charges, coulomb.energy, coulomb_energy_);
+    if constexpr (WithLj) {
+      const PairTerm<Pack> both = lennard_jones<Lj>(p_, r2, inv_r, lj.first, lj.second, force_over_r);
+      force_over_r = both.force_over_r;
+      if constexpr (WithEnergies) lj_energy_ = lj_energy_ + both.energy;
+    }
+    const Vec3<Pack> force = force_over_r * apart;
+    row.force += force;
+    own_force_[i] += force;
+  }
+
+  const PairTask& task_;
+  const PairParameters& p_;
+  const Cluster cluster_;
+  const Quad* own_;
+  Vec3<Pack> own_force_[cluster_size] = {};  // with the sign reversed
+  Pack lj_energy_{0.0F}, coulomb_energy_{0.0F};
+};
+
+template <CoulombForm Coulomb, LjForm Lj, bool WithEnergies>
+[[gnu::flatten, gnu::noinline]] PairEnergies add_forces_of_form(const PairTask& shared_task) {
+  // The compiler knows that no store of a force changes these copies.
+  const PairTask task = shared_task;
+  const PairParameters parameters = *task.parameters;
+  PairEnergies energies{};
+  const std::uint16_t* row = task.rows;
+  for (int c = 0; c < task.cluster_count; ++c) {
+    row = ClusterForces<Coulomb, Lj, WithEnergies>(task, parameters, task.clusters[c]).run(row, energies);
+  }
+  return energies;
+}
+
+inline PairEnergies add_forces(const PairTask& task, bool with_energies) {
+  return visit_forms(*task.parameters, [&]<CoulombForm Coulomb, LjForm Lj>() {
+    return with_energies ? add_forces_of_form<Coulomb, Lj, true>(task) : add_forces_of_form<Coulomb, Lj, false>(task);
+  });
+}
+
+}  // namespace tessera::cpu::TESSERA_INSTRUCTION_SET

@@ -1,0 +1,12 @@
+// Compiled once per instruction set. Whatever it calls must be always inlined or belong to that set's namespace.
+#include "cpu/pair_kernels.hpp"
+#include "cpu/simd/cluster_forces.hpp"
+#include "cpu/simd/search.hpp"
+
+namespace tessera::cpu::TESSERA_INSTRUCTION_SET {
+
+static_assert(width <= widest_row);
+
+constinit const PairKernels pair_kernels{instruction_set_name, width, add_forces, search};
+
+}  // namespace tessera::cpu::TESSERA_INSTRUCTION_SET

@@ -1,0 +1,115 @@
+// A vector of floats as wide as the instruction set that this file is compiled for, on which core's formulas work.
+#pragma once
+
+#include <cstdint>
+#include <utility>
+
+#include "core/math.hpp"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+namespace tessera::cpu::TESSERA_INSTRUCTION_SET {
+
+#if defined(__AVX512F__)
+inline constexpr int width = 16;
+inline constexpr const char* instruction_set_name = "AVX-512";
+#elif defined(__AVX2__) && defined(__FMA__)
+inline constexpr int width = 8;
+inline constexpr const char* instruction_set_name = "AVX2";
+#else
+inline constexpr int width = 4;
+inline constexpr const char* instruction_set_name = "baseline";
+#endif
+
+using Floats [[gnu::vector_size(4 * width)]] = float;
+using Ints [[gnu::vector_size(4 * width)]] = std::int32_t;
+using Shorts [[gnu::vector_size(2 * width)]] = std::uint16_t;
+
+template <class Vector>
+TESSERA_INLINE Vector load(const void* source) {
+  Vector vector;
+  __builtin_memcpy(&vector, source, sizeof vector);
+  return vector;
+}
+
+template <class Vector>
+TESSERA_INLINE void store(void* target, Vector vector) {
+  __builtin_memcpy(target, &vector, sizeof vector);
+}
+
+/// A truth value per lane: all bits or none.
+struct Mask {
+  Ints lanes;
+};
+
+struct Pack {
+  Floats lanes;
+
+  Pack() = default;
+  TESSERA_INLINE Pack(Floats values) : lanes(values) {}  // NOLINT(google-explicit-constructor)
+  TESSERA_INLINE explicit Pack(float value) : lanes(value - Floats{}) {}
+};
+
+TESSERA_INLINE Pack operator+(Pack a, Pack b) { return a.lanes + b.lanes; }
+TESSERA_INLINE Pack operator-(Pack a, Pack b) { return a.lanes - b.lanes; }
+TESSERA_INLINE Pack operator*(Pack a, Pack b) { return a.lanes * b.lanes; }
+TESSERA_INLINE Pack operator-(Pack a) { return -a.lanes; }
+TESSERA_INLINE Mask operator<(Pack a, Pack b) { return {a.lanes < b.lanes}; }
+
+TESSERA_INLINE Pack select(Mask mask, Pack if_true, Pack if_false) {
+  return mask.lanes ? if_true.lanes : if_false.lanes;
+}
+
+#if defined(__AVX512F__)
+
+// The zero-masking forms compile to the plain instructions, without GCC 12's false warning about those.
+inline constexpr __mmask16 all_lanes = 0xFFFF;
+
+TESSERA_INLINE Pack mul_add(Pack a, Pack b, Pack c) { return _mm512_fmadd_ps(a.lanes, b.lanes, c.lanes); }
+TESSERA_INLINE Pack lesser(Pack a, Pack b) { return _mm512_maskz_min_ps(all_lanes, a.lanes, b.lanes); }
+TESSERA_INLINE Pack greater(Pack a, Pack b) { return _mm512_maskz_max_ps(all_lanes, a.lanes, b.lanes); }
+TESSERA_INLINE unsigned lane_bits(Mask mask) { return _mm512_movepi32_mask(load<__m512i>(&mask)); }
+
+/// The estimate is exact for 1, and Newton's step keeps it so.
+TESSERA_INLINE Pack inverse_sqrt(Pack x) {
+  const Pack y = _mm512_maskz_rsqrt14_ps(all_lanes, x.lanes);
+  return Pack(-0.5F) * y * mul_add(x * y, y, Pack(-3.0F));
+}
+
+#elif defined(__AVX2__) && defined(__FMA__)
+
+TESSERA_INLINE Pack mul_add(Pack a, Pack b, Pack c) { return _mm256_fmadd_ps(a.lanes, b.lanes, c.lanes); }
+TESSERA_INLINE Pack lesser(Pack a, Pack b) { return _mm256_min_ps(a.lanes, b.lanes); }
+TESSERA_INLINE Pack greater(Pack a, Pack b) { return _mm256_max_ps(a.lanes, b.lanes); }
+TESSERA_INLINE unsigned lane_bits(Mask mask) { return _mm256_movemask_ps(load<__m256>(&mask)); }
+TESSERA_INLINE Pack inverse_sqrt(Pack x) { return 1.0F / _mm256_sqrt_ps(x.lanes); }
+
+#else
+
+TESSERA_INLINE Pack mul_add(Pack a, Pack b, Pack c) { return a * b + c; }
+TESSERA_INLINE Pack lesser(Pack a, Pack b) { return a.lanes < b.lanes ? a.lanes : b.lanes; }
+TESSERA_INLINE Pack greater(Pack a, Pack b) { return a.lanes > b.lanes ? a.lanes : b.lanes; }
+
+TESSERA_INLINE unsigned lane_bits(Mask mask) {
+  const Ints bits = mask.lanes & Ints{1, 2, 4, 8};
+  return bits[0] | bits[1] | bits[2] | bits[3];
+}
+
+TESSERA_INLINE Pack inverse_sqrt(Pack x) {
+  const Floats& v = x.lanes;
+  return 1.0F / Floats{__builtin_sqrtf(v[0]), __builtin_sqrtf(v[1]), __builtin_sqrtf(v[2]), __builtin_sqrtf(v[3])};
+}
+
+#endif
+
+template <class Sum>
+TESSERA_INLINE Sum sum_of_lanes(Pack pack) {
+  Sum sum = 0;
+  TESSERA_UNROLL
+  for (int lane = 0; lane < width; ++lane) sum += pack.lanes[lane];
+  return sum;
+}
+
+}  // namespace tessera::cpu::TESSERA_INSTRUCTION_SET

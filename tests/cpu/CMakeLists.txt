@@ -1,0 +1,1 @@
+tessera_test(cpu USES tessera_cpu GTest::gtest_main)

@@ -1,0 +1,195 @@
+#include "cpu/pairs.hpp"
+
+#include <gtest/gtest.h>
+#include <omp.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "tests/cpu/pair_scene.hpp"
+
+namespace tessera::test {
+namespace {
+
+using cpu::PairKernels;
+using cpu::Pairs;
+
+Pairs built_pairs(const PairScene& system, const Scene& scene, const PairKernels& kernels) {
+  cpu::Host host;
+  Pairs pairs(host, system.model(), kernels);
+  pairs.build(scene);
+  return pairs;
+}
+
+PairResult evaluate(PairScene& system, const Scene& scene, Pairs& pairs, Wanted wanted = Wanted::energies) {
+  pairs.add_forces(scene, {0, scene.patches}, wanted);
+  return system.take_result();
+}
+
+void expect_close(const PairResult& result, const PairReference& reference, int stride = 1) {
+  for (std::size_t id = 0; id < result.forces.size(); id += stride) {
+    ASSERT_LE(norm(result.forces[id] - reference.forces[id]), reference.force_error[id]) << "atom " << id;
+  }
+  if (stride > 1) return;
+  EXPECT_NEAR(result.lj, reference.lj, reference.lj_error);
+  EXPECT_NEAR(result.coulomb, reference.coulomb, reference.coulomb_error);
+  for (int k = 0; k < Symmetric<double>::size; ++k) {
+    EXPECT_NEAR(result.virial.value[k], reference.virial.value[k], reference.virial_error) << "component " << k;
+  }
+}
+
+/// With lists made before the atoms drifted, on every instruction set.
+void expect_brute_force(const PairRecipe& recipe, int stride = 1) {
+  PairScene system(recipe);
+  const Scene scene = system.arrange();
+  std::vector<Pairs> all;
+  for (const PairKernels* kernels : cpu::usable_pair_kernels()) all.push_back(built_pairs(system, scene, *kernels));
+  system.drift();
+  const PairReference reference = system.brute_force(stride);
+  for (std::size_t k = 0; k < all.size(); ++k) {
+    SCOPED_TRACE(cpu::usable_pair_kernels()[k]->name);
+    const PairResult result = evaluate(system, scene, all[k]), virial = evaluate(system, scene, all[k], Wanted::virial);
+    expect_close(result, reference, stride);
+    EXPECT_TRUE(evaluate(system, scene, all[k], Wanted::forces) == PairResult{result.forces});
+    EXPECT_TRUE(virial == (PairResult{result.forces, 0, 0, result.virial}));
+  }
+}
+
+TEST(Pairs, EveryFormMatchesBruteForce) {
+  for (const LjModifier modifier : {LjModifier::none, LjModifier::shift, LjModifier::potential_switch,
+                                    LjModifier::charmm_switch, LjModifier::force_switch}) {
+    for (int coulomb = 0; coulomb < 4; ++coulomb) {
+      SCOPED_TRACE(testing::Message() << "LJ " << static_cast<int>(modifier) << ", Coulomb " << coulomb);
+      PairRecipe recipe{.cell = {2.5, 0, 2.6, 0, 0, 2.7}, .patches = {2, 2, 2}, .lattice = {7, 7, 7}};
+      recipe.interactions = {.electrostatics = coulomb < 2 ? Electrostatics::ewald : Electrostatics::reaction_field,
+                             .lj_modifier = modifier,
+                             .switch_distance = 0.6,
+                             .rf_excluded_pairs = coulomb == 3};
+      if (coulomb == 1) {
+        recipe.chi = {1, -5, 10, -10, 5, -1};
+        for (double& a : recipe.chi) a *= 693.0 / 256;
+      }
+      expect_brute_force(recipe);
+    }
+  }
+}
+
+TEST(Pairs, GridsOfManyPatches) {
+  expect_brute_force({});
+  expect_brute_force({.cell = {7.3, 0, 4.9, 0, 0, 3.7}, .patches = {6, 4, 3}, .lattice = {18, 12, 9}});
+}
+
+TEST(Pairs, CellsOfTwoCutoffs) {
+  expect_brute_force({.cell = {1.8, 0, 1.8, 0, 0, 1.8}, .patches = {1, 1, 1}, .lattice = {5, 5, 5}});
+  expect_brute_force({.cell = {1.8, 0, 2.5, 0, 0, 3.7}, .patches = {1, 2, 3}, .lattice = {5, 7, 10}});
+}
+
+TEST(Pairs, TriclinicCells) {
+  expect_brute_force({.cell = {1.8, 0.9, 1.8, -0.9, 0.9, 1.8}, .patches = {1, 1, 1}, .lattice = {5, 5, 5}});
+  expect_brute_force({.cell = {3.3, -1.1, 3.1, -1.1, -1.55, 2.7}, .patches = {2, 2, 2}, .lattice = {8, 8, 8}});
+  expect_brute_force({.cell = {5.3, 0, 5.3, 2.65, 2.65, 3.75}, .lattice = {12, 12, 12}});
+}
+
+TEST(Pairs, EmptyAndSparsePatches) {
+  expect_brute_force({.cell = {6, 0, 6, 0, 0, 6}, .patches = {5, 5, 5}, .lattice = {5, 5, 5}, .filled = 0.3});
+  expect_brute_force({.lattice = {4, 4, 4}});
+  expect_brute_force({.lattice = {1, 1, 1}});
+}
+
+TEST(Pairs, PatchOfSeveralLists) {
+  expect_brute_force({.cell = {1.8, 0, 1.8, 0, 0, 1.8}, .patches = {1, 1, 1}, .lattice = {9, 9, 9}, .size = 0.5});
+}
+
+TEST(Pairs, ShellOfMoreAtomsThanSixteenBitsCount) {
+  expect_brute_force({.cell = {16, 0, 16, 0, 0, 16}, .patches = {1, 1, 1}, .lattice = {41, 41, 41}, .size = 0.5}, 401);
+}
+
+TEST(Pairs, HundredsOfLjTypesOrNone) {
+  expect_brute_force({.lj_types = 400});
+  expect_brute_force({.lj_types = 1});
+}
+
+TEST(Pairs, BitsDependOnNeitherThreadsNorNumberingNorRanges) {
+  const int threads = omp_get_max_threads();
+  PairScene system({.lattice = {13, 13, 13}});
+  for (const PairKernels* kernels : cpu::usable_pair_kernels()) {
+    std::vector<PairResult> results;
+    for (const int count : {1, 2, 5}) {
+      omp_set_num_threads(count);
+      const Scene scene = system.arrange(count, 27);
+      Pairs pairs = built_pairs(system, scene, *kernels);
+      pairs.add_forces(scene, {count, scene.patches - count}, Wanted::energies);
+      pairs.add_forces(scene, {0, count}, Wanted::energies);
+      results.push_back(system.take_result());
+      EXPECT_TRUE(results.back() == results.front()) << kernels->name << " on " << count << " threads";
+    }
+  }
+  omp_set_num_threads(threads);
+}
+
+TEST(Pairs, BitsDependOnNeitherOwnershipNorEarlierBuilds) {
+  PairScene system({});
+  const Scene whole = system.arrange(3, 27);
+  Pairs pairs = built_pairs(system, whole, *cpu::usable_pair_kernels().back());
+  pairs.add_forces(whole, {0, 4}, Wanted::energies);
+  const PairResult expected = system.take_result();
+  pairs.build(system.arrange(4, 20));
+  const Scene part = system.arrange(3, 4);
+  pairs.build(part);
+  EXPECT_TRUE(evaluate(system, part, pairs) == expected);
+}
+
+TEST(Pairs, ReadsOnlyTheAtomsThatItMarks) {
+  PairScene system({});
+  Scene scene = system.arrange(5, 2);
+  Pairs pairs = built_pairs(system, scene, *cpu::usable_pair_kernels().back());
+  const PairResult expected = evaluate(system, scene, pairs);
+  std::vector<std::int32_t> used(scene.atoms);
+  pairs.mark_used(scene, used.data());
+  EXPECT_LT(std::ranges::count(used, 1), scene.atoms * 2 / 3);
+  std::vector<Particle> particles(scene.particle, scene.particle + scene.atoms);
+  for (int atom = 0; atom < scene.atoms; ++atom) {
+    if (used[atom] == 0) particles[atom] = {{}, NAN};
+  }
+  scene.particle = particles.data();
+  EXPECT_TRUE(evaluate(system, scene, pairs) == expected);
+}
+
+TEST(Pairs, WorkIsTheNumberOfListEntries) {
+  // The cluster lists its own two atoms and the third, which is alone in the next patch and lists itself.
+  PairScene system({.lattice = {3, 1, 1}});
+  system.place(0, {0.5, 0.6, 0.6});
+  system.place(1, {1.0, 0.6, 0.6});
+  system.place(2, {1.9, 0.6, 0.6});
+  const Scene scene = system.arrange();
+  std::vector<std::int32_t> work(scene.patches, -1);
+  built_pairs(system, scene, *cpu::usable_pair_kernels().back()).count_work(scene, work.data());
+  EXPECT_EQ(std::ranges::max(work), 3);
+  EXPECT_EQ(std::reduce(work.begin(), work.end()), 4);
+}
+
+TEST(Pairs, ClashesSpillAndOverlapsStayFiniteWithEnergies) {
+  // Atoms 0 and 5 exclude no later atom.
+  PairScene system({.lattice = {4, 4, 4}, .lj_types = 1});
+  system.place(0, {0.6, 0.6, 0.6});
+  for (const PairKernels* kernels : cpu::usable_pair_kernels()) {
+    system.place(5, {0.6, 0.6, 0.621});
+    Scene scene = system.arrange();
+    Pairs pairs = built_pairs(system, scene, *kernels);
+    const PairResult clash = evaluate(system, scene, pairs);
+    EXPECT_GT(norm(clash.forces[0]), narrow_limit / quanta_per_force);
+    expect_close(clash, system.brute_force());
+
+    system.place(5, {0.6, 0.6, 0.6});
+    scene = system.arrange();
+    pairs.build(scene);
+    const PairResult overlap = evaluate(system, scene, pairs);
+    EXPECT_LT(std::abs(overlap.coulomb), 1e5);
+    EXPECT_TRUE(std::isfinite(norm(overlap.forces[0])));
+    EXPECT_TRUE(std::isnan(norm(evaluate(system, scene, pairs, Wanted::forces).forces[0])));
+  }
+}
+
+}  // namespace
+}  // namespace tessera::test
