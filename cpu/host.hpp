@@ -2,11 +2,13 @@
 #pragma once
 
 #include <algorithm>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <numeric>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "comm/transport.hpp"
@@ -58,6 +60,46 @@ class Host {
     }
   }
 
+  /// Calls body(s, i) for each item i of each segment s, whose items are [first[s], first[s + 1]).
+  template <class Body>
+  void for_each_in_segments(int segments, const std::int32_t* first, Body body) {
+#pragma omp parallel for schedule(dynamic, 4) if (segments > 8)
+    for (int segment = 0; segment < segments; ++segment) {
+      for (int i = first[segment]; i < first[segment + 1]; ++i) body(segment, i);
+    }
+  }
+
+  /// Numbers the items of each segment for which body.keeps(s, i) holds, in order, through body.place(i, number).
+  /// Then calls body.finish(s, count).
+  template <class Body>
+  void select_in_segments(int segments, const std::int32_t* first, Body body) {
+#pragma omp parallel for schedule(dynamic, 4) if (segments > 8)
+    for (int segment = 0; segment < segments; ++segment) {
+      int count = 0;
+      for (int i = first[segment]; i < first[segment + 1]; ++i) {
+        if (body.keeps(segment, i)) body.place(i, count++);
+      }
+      body.finish(segment, count);
+    }
+  }
+
+  /// Calls body.place(i, j), where item i is the jth once each segment is ordered by the distinct body.key(i).
+  template <class Body>
+  void sort_segments(int segments, const std::int32_t* first, Body body) {
+#pragma omp parallel if (segments > 8)
+    {
+      std::vector<std::pair<std::uint64_t, int>> order;
+#pragma omp for schedule(dynamic, 4)
+      for (int segment = 0; segment < segments; ++segment) {
+        order.clear();
+        for (int i = first[segment]; i < first[segment + 1]; ++i) order.emplace_back(body.key(i), i);
+        std::ranges::sort(order);
+        int position = first[segment];
+        for (const auto& [key, i] : order) body.place(i, position++);
+      }
+    }
+  }
+
   /// offsets[i] is the sum of counts[0 .. i), for i in [0, count).
   void exclusive_scan(const std::int32_t* counts, std::int32_t* offsets, int count) {
     std::exclusive_scan(counts, counts + count, offsets, 0);
@@ -100,6 +142,11 @@ class Host {
   void fork(int /*lane*/, Work&& work) {
     work();
   }
+  /// Adds `work` to a forked lane, without waiting for what the caller has enqueued since the fork.
+  template <class Work>
+  void resume(int /*lane*/, Work&& work) {
+    work();
+  }
   void join(int /*lane*/) {}
 
   /// Runs `work`, which the device records once per key and then replays. It must not block or allocate.
@@ -109,6 +156,16 @@ class Host {
   }
   /// Drops the recordings, whose pointers and counts are out of date.
   void forget() {}
+
+  /// Runs `work` to its end and returns the seconds that it took.
+  template <class Work>
+  double time(Work&& work) {
+    const auto start = std::chrono::steady_clock::now();
+    work();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  }
+  /// Of device memory.
+  std::int64_t bytes_in_use() const { return 0; }
 };
 
 }  // namespace tessera::cpu

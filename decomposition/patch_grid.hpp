@@ -20,6 +20,20 @@ TESSERA_INLINE constexpr int shell_of_corner(int corner) {
   return 9 * (corner >> 2) + 3 * (corner >> 1 & 1) + (corner & 1);
 }
 
+inline constexpr int max_patches_per_axis = 1024;
+
+/// A patch's coordinates in one word.
+struct PackedPatch {
+  std::uint32_t bits;
+
+  TESSERA_INLINE static PackedPatch of(const Int3& at) {
+    return {static_cast<std::uint32_t>(at.x << 20 | at.y << 10 | at.z)};
+  }
+  TESSERA_INLINE Int3 coordinates() const {
+    return vec_cast<std::int32_t>(Fraction{bits >> 20, bits >> 10 & 1023, bits & 1023});
+  }
+};
+
 struct PatchGrid {
   Int3 size;
 
@@ -43,6 +57,32 @@ struct PatchGrid {
   }
 
   TESSERA_INLINE static int wrap(int i, int n) { return i < 0 ? i + n : i >= n ? i - n : i; }
+};
+
+/// Finds the patch that owns a tuple: on each axis the lowest of its atoms' patches, across the periodic boundary too.
+class DownstreamPatch {
+ public:
+  TESSERA_INLINE DownstreamPatch(const PatchGrid& grid, const Int3& first_atom)
+      : size_(grid.size), first_(first_atom) {}
+
+  TESSERA_INLINE void add(const Int3& at) {
+    TESSERA_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      int offset = at[axis] - first_[axis];
+      offset += 2 * offset > size_[axis] ? -size_[axis] : 2 * offset < -size_[axis] ? size_[axis] : 0;
+      lowest_[axis] = lesser(lowest_[axis], offset);
+      highest_[axis] = greater(highest_[axis], offset);
+    }
+  }
+  /// Whether all atoms are in that patch or its upper neighbours.
+  TESSERA_INLINE bool holds_all() const {
+    const Int3 span = highest_ - lowest_;
+    return (span.x | span.y | span.z) <= 1;
+  }
+  TESSERA_INLINE int index() const { return PatchGrid{size_}.index(first_ + lowest_); }
+
+ private:
+  Int3 size_, first_, lowest_{}, highest_{};
 };
 
 /// The finest grid whose patches are at least `least_height` nm thick, coarsened where it would have far more patches

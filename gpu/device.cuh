@@ -1,0 +1,183 @@
+// The GPU's executor. `cpu/host.hpp` documents the members that the two share.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <array>
+#include <cstring>
+#include <functional>
+#include <map>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "comm/cuda_check.hpp"
+#include "comm/transport.hpp"
+#include "core/exact_sum.hpp"
+#include "gpu/item_kernels.cuh"
+
+namespace tessera::gpu {
+
+template <class Handle, cudaError_t (*Destroy)(Handle)>
+struct Destroyer {
+  void operator()(Handle handle) const noexcept { Destroy(handle); }
+};
+
+/// Owns a CUDA handle or allocation.
+template <class Handle, cudaError_t (*Destroy)(Handle)>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Destroyer<Handle, Destroy>>;
+
+using Event = Owned<cudaEvent_t, cudaEventDestroy>;
+Event make_event(unsigned flags = cudaEventDisableTiming);
+
+using PinnedBytes = Owned<void*, cudaFreeHost>;
+PinnedBytes make_pinned(std::size_t bytes);
+
+template <class T>
+class DeviceArray {
+ public:
+  bool reserve(std::size_t size) {
+    if (size <= capacity_) return false;
+    capacity_ = capacity_ == 0 ? size : size + size / 8;
+    data_.reset();
+    void* raw = nullptr;
+    check(cudaMalloc(&raw, capacity_ * sizeof(T)));
+    data_.reset(raw);
+    return true;
+  }
+  T* data() const { return static_cast<T*>(data_.get()); }
+  std::size_t capacity() const { return capacity_; }
+
+ private:
+  Owned<void*, cudaFree> data_;
+  std::size_t capacity_ = 0;
+};
+
+class Device {
+ public:
+  template <class T>
+  using Array = DeviceArray<T>;
+
+  /// Uses the current device. Waits go through the transport, which knows when a peer is overdue.
+  explicit Device(Transport& transport);
+
+  /// Enqueues a kernel on the current lane. An empty grid is normal, and does nothing.
+  template <class... Parameters, class... Arguments>
+  void launch(void (*kernel)(Parameters...), int blocks, int threads, std::size_t shared_bytes,
+              const Arguments&... arguments) {
+    if (blocks <= 0) return;
+    if (shared_bytes > 0) allow_shared(reinterpret_cast<const void*>(kernel), shared_bytes);
+    kernel<<<blocks, threads, shared_bytes, stream()>>>(arguments...);
+    check(cudaGetLastError());
+  }
+
+  template <class Body>
+  void for_each(int count, Body body) {
+    const int threads = threads_for(count);
+    launch(each_item<Body>, divide_up(count, threads), threads, 0, count, body);
+  }
+
+  template <int N, class Body>
+  void sum(int count, ExactSum* totals, Body body) {
+    const int threads = threads_for(count);
+    launch(sum_items<N, Body>, lesser(divide_up(count, threads), 8 * properties_.multiProcessorCount), threads, 0,
+           count, totals, body);
+  }
+
+  template <class Body>
+  void for_each_in_segments(int segments, const std::int32_t* first, Body body) {
+    launch(each_in_segment<Body>, segments, segment_threads, 0, first, body);
+  }
+
+  template <class Body>
+  void select_in_segments(int segments, const std::int32_t* first, Body body) {
+    launch(select_in_segment<Body>, segments, segment_threads, 0, first, body);
+  }
+
+  template <class Body>
+  void sort_segments(int segments, const std::int32_t* first, Body body) {
+    launch(sort_segment<Body>, segments, sort_threads, 0, first, body);
+  }
+
+  void exclusive_scan(const std::int32_t* counts, std::int32_t* offsets, int count);
+
+  template <class T>
+  void zero(T* target, std::size_t count) {
+    static_assert(sizeof(T) % sizeof(std::int32_t) == 0);
+    zero_words(reinterpret_cast<std::int32_t*>(target), count * (sizeof(T) / sizeof(std::int32_t)));
+  }
+
+  template <class T>
+  void copy(T* target, const T* source, std::size_t count) {
+    if (count > 0) check(cudaMemcpyAsync(target, source, count * sizeof(T), cudaMemcpyDeviceToDevice, stream()));
+  }
+
+  template <class T>
+  void upload(T* target, std::span<const T> values) {
+    if (values.empty()) return;
+    check(cudaMemcpyAsync(target, values.data(), values.size_bytes(), cudaMemcpyHostToDevice, stream()));
+  }
+
+  template <class T>
+  T* upload(Array<T>& target, const std::vector<T>& values) {
+    target.reserve(values.size());
+    upload(target.data(), std::span(values));
+    return target.data();
+  }
+
+  template <class T>
+  std::vector<T> download(const T* source, std::size_t count) {
+    std::vector<T> values(count);
+    download_bytes(values.data(), source, count * sizeof(T));
+    return values;
+  }
+
+  void wait() { transport_.wait(stream()); }
+  cudaStream_t stream() const { return lanes_[lane_].stream.get(); }
+
+  template <class Work>
+  void fork(int lane, Work&& work) {
+    order(lane_, lane);
+    resume(lane, work);
+  }
+
+  template <class Work>
+  void resume(int lane, Work&& work) {
+    const int outer = std::exchange(lane_, lane);
+    work();
+    lane_ = outer;
+  }
+
+  void join(int lane) { order(lane, lane_); }
+
+  void replay(int key, const std::function<void()>& work);
+  void forget();
+  double time(const std::function<void()>& work);
+  std::int64_t bytes_in_use() const;
+
+  const cudaDeviceProp& properties() const { return properties_; }
+
+ private:
+  struct Lane {
+    Owned<cudaStream_t, cudaStreamDestroy> stream;
+    Event reached;
+    DeviceArray<std::byte> scratch;
+  };
+
+  /// Small launches are bound by latency, and spread over more multiprocessors in small blocks.
+  int threads_for(int count) const { return count < 256 * properties_.multiProcessorCount ? 64 : 128; }
+  void order(int before, int after);
+  void allow_shared(const void* kernel, std::size_t bytes);
+  void zero_words(std::int32_t* target, std::size_t count);
+  void download_bytes(void* target, const void* source, std::size_t bytes);
+
+  Transport& transport_;
+  cudaDeviceProp properties_{};
+  std::array<Lane, 4> lanes_;
+  int lane_ = 0;
+  PinnedBytes bounce_;
+  std::map<const void*, std::size_t> allowed_shared_;
+  std::map<int, Owned<cudaGraphExec_t, cudaGraphExecDestroy>> graphs_;
+};
+
+}  // namespace tessera::gpu
