@@ -1,0 +1,65 @@
+// From the charges on the Ewald mesh to the potential on it.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "core/splitting.hpp"
+#include "decomposition/patch_grid.hpp"
+#include "domain/backend.hpp"
+#include "domain/influence.hpp"
+#include "domain/mesh_window.hpp"
+#include "domain/replicated_mesh.hpp"
+
+namespace tessera {
+
+/// The greatest power of two that keeps every atom's charge within 2^22 quanta.
+inline float mesh_quanta_per_charge(const Model& model) {
+  float quanta = 0x1p22F;
+  for (const Species& species : model.species) {
+    while (std::abs(species.charge) * quanta > 0x1p22F) quanta /= 2;
+  }
+  return quanta;
+}
+
+/// For Ewald electrostatics only. Every member but `view` is collective.
+template <class Exec, class Fft>
+class MeshSolver {
+ public:
+  MeshSolver(Exec& exec, const BackendSetup& setup) : MeshSolver(exec, setup, choose_splitting(setup.interactions)) {}
+
+  /// Allocates, which outdates views and recordings. Call `set_cell` and `plan` next.
+  void configure(const Layout& layout) {
+    const MeshView whole{{layout.mesh, {0, 0, 0}, layout.mesh}, order_, mesh_quanta_per_charge(setup_.model)};
+    replicated_.emplace(exec_, setup_, influence_, whole);
+  }
+
+  /// Enqueues one kernel. Views and recordings stay valid.
+  void set_cell(const Cell& cell) { influence_.set_cell(cell); }
+
+  /// Fits this rank's window to its patches. Returns, on all ranks alike, whether views and recordings are outdated.
+  bool plan(const PatchGrid& /*grid*/, std::span<const std::int32_t> /*owner_of_patch*/) { return false; }
+
+  MeshView view() const { return replicated_->view(); }
+
+  /// Enqueues the work between spreading and gathering, and leaves the charges zero. Adds this rank's share of what is
+  /// wanted to `sums`: that of a net charge's background too, but no self energy and nothing for excluded pairs.
+  void solve(Wanted wanted, ExactSum* sums) { replicated_->solve(wanted, sums); }
+
+ private:
+  MeshSolver(Exec& exec, const BackendSetup& setup, const Splitting& splitting)
+      : exec_(exec),
+        setup_(setup),
+        order_(splitting.order),
+        influence_(exec, splitting, setup.interactions.cutoff, setup.model.total_charge * setup.copies) {}
+
+  Exec& exec_;
+  BackendSetup setup_;
+  int order_;
+  Influence<Exec> influence_;
+  std::optional<ReplicatedMesh<Exec, Fft>> replicated_;
+};
+
+}  // namespace tessera
