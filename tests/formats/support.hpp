@@ -12,14 +12,11 @@
 #include <string_view>
 
 #include "core/error.hpp"
+#include "tests/support/paths.hpp"
 
 namespace tessera::test {
 
-/// A file under tests/data, or under the folder in the environment's TESSERA_TEST_DATA.
-inline std::filesystem::path data_file(const std::filesystem::path& name) {
-  const char* moved = std::getenv("TESSERA_TEST_DATA");  // NOLINT(concurrency-mt-unsafe)
-  return (moved != nullptr ? moved : TESSERA_TEST_DATA) / name;
-}
+inline std::filesystem::path data_file(const std::filesystem::path& name) { return project_file("tests/data" / name); }
 
 /// The message of the InputError that `action` throws.
 inline std::string refusal(const std::function<void()>& action) {

@@ -1,0 +1,3 @@
+if(TARGET tessera)
+  tessera_python_test(cases cases_test.py)
+endif()
