@@ -5,6 +5,8 @@ set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
 build=$(realpath --canonicalize-missing "${TESSERA_BUILD:-$root/build}")
+cores=$(env -u OMP_NUM_THREADS nproc)
+export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$cores}
 
 say() { printf '==> %s\n' "$*" >&2; }
 have() { type -P "$1" >/dev/null; }
@@ -14,8 +16,11 @@ fail() {
   exit 2
 }
 
-# Prints the comment at the top of the running script.
-usage() { sed -n '2,/^[^#]/ s/^# \?//p' "$0"; }
+# usage_and_exit ARGUMENT prints the comment at the top of the running script. It succeeds only for --help.
+usage_and_exit() {
+  sed -n '2,/^$/ s/^# \?//p' "$0"
+  [[ $1 == --help ]] && exit 0 || exit 2
+}
 
 # As a CMake list, such as 80;90. Empty without a GPU.
 local_gpu_architectures() {
@@ -28,6 +33,7 @@ source "$root/scripts/lib/packages.sh"
 
 # configure [CMAKE_OPTION...] sets up $build. A new folder is for the local GPU, or for one architecture if there is
 # none; an existing one keeps its settings.
+# shellcheck disable=SC2120 # The options are optional.
 configure() {
   local options=() architectures
   if [[ ! -f $build/CMakeCache.txt ]]; then
@@ -39,7 +45,7 @@ configure() {
   cmake -S "$root" -B "$build" --log-level=WARNING -DPython3_EXECUTABLE="$python" "${options[@]}" "$@" >&2
 }
 
-# compile [TARGET...]
+# compile TARGET
 compile() {
-  cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "${@:-all}" >&2
+  cmake --build "$build" --target "$1" >&2
 }

@@ -6,7 +6,7 @@ declare -A debian_packages=(
            libpugixml-dev librandom123-dev ninja-build nlohmann-json3-dev openmpi-bin python3 zlib1g-dev"
   [bundle]="binutils xz-utils"
   [test]="python3-matplotlib python3-numpy"
-  [lint]="clang-format clang-tidy-19 git libomp-19-dev python3-venv shellcheck"
+  [lint]="clang-format clang-tidy-19 git python3-venv shellcheck"
   [slurm]="munge slurm-wlm"
 )
 conda_prefix=${root:?}/.tools/conda
@@ -28,7 +28,8 @@ install_with_apt() {
   ((${#missing[@]} > 0)) || return 0
   say "Installing ${missing[*]}"
   apt-get -qq update
-  DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends "${missing[@]}" >/dev/null
+  DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 install --no-install-recommends \
+    "${missing[@]}" >/dev/null
 }
 
 conda_client() {

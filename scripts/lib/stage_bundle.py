@@ -12,10 +12,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-# The host has glibc, CUDA, NCCL and MPI, and with NCCL the C++ runtime, which an older copy must not shadow.
-HOST_LIBRARIES = re.compile(
-    r"(ld-linux.*|lib(c|m|mvec|dl|rt|pthread|util|gcc_s|stdc\+\+|cu(da|dart|fft)|nv.*|nccl|mpi.*|open-(pal|rte)))\.so"
-)
+HOST_LIBRARY_LIST = Path(__file__).resolve().parents[2] / "cmake/host-libraries.txt"
+HOST_LIBRARIES = re.compile("|".join(re.findall(r"^[^#\n].*", HOST_LIBRARY_LIST.read_text(), re.MULTILINE)))
 SOURCES = shutil.ignore_patterns("*.cpp", "*.hpp", "*.cu", "*.cuh", "CMakeLists.txt", "__pycache__")
 
 

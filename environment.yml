@@ -1,0 +1,25 @@
+# What building and testing need, for machines without root. The scripts install it in .tools/conda when they must.
+name: tessera
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - binutils
+  - cmake>=3.25
+  - fftw=*=nompi*
+  - fmt>=9
+  - gcc=13
+  - gmock
+  - gtest
+  - gxx=13
+  - libboost-devel
+  - matplotlib-base
+  - ninja
+  - nlohmann_json
+  - numpy
+  - openmpi=4.1.*=h*
+  - pugixml
+  - python>=3.10
+  - random123
+  - xz
+  - zlib
