@@ -73,11 +73,12 @@ Splitting choose_splitting(const Interactions& interactions) {
 }
 
 Int3 choose_mesh(const Cell& cell, double spacing) {
-  const Double3 lengths = edge_lengths(cell);
+  const Double3 lengths = edge_lengths(cell), height = heights(cell);
   Int3 mesh{};
   for (int axis = 0; axis < 3; ++axis) {
-    // A wave's phase between points is at most |k| times their distance, so lengths matter here, not heights.
-    const double points = lengths[axis] / spacing;
+    // The waves that an axis resolves follow from its length. Their aliases push harder where its planes are closer
+    // than its points, which a slightly finer mesh makes up for.
+    const double points = lengths[axis] / spacing * std::pow(lengths[axis] / height[axis], 0.2);
     int size = least_mesh_size;
     while (size <= greatest_mesh_size && !(size >= points && has_small_factors(size))) size += 2;
     mesh[axis] = size;
