@@ -6,6 +6,8 @@
 
 #include "src/formats/amber/prmtop.hpp"
 #include "src/formats/amber/restart.hpp"
+#include "src/formats/gromacs/gro.hpp"
+#include "src/formats/gromacs/topology.hpp"
 #include "src/formats/source.hpp"
 #include "src/formats/text.hpp"
 
@@ -28,7 +30,7 @@ const std::initializer_list<Format<System(const Source&, const TopologyInput&)>>
 
     // CHARMM
 
-    // GROMACS
+    {"GROMACS top", gromacs::is_topology, gromacs::read_topology},
 };
 
 const std::initializer_list<Format<Coordinates(const Source&)>> coordinate_formats = {
@@ -36,7 +38,7 @@ const std::initializer_list<Format<Coordinates(const Source&)>> coordinate_forma
 
     // CHARMM, NAMD, PDB
 
-    // GROMACS
+    {"GROMACS gro", gromacs::is_gro, gromacs::read_gro},
 
     {"Amber restart", is_amber_restart, parse_amber_restart},
 };

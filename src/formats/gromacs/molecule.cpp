@@ -1,0 +1,152 @@
+#include "src/formats/gromacs/molecule.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+#include <tuple>
+#include <utility>
+
+#include "src/formats/bond_graph.hpp"
+#include "src/formats/waters.hpp"
+
+namespace tessera::gromacs {
+namespace {
+
+/// The lists of terms that a molecule can have.
+constexpr std::tuple term_lists{
+    &System::bonds,       &System::urey_bradleys,        &System::angles, &System::dihedrals,
+    &System::impropers,   &System::polynomial_dihedrals, &System::pairs,  &System::exclusions,
+    &System::cross_terms, &System::constraints,          &System::waters, &System::sites,
+    &System::restraints,  &System::position_restraints};
+
+template <std::size_t Count>
+void shift(std::array<int, Count>& atoms, int by) {
+  for (int& atom : atoms) atom += atom < 0 ? 0 : by;
+}
+void shift(System::PositionRestraint& restraint, int by) { restraint.atom += by; }
+void shift(System::VirtualSite& site, int by) {
+  site.atom += by;
+  shift(site.parents, by);
+}
+template <class Term>
+void shift(Term& term, int by) {
+  shift(term.atoms, by);
+}
+
+template <class Term>
+void append_shifted(std::vector<Term>& to, const std::vector<Term>& terms, int by) {
+  for (const Term& term : terms) shift(to.emplace_back(term), by);
+}
+
+bool is_hydrogen(const System::Atom& atom, const AtomType& type) {
+  if (type.atomic_number > 0) return type.atomic_number == 1;
+  const std::size_t letter = atom.name.find_first_not_of("0123456789");
+  const bool named = letter != std::string::npos && (atom.name[letter] == 'H' || atom.name[letter] == 'h');
+  return (named && atom.mass < 7) || (type.mass > 0.9 && type.mass < 1.1);
+}
+
+}  // namespace
+
+void Molecule::read_atom(const Record& record, const ForceField& force_field) {
+  if (record.size() < 5) record.place.fail("expected an atom's number, type, residue number, residue name and name");
+  if (record.integer(0, "an atom number") != std::ssize(system.atoms) + 1) {
+    record.place.fail(
+        fmt::format("expected atom {}; atoms must be numbered from 1 without gaps", system.atoms.size() + 1));
+  }
+  const int type_index = force_field.find_atom_type(record[1], record.place);
+  const AtomType& type = force_field.atom_type(type_index);
+  if (type.particle == 'S' || type.particle == 'B') {
+    record.place.fail(fmt::format("shell (Drude) particles such as {} are not supported", in_quotes(record[4])));
+  }
+  if (system.residues.empty() || record[2] != last_residue_number_ || record[3] != system.residues.back().name) {
+    last_residue_number_ = record[2];
+    const std::string_view digits = record[2].substr(0, record[2].find_last_of("0123456789") + 1);  // as in "52A"
+    system.residues.push_back({std::string(record[3]), name, record.place.integer(digits, "a residue number")});
+  }
+  System::Atom atom{std::string(record[4]), static_cast<int>(system.residues.size()) - 1, type_index,
+                    record.size() > 7 ? record.real(7, "a mass") : type.mass,
+                    record.size() > 6 ? record.real(6, "a charge") : type.charge};
+  if (atom.mass < 0) record.place.fail("the mass is negative");
+  atom.hydrogen = atom.mass > 0 && is_hydrogen(atom, type);
+  system.atoms.push_back(std::move(atom));
+  has_state_b = has_state_b || record.size() > 8;
+}
+
+int Molecule::atom_at(const Record& record, std::size_t field) const {
+  const int number = record.integer(field, "an atom number");
+  if (number < 1 || number > std::ssize(system.atoms)) {
+    record.place.fail(
+        fmt::format("there is no atom {} in {}, which has {}", number, in_quotes(name), system.atoms.size()));
+  }
+  return number - 1;
+}
+
+void Molecule::finish(const ForceField& force_field) {
+  const auto refuse = [&](int atom, std::string_view cause) {
+    place.fail(fmt::format("{} of {} {}", describe_atom(system, atom), in_quotes(name), cause));
+  };
+  const int atoms = static_cast<int>(system.atoms.size());
+  if (atoms == 0) place.fail(in_quotes(name) + " has no atoms");
+  std::vector<const System::VirtualSite*> site_of(atoms);
+  for (const System::VirtualSite& site : system.sites) {
+    if (std::exchange(site_of[site.atom], &site) != nullptr) refuse(site.atom, "is constructed twice");
+    if (system.atoms[site.atom].mass != 0) refuse(site.atom, "is a virtual site but has a mass");
+  }
+  for (int atom = 0; atom < atoms; ++atom) {
+    if (system.atoms[atom].mass == 0 && site_of[atom] == nullptr) refuse(atom, "has no mass but is no virtual site");
+  }
+  for (const System::VirtualSite& site : system.sites) {
+    if (std::ranges::any_of(site.parents, [&](int parent) { return parent >= 0 && site_of[parent] != nullptr; })) {
+      refuse(site.atom, "is built on another virtual site, which is not supported");
+    }
+  }
+
+  // Where a site's rule fixes its distance from an atom, a bond or constraint between them only generates exclusions.
+  const auto held = [&](int atom, int from) {
+    const System::VirtualSite* site = site_of[atom];
+    return site != nullptr && site->rule.kind != SiteKind::linear && site->parents[0] == from;
+  };
+  const auto redundant = [&](const auto& term) {
+    return held(term.atoms[0], term.atoms[1]) || held(term.atoms[1], term.atoms[0]);
+  };
+  std::erase_if(system.bonds, redundant);
+  std::erase_if(system.constraints, redundant);
+  for (const System::Constraint& constraint : system.constraints) {
+    for (const int atom : constraint.atoms) {
+      if (site_of[atom] != nullptr) refuse(atom, "is a virtual site and cannot be constrained");
+    }
+  }
+
+  for (const NearPair& pair : pairs_within(excluded_bonds, atoms, connections, place)) {
+    system.exclusions.push_back(pair.atoms);
+  }
+  for (std::array<int, 2>& pair : system.exclusions) std::ranges::sort(pair);
+  std::ranges::sort(system.exclusions);
+  system.exclusions.erase(std::ranges::unique(system.exclusions).begin(), system.exclusions.end());
+
+  find_waters(system, [&](int atom) {
+    const int element = force_field.atom_type(system.atoms[atom].lj_type).atomic_number;
+    return element > 0 ? element == 8 : upper_case(system.atoms[atom].name).starts_with('O');
+  });
+}
+
+std::int64_t Molecule::item_count() const {
+  return std::apply([&](auto... list) { return (std::ssize(system.atoms) + ... + std::ssize(system.*list)); },
+                    term_lists);
+}
+
+void Molecule::append_to(System& whole) const {
+  const int first_atom = static_cast<int>(whole.atoms.size());
+  const int first_residue = static_cast<int>(whole.residues.size());
+  for (const System::Atom& atom : system.atoms) whole.atoms.emplace_back(atom).residue += first_residue;
+  whole.residues.insert(whole.residues.end(), system.residues.begin(), system.residues.end());
+  // GROMACS numbers solvent and ions on from the residue before them.
+  if (system.residues.size() == 1 && first_residue > 0) {
+    const int previous = whole.residues[first_residue - 1].number;
+    whole.residues.back().number = previous < std::numeric_limits<int>::max() ? previous + 1 : 1;
+  }
+  std::apply([&](auto... list) { (append_shifted(whole.*list, system.*list, first_atom), ...); }, term_lists);
+}
+
+}  // namespace tessera::gromacs

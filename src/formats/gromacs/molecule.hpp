@@ -1,0 +1,39 @@
+// A [ moleculetype ], and its copies in the system.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/system.hpp"
+#include "src/formats/gromacs/force_field.hpp"
+#include "src/formats/gromacs/record.hpp"
+
+namespace tessera::gromacs {
+
+struct Molecule {
+  std::string name;
+  Place place;
+  int excluded_bonds = 0;
+  /// Its atoms' `lj_type` and its cross-terms' `map` are indices into the force field.
+  System system;
+  std::vector<std::array<int, 2>> connections;  // what generates exclusions
+  bool has_state_b = false;
+  /// The first error in it. Libraries define many molecules, so it counts only if this one is used.
+  std::string fault;
+
+  void read_atom(const Record& record, const ForceField& force_field);
+  /// The zero-based atom that a field names.
+  int atom_at(const Record& record, std::size_t field) const;
+  /// Checks the molecule as a whole and generates its exclusions. Call it once, before the first copy.
+  void finish(const ForceField& force_field);
+  /// The atoms and terms in one copy.
+  std::int64_t item_count() const;
+  void append_to(System& whole) const;
+
+ private:
+  std::string last_residue_number_;
+};
+
+}  // namespace tessera::gromacs

@@ -1,0 +1,368 @@
+#include "src/formats/gromacs/terms.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "core/units.hpp"
+
+namespace tessera::gromacs {
+namespace {
+
+using units::degree;
+using Values = std::vector<double>;
+
+/// The atoms and the function number with which a line starts.
+template <std::size_t Arity>
+struct Term {
+  const TermLine& line;
+  System& system;
+  std::array<int, Arity> atoms{};
+  int function = 1;
+
+  explicit Term(const TermLine& from) : line(from), system(from.molecule.system) {
+    for (std::size_t n = 0; n < Arity; ++n) {
+      atoms[n] = line.molecule.atom_at(line.record, n);
+      if (std::count(atoms.begin(), atoms.begin() + n, atoms[n]) > 0) fail("an atom is named twice");
+    }
+    if (line.record.size() > Arity) function = line.record.integer(Arity, "a function number");
+  }
+
+  [[noreturn]] void fail(std::string_view cause) const { line.record.place.fail(cause); }
+
+  /// Fails for the function, under its name if it is among `names`.
+  [[noreturn]] void refuse(const std::map<int, std::string_view>& names = {}) const {
+    const auto name = names.find(function);
+    fail(fmt::format("function {}{} of [ {} ] is not supported{}", function,
+                     name == names.end() ? "" : fmt::format(" ({})", name->second), line.section,
+                     line.intermolecular ? " between molecules" : ""));
+  }
+
+  const AtomType& type(std::size_t n) const { return line.force_field.atom_type(system.atoms[atoms[n]].lj_type); }
+
+  TypeKey bonded_types() const {
+    TypeKey types{};
+    for (std::size_t n = 0; n < Arity; ++n) types[n] = type(n).bonded_type;
+    return types;
+  }
+
+  [[noreturn]] void fail_missing() const {
+    std::vector<std::string> described, types;
+    for (std::size_t n = 0; n < Arity; ++n) {
+      described.push_back(describe_atom(system, atoms[n]));
+      types.push_back(line.section == "pairs" ? type(n).name : line.force_field.bonded_name(type(n).bonded_type));
+    }
+    fail(fmt::format("no parameters of function {} in [ {} ] for types {}: {}", function, line.section,
+                     fmt::join(types, " "), fmt::join(described, ", ")));
+  }
+
+  bool has_parameters() const { return line.record.size() > Arity + 1; }
+
+  /// `values` must hold `count` parameters, and may hold those of state B after them.
+  Values state_a(Values values, std::size_t count) const {
+    if (values.size() < count || values.size() > 2 * count) {
+      fail(fmt::format("function {} of [ {} ] takes {} parameters, but has {}", function, line.section, count,
+                       values.size()));
+    }
+    if (!std::equal(values.begin() + count, values.end(), values.begin())) line.molecule.has_state_b = true;
+    values.resize(count);
+    return values;
+  }
+
+  Values stated(std::size_t count) const { return state_a(line.record.parameters(Arity + 1), count); }
+
+  /// The parameters on the line, or else each set of them in the force field.
+  std::vector<Values> parameter_sets(Table table, std::size_t count) const {
+    if (has_parameters()) return {stated(count)};
+    const TypeEntry* entry = line.force_field.find(table, function, bonded_types());
+    if (entry == nullptr) fail_missing();
+    std::vector<Values> sets;
+    for (const Values& values : entry->terms) sets.push_back(state_a(values, count));
+    return sets;
+  }
+
+  Values parameters(Table table, std::size_t count) const { return parameter_sets(table, count)[0]; }
+
+  void restrain(double k, double lower, double upper) const {
+    if (lower > upper) fail("the restraint's lower bound is above its upper one");
+    System::Restraint restraint{Arity, {-1, -1, -1, -1}, k, lower, upper};
+    std::ranges::copy(atoms, restraint.atoms.begin());
+    if (k != 0) system.restraints.push_back(restraint);
+  }
+};
+
+void read_bond(const TermLine& line) {
+  constexpr double out_of_reach = 10;  // nm
+  const Term<2> bond(line);
+  if (bond.function == 1 && !line.intermolecular) {
+    const Values p = bond.parameters(Table::bonds, 2);
+    bond.system.bonds.push_back({bond.atoms, p[1], p[0]});
+    line.molecule.connections.push_back(bond.atoms);
+  } else if (bond.function == 5 && !line.intermolecular) {
+    line.molecule.connections.push_back(bond.atoms);
+  } else if (bond.function == 6) {
+    const Values p = bond.parameters(Table::bonds, 2);
+    bond.restrain(p[1], p[0], p[0]);
+  } else if (bond.function == 10) {
+    const Values p = bond.parameters(Table::bonds, 4);
+    if (p[2] < out_of_reach) {
+      bond.fail(
+          fmt::format("a restraint that turns linear is not supported; raise up2 to {} nm or more", out_of_reach));
+    }
+    bond.restrain(p[3], p[0], p[1]);
+  } else {
+    bond.refuse({{2, "GROMOS quartic bond"}, {3, "Morse"}, {4, "cubic"}, {7, "FENE"}, {8, "table"}, {9, "table"}});
+  }
+}
+
+void read_constraint(const TermLine& line) {
+  const Term<2> constraint(line);
+  if (constraint.function != 1 && constraint.function != 2) constraint.refuse();
+  const double length = constraint.parameters(Table::constraints, 1)[0];
+  if (length <= 0) constraint.fail("a constraint's length must be positive");
+  constraint.system.constraints.push_back({constraint.atoms, length});
+  if (constraint.function == 1) line.molecule.connections.push_back(constraint.atoms);
+}
+
+void read_settle(const TermLine& line) {
+  const Term<1> settle(line);
+  if (settle.function != 1) settle.refuse();
+  const int oxygen = settle.atoms[0];
+  const Values p = settle.stated(2);
+  if (oxygen + 2 >= std::ssize(settle.system.atoms)) settle.fail("two hydrogens must follow the oxygen of a settle");
+  if (p[1] <= 0 || p[1] >= 2 * p[0]) settle.fail("the distances of the settle form no triangle");
+  settle.system.waters.push_back({{oxygen, oxygen + 1, oxygen + 2}, p[0], p[1], true});
+}
+
+void read_exclusions(const TermLine& line) {
+  const int atom = line.molecule.atom_at(line.record, 0);
+  for (std::size_t field = 1; field < line.record.size(); ++field) {
+    const int other = line.molecule.atom_at(line.record, field);
+    if (other != atom) line.molecule.system.exclusions.push_back({atom, other});
+  }
+}
+
+void read_pair(const TermLine& line) {
+  const Term<2> pair(line);
+  const ForceField& force_field = line.force_field;
+  if (pair.function == 2) {
+    const Values p = pair.stated(5);
+    pair.system.pairs.push_back({pair.atoms, p[0] * p[1] * p[2], force_field.lennard_jones(p[3], p[4])});
+    return;
+  }
+  if (pair.function != 1) pair.refuse();
+  const System::Atom &a = pair.system.atoms[pair.atoms[0]], &b = pair.system.atoms[pair.atoms[1]];
+  std::optional<System::LennardJones> lj;
+  if (pair.has_parameters()) {
+    const Values p = pair.stated(2);
+    lj = force_field.lennard_jones(p[0], p[1]);
+  } else {
+    lj = force_field.pair_between(a.lj_type, b.lj_type);
+  }
+  if (!lj) pair.fail_missing();
+  pair.system.pairs.push_back({pair.atoms, force_field.defaults().fudge_qq * a.charge * b.charge, *lj});
+}
+
+void read_unscaled_pair(const TermLine& line) {
+  const Term<2> pair(line);
+  if (pair.function != 1) pair.refuse();
+  const Values p = pair.stated(4);
+  pair.system.pairs.push_back({pair.atoms, p[0] * p[1], line.force_field.lennard_jones(p[2], p[3])});
+}
+
+void read_angle(const TermLine& line) {
+  const Term<3> angle(line);
+  const bool urey_bradley = angle.function == 5 && !line.intermolecular;
+  if (angle.function != 1 && !urey_bradley) {
+    angle.refuse({{2, "GROMOS cosine angle"},
+                  {3, "bond-bond cross term"},
+                  {4, "bond-angle cross term"},
+                  {6, "quartic"},
+                  {8, "table"},
+                  {9, "linear angle"},
+                  {10, "restricted bending"}});
+  }
+  const Values p = angle.parameters(Table::angles, urey_bradley ? 4 : 2);
+  if (line.intermolecular) {
+    angle.restrain(p[1], p[0] * degree, p[0] * degree);
+    return;
+  }
+  angle.system.angles.push_back({angle.atoms, p[1], p[0] * degree});
+  if (urey_bradley && p[3] != 0) angle.system.urey_bradleys.push_back({{angle.atoms[0], angle.atoms[2]}, p[3], p[2]});
+}
+
+std::array<int, 4> improper_atoms(const Term<4>& improper) {
+  const TermLine& line = improper.line;
+  if (line.leap_order == nullptr) return improper.atoms;
+  const TypeKey types = improper.bonded_types();
+  const TypeEntry* entry = line.force_field.find(Table::dihedrals, improper.function, types);
+  if (entry == nullptr) return improper.atoms;
+  return (*line.leap_order)(improper.atoms, types, improper.function, *entry, line.force_field);
+}
+
+void add_periodic(const Term<4>& dihedral) {
+  const bool improper = dihedral.function == 4;
+  const std::array<int, 4> atoms = improper ? improper_atoms(dihedral) : dihedral.atoms;
+  for (const Values& p : dihedral.parameter_sets(Table::dihedrals, 3)) {
+    const double periodicity = std::abs(p[2]);
+    if (periodicity != std::round(periodicity) || periodicity > 100) {
+      dihedral.fail(fmt::format("expected a whole multiplicity up to 100, found {}", p[2]));
+    }
+    const double phase = (p[2] < 0 ? -p[0] : p[0]) * degree;
+    if (p[1] != 0) dihedral.system.dihedrals.push_back({atoms, p[1], phase, static_cast<int>(periodicity), improper});
+  }
+}
+
+void add_polynomial(const Term<4>& dihedral, const std::array<double, 6>& c) {
+  if (c != std::array<double, 6>{}) dihedral.system.polynomial_dihedrals.push_back({dihedral.atoms, c});
+}
+
+void read_dihedral(const TermLine& line) {
+  const Term<4> dihedral(line);
+  const int function = dihedral.function;
+  if (line.intermolecular) {
+    if (function != 2) dihedral.refuse();
+    const Values p = dihedral.parameters(Table::dihedrals, 2);
+    dihedral.restrain(p[1], p[0] * degree, p[0] * degree);
+  } else if (function == 1 || function == 4 || function == 9) {
+    add_periodic(dihedral);
+  } else if (function == 2) {
+    const Values p = dihedral.parameters(Table::dihedrals, 2);
+    dihedral.system.impropers.push_back({improper_atoms(dihedral), p[1], p[0] * degree});
+  } else if (function == 3) {
+    const Values c = dihedral.parameters(Table::dihedrals, 6);
+    add_polynomial(dihedral, {c[0], c[1], c[2], c[3], c[4], c[5]});
+  } else if (function == 5) {
+    const Values f = dihedral.parameters(Table::dihedrals, 4);  // the four Fourier coefficients of OPLS
+    add_polynomial(dihedral,
+                   {f[1] + (f[0] + f[2]) / 2, (3 * f[2] - f[0]) / 2, 4 * f[3] - f[1], -2 * f[2], -4 * f[3], 0});
+  } else {
+    dihedral.refuse({{8, "table"}, {10, "restricted dihedral"}, {11, "combined bending and torsion"}});
+  }
+}
+
+void read_cmap(const TermLine& line) {
+  const Term<5> term(line);
+  if (term.function != 1) term.refuse();
+  if (term.has_parameters()) term.fail("parameters on a line of [ cmap ] are not supported");
+  const std::array<int, 5>& a = term.atoms;
+  std::array<int, 5> types{};
+  std::array<std::string_view, 5> residues;
+  for (std::size_t n = 0; n < a.size(); ++n) {
+    types[n] = term.type(n).bonded_type;
+    residues[n] = term.system.residues[term.system.atoms[a[n]].residue].name;
+  }
+  const std::optional<int> map = line.force_field.find_cmap(types, residues);
+  if (!map) term.fail_missing();
+  term.system.cross_terms.push_back({{a[0], a[1], a[2], a[3], a[1], a[2], a[3], a[4]}, *map});
+}
+
+void read_position_restraint(const TermLine& line) {
+  const Term<1> restraint(line);
+  if (restraint.function != 1) restraint.refuse({{2, "flat-bottomed"}});
+  const Values k = restraint.stated(3);
+  if (k != Values(3)) restraint.system.position_restraints.push_back({restraint.atoms[0], {k[0], k[1], k[2]}, {}});
+}
+
+void read_dihedral_restraint(const TermLine& line) {
+  const Term<4> restraint(line);
+  if (restraint.function != 1) restraint.refuse();
+  if (line.record.size() != 8 && line.record.size() != 11) restraint.fail("expected phi, dphi and a force constant");
+  const Values p = restraint.stated(3);
+  restraint.restrain(p[2], (p[0] - p[1]) * degree, (p[0] + p[1]) * degree);
+}
+
+SiteRule site_rule(const Term<2>& site) {
+  if (site.function != 1) site.refuse();
+  return {};
+}
+
+SiteRule site_rule(const Term<3>& site) {
+  if (site.function == 1) return {SiteKind::linear, {site.stated(1)[0]}};
+  if (site.function == 2) return {SiteKind::fixed_distance, {1, 0, site.stated(1)[0]}};
+  site.refuse();
+}
+
+SiteRule site_rule(const Term<4>& site) {
+  if (site.function < 1 || site.function > 4) site.refuse();
+  const Values p = site.stated(site.function == 4 ? 3 : 2);
+  if (site.function == 1) return {SiteKind::linear, {p[0], p[1]}};
+  if (site.function == 2) return {SiteKind::fixed_distance, {1 - p[0], p[0], p[1]}};
+  if (site.function == 4) return {SiteKind::linear, {p[0], p[1], p[2]}};
+  return {SiteKind::local_frame, {0, 0, 1, 0, 0, 1, p[1] * std::cos(p[0] * degree), p[1] * std::sin(p[0] * degree)}};
+}
+
+template <std::size_t Parents>
+void read_site(const TermLine& line) {
+  const Term<Parents + 1> term(line);
+  if (Parents > 1 && !term.has_parameters()) {
+    term.fail("virtual sites without parameters, as from pdb2gmx -vsite, are not supported");
+  }
+  System::VirtualSite site{term.atoms[0], {-1, -1, -1}, site_rule(term)};
+  std::copy(term.atoms.begin() + 1, term.atoms.end(), site.parents.begin());
+  term.system.sites.push_back(site);
+}
+
+/// A centre of geometry (function 1), of mass (2) or of given weights (3).
+void read_centre_site(const TermLine& line) {
+  const Term<1> term(line);
+  if (term.function < 1 || term.function > 3) term.refuse();
+  System::VirtualSite site{term.atoms[0], {-1, -1, -1}, {}};
+  std::array<double, 3> weights{};
+  for (std::size_t field = 2, n = 0; field < line.record.size(); ++n) {
+    if (n == weights.size()) term.fail("virtual sites with more than three parents are not supported");
+    site.parents[n] = line.molecule.atom_at(line.record, field++);
+    weights[n] = term.function == 2 ? term.system.atoms[site.parents[n]].mass : 1;
+    if (term.function == 3) weights[n] = line.record.real(field++, "a weight");
+  }
+  const double total = weights[0] + weights[1] + weights[2];
+  if (total <= 0) term.fail("the virtual site's parents have no weight");
+  site.rule = {SiteKind::linear, {weights[1] / total, weights[2] / total}};
+  term.system.sites.push_back(site);
+}
+
+void refuse_section(const TermLine& line) {
+  line.record.place.fail(
+      fmt::format("[ {} ] is not supported{}", line.section, line.intermolecular ? " between molecules" : ""));
+}
+
+template <TermReader Read>
+void within_molecules(const TermLine& line) {
+  (line.intermolecular ? refuse_section : Read)(line);
+}
+
+}  // namespace
+
+TermReader term_reader(std::string_view section) {
+  static const std::map<std::string_view, TermReader> readers = {
+      {"bonds", read_bond},
+      {"angles", read_angle},
+      {"dihedrals", read_dihedral},
+      {"dihedralrestraints", read_dihedral_restraint},
+      {"constraints", within_molecules<read_constraint>},
+      {"settles", within_molecules<read_settle>},
+      {"exclusions", within_molecules<read_exclusions>},
+      {"pairs", within_molecules<read_pair>},
+      {"pairsnb", within_molecules<read_unscaled_pair>},
+      {"cmap", within_molecules<read_cmap>},
+      {"positionrestraints", within_molecules<read_position_restraint>},
+      {"virtualsites1", within_molecules<read_site<1>>},
+      {"virtualsites2", within_molecules<read_site<2>>},
+      {"virtualsites3", within_molecules<read_site<3>>},
+      {"virtualsitesn", within_molecules<read_centre_site>},
+      {"virtualsites4", refuse_section},
+      {"anglerestraints", refuse_section},
+      {"anglerestraintsz", refuse_section},
+      {"distancerestraints", refuse_section},
+      {"orientationrestraints", refuse_section},
+      {"polarization", refuse_section},
+      {"tholepolarization", refuse_section},
+      {"waterpolarization", refuse_section},
+  };
+  const auto found = readers.find(section);
+  return found == readers.end() ? nullptr : found->second;
+}
+
+}  // namespace tessera::gromacs
