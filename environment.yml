@@ -20,6 +20,5 @@ dependencies:
   - openmpi=4.1.*=h*
   - pugixml
   - python>=3.10
-  - random123
   - xz
   - zlib

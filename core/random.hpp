@@ -1,12 +1,6 @@
 // Counter-based random numbers. A draw depends only on the seed, its purpose, the absolute step and an index.
 #pragma once
 
-#ifdef __CUDACC__
-#define R123_CUDA_DEVICE __host__ __device__
-#endif
-#define R123_USE_SSE 0
-#include <Random123/philox.h>
-
 #include <cstdint>
 #include <numbers>
 
@@ -20,12 +14,23 @@ struct RandomWords {
   std::uint32_t word[4];
 };
 
+/// Philox4x32-10 (Salmon et al., SC11). It is written out because conda-forge, which serves users without root, does
+/// not offer Random123.
+TESSERA_INLINE constexpr RandomWords philox(RandomWords counter, std::uint32_t key0, std::uint32_t key1) {
+  for (int round = 0; round < 10; ++round, key0 += 0x9E3779B9U, key1 += 0xBB67AE85U) {
+    const std::uint64_t a = std::uint64_t{0xCD9E8D57U} * counter.word[2],
+                        b = std::uint64_t{0xD2511F53U} * counter.word[0];
+    counter = {{static_cast<std::uint32_t>(a >> 32) ^ counter.word[1] ^ key0, static_cast<std::uint32_t>(a),
+                static_cast<std::uint32_t>(b >> 32) ^ counter.word[3] ^ key1, static_cast<std::uint32_t>(b)}};
+  }
+  return counter;
+}
+static_assert(philox({}, 0, 0).word[0] == 0x6627E8D5U && philox({}, 0, 0).word[3] == 0x9B00DBD8U, "Random123's answer");
+
 TESSERA_INLINE RandomWords random_words(std::uint64_t seed, Purpose purpose, std::int64_t step, std::uint32_t index) {
-  const philox4x32_ctr_t counter{{index, static_cast<std::uint32_t>(purpose), static_cast<std::uint32_t>(step),
-                                  static_cast<std::uint32_t>(step >> 32)}};
-  const philox4x32_key_t key{{static_cast<std::uint32_t>(seed), static_cast<std::uint32_t>(seed >> 32)}};
-  const philox4x32_ctr_t words = philox4x32_R(10, counter, key);
-  return {{words.v[0], words.v[1], words.v[2], words.v[3]}};
+  const RandomWords counter{{index, static_cast<std::uint32_t>(purpose), static_cast<std::uint32_t>(step),
+                             static_cast<std::uint32_t>(step >> 32)}};
+  return philox(counter, static_cast<std::uint32_t>(seed), static_cast<std::uint32_t>(seed >> 32));
 }
 
 /// Uniform in (0, 1].
