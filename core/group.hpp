@@ -30,10 +30,10 @@ struct GroupSite {
 /// A group stores its real atoms first and then its sites.
 struct GroupType {
   GroupShape shape;
-  std::int32_t atoms, sites;
+  std::int32_t atoms, sites;                   // `atoms` counts the real ones
   std::int32_t first_constraint, constraints;  // a range of the model's table
   std::int32_t first_site;
-  /// water: the legs and the base. star: the arms. In nm.
+  /// water: the leg, the leg again, and the base. star: the arms, then zeros. In nm.
   float length[3];
 };
 

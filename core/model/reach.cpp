@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/model.hpp"
+#include "core/virtual_site.hpp"
 
 namespace tessera {
 namespace {
@@ -32,8 +33,13 @@ double group_reach(const Model& model, std::span<const Double3> positions) {
     const Species& species = model.species[model.species_of_atom[model.group_atoms[first]]];
     const GroupType& type = model.group_types[species.group_type];
     std::array<Double3, max_group_atoms> x;
-    for (int k = 0; k < size; ++k) x[k] = positions[model.group_atoms[first + k]];
+    for (int k = 0; k < type.atoms; ++k) x[k] = positions[model.group_atoms[first + k]];
     enforce(std::span(model.group_constraints).subspan(type.first_constraint, type.constraints), x);
+    for (int k = 0; k < type.sites; ++k) {
+      const GroupSite& site = model.group_sites[type.first_site + k];
+      const Double3 origin = x[site.parents[0]];
+      x[type.atoms + k] = origin + site_offset(site, x[site.parents[1]] - origin, x[site.parents[2]] - origin);
+    }
     Double3 mean{};
     for (int k = 0; k < size; ++k) mean += (1.0 / size) * x[k];
     for (int k = 0; k < size; ++k) reach2 = std::max(reach2, norm2(x[k] - mean));

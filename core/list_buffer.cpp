@@ -1,0 +1,242 @@
+// Each rebuild adds the energy of the pairs that the old list missed, and that sum is the drift. The estimate takes
+// the atoms as uniformly mixed and their displacements as independent Gaussians.
+//
+// Opposite charges cancel only if they move equally far. In water the hydrogens outrun the oxygens, so most missed
+// pairs are two hydrogens, and their repulsion decides the radius.
+#include "core/list_buffer.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <map>
+#include <numbers>
+#include <unordered_map>
+#include <vector>
+
+#include "core/error.hpp"
+#include "core/pair.hpp"
+#include "core/units.hpp"
+
+namespace tessera {
+namespace {
+
+constexpr double preferred_lifetime = 0.04;                 // ps
+constexpr double least_buffer = 0.02, greatest_buffer = 1;  // nm
+constexpr double bin = 0.0025;                              // nm; the step of the integrals and of the radius
+
+// Both come from counting the missed pairs of TIP3P at 300 K, over 20 to 50 fs.
+/// The share of missed pairs that no other atom of the cluster of eight brings into the list.
+constexpr double cluster_share = 0.2;
+/// How far an atom swings about its neighbours along one axis at 300 K, in nm.
+constexpr double swing_amplitude = 0.036;
+
+/// The default Ewald split. Tighter ones are flatter at the cutoff.
+constexpr std::array default_split = {2.3276, -8.4031, 11.5244, -7.1201, 1.6712};
+
+int choose_interval(double dt) {
+  constexpr std::array divisors = {1, 2, 4, 5, 10, 20, 25, 50, 100};
+  return std::ranges::min(divisors, {}, [&](int steps) { return std::abs(std::log(steps * dt / preferred_lifetime)); });
+}
+
+/// The mean density around an atom, per nm^3, from bins about 1 nm wide.
+double occupied_density(std::span<const Double3> positions, const Cell& cell) {
+  const Double3 height = heights(cell);
+  Long3 bins{};
+  for (int axis = 0; axis < 3; ++axis) bins[axis] = std::clamp(std::llround(height[axis]), 1LL, 1LL << 20);
+  std::unordered_map<std::int64_t, double> counts;
+  for (const Double3& position : positions) {
+    const Fraction fraction = wrapped(to_counts(cell, position));
+    std::int64_t key = 0;
+    for (int axis = 0; axis < 3; ++axis) key = key * bins[axis] + (fraction[axis] * bins[axis] >> 32);
+    ++counts[key];
+  }
+  double squares = 0;
+  for (const auto& [key, count] : counts) squares += count * count;
+  return squares * static_cast<double>(product(bins)) / (static_cast<double>(positions.size()) * cell.volume());
+}
+
+/// Calls `visit(atoms, type)` for each group.
+template <class Visitor>
+void for_each_group(const Model& model, Visitor&& visit) {
+  for (std::size_t group = 0; group + 1 < model.group_first.size(); ++group) {
+    const std::int32_t* atoms = &model.group_atoms[model.group_first[group]];
+    visit(atoms, model.group_types[model.species[model.species_of_atom[*atoms]].group_type]);
+  }
+}
+
+/// The variance of each atom's displacement along an axis after `time`, in nm^2. The atom and those bound to it fly
+/// freely as one body, about which it swings in two directions and within bounds.
+std::vector<double> displacement_variances(const Model& model, double time, double temperature) {
+  const auto mass = [&](int atom) -> double { return model.species[model.species_of_atom[atom]].mass; };
+  std::vector<double> bound_mass(model.atoms());
+  const auto bind = [&](int a, int b) {
+    bound_mass[a] += mass(b);
+    bound_mass[b] += mass(a);
+  };
+  const std::vector<std::int32_t>& bonds = model.tuples[TupleKinds::index<Bond>];
+  const ParameterTable<Bond>& bond_parameters = std::get<TupleKinds::index<Bond>>(model.parameters);
+  for (std::size_t word = 0; word < bonds.size(); word += Bond::arity + 1) {
+    if (bond_parameters[bonds[word + 2]].urey_bradley == 0) bind(bonds[word], bonds[word + 1]);
+  }
+  for_each_group(model, [&](const std::int32_t* atoms, const GroupType& type) {
+    for (const GroupConstraint& c :
+         std::span(model.group_constraints).subspan(type.first_constraint, type.constraints)) {
+      bind(atoms[c.a], atoms[c.b]);
+    }
+  });
+
+  const double flight = units::boltzmann * temperature * time * time;  // times 1 / mass
+  const double bound = swing_amplitude * swing_amplitude * temperature / 300;
+  std::vector<double> variances(model.atoms());
+  for (int atom = 0; atom < model.atoms(); ++atom) {
+    if (mass(atom) == 0) continue;
+    const double body = flight / (mass(atom) + bound_mass[atom]), swing = 2.0 / 3 * (flight / mass(atom) - body);
+    variances[atom] = body + (swing > 0 ? swing * bound / (swing + bound) : 0);
+  }
+  for_each_group(model, [&](const std::int32_t* atoms, const GroupType& type) {
+    for (int k = 0; k < type.sites; ++k) {
+      variances[atoms[type.atoms + k]] = variances[atoms[model.group_sites[type.first_site + k].parents[0]]];
+    }
+  });
+  return variances;
+}
+
+/// Atoms that move about equally far. Each member is a sum over them, divided by the atoms of the whole model.
+struct MobilityClass {
+  double share = 0, variance = 0, charge = 0;
+  std::map<int, double> lj_shares;
+};
+
+std::map<long, MobilityClass> classify(const Model& model, std::span<const double> variances) {
+  std::map<long, MobilityClass> classes;
+  const double share = 1.0 / model.atoms();
+  for (int atom = 0; atom < model.atoms(); ++atom) {
+    const Species& species = model.species[model.species_of_atom[atom]];
+    MobilityClass& alike = classes[std::lround(5 * std::log(variances[atom] + bin * bin))];
+    alike.share += share;
+    alike.variance += share * variances[atom];
+    alike.charge += share * species.charge;
+    alike.lj_shares[species.lj_type] += share;
+  }
+  return classes;
+}
+
+/// One value for each of the three parts of a pair's interaction.
+struct Parts {
+  double coulomb = 0, c6 = 0, c12 = 0;
+};
+
+/// Entry k is the mean over pairs of their coefficients, times the chance that they close in by k + 1/2 bins or more.
+std::vector<Parts> approach_weights(const Model& model, const std::map<long, MobilityClass>& classes, int bins) {
+  std::vector<Parts> weights(bins);
+  for (const auto& [first_key, first] : classes) {
+    for (const auto& [second_key, second] : classes) {
+      Parts mean{first.charge * second.charge};
+      for (const auto& [a, share_a] : first.lj_shares) {
+        for (const auto& [b, share_b] : second.lj_shares) {
+          mean.c6 += share_a * share_b * model.lj[a * model.lj_types + b].c6;
+          mean.c12 += share_a * share_b * model.lj[a * model.lj_types + b].c12;
+        }
+      }
+      const double width = std::sqrt(2 * (first.variance / first.share + second.variance / second.share));
+      for (int k = 0; k < bins && (k + 0.5) * bin < 7 * width; ++k) {
+        const double chance = std::erfc((k + 0.5) * bin / width) / 2;
+        weights[k].coulomb += chance * mean.coulomb;
+        weights[k].c6 += chance * mean.c6;
+        weights[k].c12 += chance * mean.c12;
+      }
+    }
+  }
+  return weights;
+}
+
+/// The default split with a unit integral and a zero at the cutoff, which its rounded coefficients lack.
+std::array<double, default_split.size()> normalised_split() {
+  std::array chi = default_split;
+  double at_cutoff = 0, integral = 0;
+  for (int j = 0; j < std::ssize(chi); ++j) at_cutoff += chi[j], integral += chi[j] / (2 * j + 1);
+  chi[0] -= at_cutoff;
+  for (double& a : chi) a /= integral - at_cutoff;
+  return chi;
+}
+
+/// The repulsive force in kJ/mol/nm for unit coefficients, k + 1/2 bins inside the cutoff.
+std::vector<Parts> force_profile(const Interactions& interactions) {
+  const PairParameters p = make_pair_parameters(interactions, normalised_split());
+  const LjPair unit = make_lj_pair(1, 1, interactions.cutoff);
+  std::vector<Parts> forces(static_cast<std::size_t>(interactions.cutoff / (2 * bin)));
+  visit_forms(p, [&]<CoulombForm Coulomb, LjForm Lj>() {
+    for (int k = 0; k < std::ssize(forces); ++k) {
+      const double r = 1 - (k + 0.5) * bin / interactions.cutoff, scale = r / quanta_per_force;
+      forces[k] = {scale * p.charge_scale * p.charge_scale * screened_coulomb<Coulomb>(p, r * r, 1 / r).force_over_r,
+                   scale * lennard_jones<Lj, double>(p, r * r, 1 / r, unit.c6, 0, 0).force_over_r,
+                   scale * lennard_jones<Lj, double>(p, r * r, 1 / r, 0, unit.c12, 0).force_over_r};
+    }
+  });
+  return forces;
+}
+
+/// Sums over the missed pairs of an atom at unit density, in kJ/mol nm^3. Coulomb and Lennard-Jones errors are not
+/// trusted to cancel each other.
+struct Missed {
+  double energy, virial;
+};
+
+Missed missed_pairs(std::span<const Parts> forces, std::span<const Parts> weights, double cutoff) {
+  struct Sum {
+    double energy = 0, virial = 0;
+  } coulomb, lj;
+  Parts work;  // done by the force from the cutoff to the outer edge of the bin
+  for (int k = 0; k < std::ssize(forces); ++k) {
+    const double r = cutoff - (k + 0.5) * bin, shell = cluster_share * 2 * std::numbers::pi * r * r * bin;
+    const auto add = [&](Sum& sum, double Parts::*part) {
+      const double force = forces[k].*part, weight = shell * weights[k].*part;
+      sum.energy += weight * (work.*part + force * bin / 2);
+      sum.virial += weight * force * r;
+      work.*part += force * bin;
+    };
+    add(coulomb, &Parts::coulomb);
+    add(lj, &Parts::c6);
+    add(lj, &Parts::c12);
+  }
+  return {std::abs(coulomb.energy) + std::abs(lj.energy), std::abs(coulomb.virial) + std::abs(lj.virial)};
+}
+
+}  // namespace
+
+ListPlan choose_list_plan(const Model& model, std::span<const Double3> positions, const Cell& cell,
+                          const Interactions& interactions, double dt, double temperature,
+                          std::optional<int> interval) {
+  const int steps = interval.value_or(choose_interval(dt));
+  if (steps < 1 || 100 % steps != 0) {
+    throw InputError(fmt::format("the steps between list rebuilds must divide 100, and {} does not", steps));
+  }
+  if (interactions.electrostatics == Electrostatics::direct) return {interactions.cutoff, steps};
+
+  // The last force from a list acts until half a step before the rebuild.
+  const std::vector<double> variances = displacement_variances(model, (steps - 0.5) * dt, temperature);
+  const std::vector<Parts> forces = force_profile(interactions);
+  const auto least = static_cast<int>(std::lround(least_buffer / bin));
+  const auto most = static_cast<int>(std::lround(greatest_buffer / bin));
+  const std::vector<Parts> weights =
+      approach_weights(model, classify(model, variances), most + static_cast<int>(forces.size()));
+  const double density = occupied_density(positions, cell);
+  const auto suffices = [&](int buffer) {
+    const Missed missed = missed_pairs(forces, std::span(weights).subspan(buffer), interactions.cutoff);
+    // The missed virial grows at least as the list's age squared, so its mean is at most a third of the last.
+    return density * missed.energy <= list_drift_tolerance * steps * dt / 1000 &&
+           density * density * missed.virial / 9 <= list_pressure_tolerance * units::bar;
+  };
+  if (!suffices(most)) {
+    throw InputError(
+        fmt::format("atoms at {:g} K move too far in {} steps of {:g} ps for any pair list", temperature, steps, dt));
+  }
+  // From the outside in, since a signed sum may pass through zero by chance.
+  int buffer = most;
+  while (buffer > least && suffices(buffer - 1)) --buffer;
+  return {interactions.cutoff + buffer * bin, steps};
+}
+
+}  // namespace tessera

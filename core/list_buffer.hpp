@@ -1,0 +1,29 @@
+// How far the pair list reaches and how long it lives.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "core/cell.hpp"
+#include "core/model.hpp"
+#include "core/settings.hpp"
+
+namespace tessera {
+
+/// What the pairs that a list misses may cause.
+inline constexpr double list_drift_tolerance = 5e-4;    // kJ/mol/ns per atom
+inline constexpr double list_pressure_tolerance = 0.5;  // bar, averaged over the list's life
+
+struct ListPlan {
+  double radius;  // nm
+  int interval;   // steps; divides 100
+};
+
+/// The least radius whose estimated errors are within the tolerances. Without `interval`, a list lives about 40 fs.
+/// `positions` are those of one copy, `dt` is in ps and `temperature` is the run's highest, in K. Direct sums miss no
+/// pair and get no buffer. Throws InputError for an interval that does not divide 100, or that no radius can serve.
+ListPlan choose_list_plan(const Model& model, std::span<const Double3> positions, const Cell& cell,
+                          const Interactions& interactions, double dt, double temperature,
+                          std::optional<int> interval = {});
+
+}  // namespace tessera
