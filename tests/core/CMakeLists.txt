@@ -1,0 +1,1 @@
+tessera_test(core USES tessera_core GTest::gtest_main)
