@@ -21,3 +21,8 @@ if(TESSERA_TESTS)
   include(cmake/testing.cmake)
   add_subdirectory(tests)
 endif()
+
+option(TESSERA_QUICK_BUILD "Compile the readers, the command line and the tests quickly rather than well" OFF)
+if(TESSERA_QUICK_BUILD)
+  include(cmake/quick_build.cmake)
+endif()

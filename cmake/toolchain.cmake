@@ -25,6 +25,9 @@ if(TESSERA_CUDA)
   endif()
   include(${CMAKE_CURRENT_LIST_DIR}/cuda_architectures.cmake)
   enable_language(CUDA)
+  # CUDA follows the C++ standard, but CMake 3.25.1 does not know the flag for this one.
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
   add_compile_definitions(TESSERA_CUDA)
 endif()
 
@@ -32,7 +35,7 @@ endif()
 # which one ran. Formulas write their fusions out.
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-math-errno;-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>"
-  "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20;-fmad=false;--extended-lambda;--expt-relaxed-constexpr>")
+  "$<$<COMPILE_LANGUAGE:CUDA>:-fmad=false;--extended-lambda;--expt-relaxed-constexpr>")
 
 option(TESSERA_FUZZ "Build the parsers' libFuzzer targets with ASan and UBSan; needs clang" OFF)
 if(TESSERA_FUZZ)
