@@ -17,6 +17,7 @@
 
 #include "core/error.hpp"
 #include "core/pair.hpp"
+#include "core/splitting.hpp"
 #include "core/units.hpp"
 
 namespace tessera {
@@ -31,9 +32,6 @@ constexpr double bin = 0.0025;                              // nm; the step of t
 constexpr double cluster_share = 0.2;
 /// How far an atom swings about its neighbours along one axis at 300 K, in nm.
 constexpr double swing_amplitude = 0.036;
-
-/// The default Ewald split. Tighter ones are flatter at the cutoff.
-constexpr std::array default_split = {2.3276, -8.4031, 11.5244, -7.1201, 1.6712};
 
 int choose_interval(double dt) {
   constexpr std::array divisors = {1, 2, 4, 5, 10, 20, 25, 50, 100};
@@ -152,19 +150,11 @@ std::vector<Parts> approach_weights(const Model& model, const std::map<long, Mob
   return weights;
 }
 
-/// The default split with a unit integral and a zero at the cutoff, which its rounded coefficients lack.
-std::array<double, default_split.size()> normalised_split() {
-  std::array chi = default_split;
-  double at_cutoff = 0, integral = 0;
-  for (int j = 0; j < std::ssize(chi); ++j) at_cutoff += chi[j], integral += chi[j] / (2 * j + 1);
-  chi[0] -= at_cutoff;
-  for (double& a : chi) a /= integral - at_cutoff;
-  return chi;
-}
-
 /// The repulsive force in kJ/mol/nm for unit coefficients, k + 1/2 bins inside the cutoff.
 std::vector<Parts> force_profile(const Interactions& interactions) {
-  const PairParameters p = make_pair_parameters(interactions, normalised_split());
+  const bool ewald = interactions.electrostatics == Electrostatics::ewald;
+  const PairParameters p =
+      make_pair_parameters(interactions, ewald ? choose_splitting(interactions).chi : std::vector<double>{});
   const LjPair unit = make_lj_pair(1, 1, interactions.cutoff);
   std::vector<Parts> forces(static_cast<std::size_t>(interactions.cutoff / (2 * bin)));
   visit_forms(p, [&]<CoulombForm Coulomb, LjForm Lj>() {
