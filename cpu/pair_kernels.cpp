@@ -4,6 +4,8 @@
 
 namespace tessera::cpu {
 
+void add_large_force(const Forces& forces, int atom, const Float3& quanta) { forces.add(atom, quanta); }
+
 std::vector<const PairKernels*> usable_pair_kernels() {
   std::vector<const PairKernels*> usable{&baseline::pair_kernels};
 #ifdef __x86_64__

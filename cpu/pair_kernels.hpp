@@ -18,9 +18,12 @@ inline constexpr int widest_row = 16;
 /// In cutoffs: where the atoms that fill up a row are put.
 inline constexpr float far_away = 1e9F;
 
-/// A position in cutoffs and a scaled charge, or a force in quanta.
-struct alignas(16) Quad {
-  float x, y, z, w;
+/// A slot while its list is at work.
+struct alignas(32) StagedAtom {
+  Float3 position;  // cutoffs
+  float charge;     // scaled
+  Float3 force;     // quanta
+  float zero;
 };
 
 /// One image of a local atom.
@@ -30,11 +33,14 @@ struct Slot {
   std::uint16_t lj_type;
 };
 
+/// Rows hold slot numbers times this, which makes them offsets that x86 instructions can scale by themselves.
+inline constexpr int slot_stride = sizeof(StagedAtom) / 8;
+
 /// Bit i of a mask marks a pair with the cluster's ith atom as not counted here, and bit 8 + i marks it as excluded.
 inline constexpr int absent_bit = 0, excluded_bit = cluster_size;
 
 /// Up to eight consecutive slots, sorted by falling LJ type, and the shape of their list. The list is a sequence of
-/// rows of one slot number per vector lane. Masked rows come first, each followed by a row of masks; then come the
+/// rows of one slot per vector lane. Masked rows come first, each followed by a row of masks; then come the
 /// other rows that hold atoms with LJ; then the rest.
 struct Cluster {
   std::uint16_t first_slot;
@@ -51,8 +57,7 @@ struct PairTask {
   int cluster_count;
   const std::uint16_t* rows;
   const Slot* slots;
-  const Quad* atoms;
-  Quad* forces;
+  StagedAtom* atoms;
 };
 
 /// In quanta times cutoffs.
@@ -69,14 +74,23 @@ struct PairKernels {
   const char* name;
   int width;  // lanes in a row
 
+  /// Sets `count` atoms from their slots and clears their forces. May overwrite the rest of a row after them.
+  void (*stage)(const Scene& scene, int patch, float charge_scale, const Slot* slots, int count, StagedAtom* atoms);
+
   /// Adds to the task's forces. Without `with_energies` the result is zero.
   PairEnergies (*add_forces)(const PairTask& task, bool with_energies);
+
+  /// Rounds `count` atoms' forces and adds them to their sums. Not thread-safe.
+  void (*hand_over)(const StagedAtom* atoms, const Slot* slots, int count, const Forces& forces);
 
   /// Writes the numbers in [first, last) of the atoms within `radius` of any of a cluster's, rising, and returns how
   /// many there are. `found` has room for one row more than the range.
   int (*search)(const Float3* cluster, int cluster_atoms, float radius, Columns atoms, int first, int last,
                 std::uint16_t* found);
 };
+
+/// `Forces::add`, compiled for every processor.
+void add_large_force(const Forces& forces, int atom, const Float3& quanta);
 
 namespace baseline {
 extern const PairKernels pair_kernels;

@@ -6,8 +6,8 @@
 namespace tessera::cpu {
 namespace {
 
-// A list's slots must have 16-bit numbers. The first limit also lets threads share a large patch.
-constexpr int most_own_atoms = 64 * cluster_size, most_listed_atoms = 1 << 15;
+// Rows name a list's slots in 16 bits. The first limit also lets threads share a large patch.
+constexpr int most_own_atoms = 64 * cluster_size, most_listed_atoms = (1 << 16) / slot_stride - most_own_atoms - 1;
 
 /// Keeps the target's capacity close to what it holds, since lists are much of a rank's memory.
 template <class T>
@@ -129,13 +129,13 @@ void PairListBuilder::assign_slots(Range own, Range listed, PairList& list) {
   for (int n = 0, j = listed.first; n < shell_size; ++n) {
     for (; j < std::min(shell_.end_of_patch(n), listed.last); ++j) {
       const int used = slot_of_[j - listed.first];
-      slot_of_[j - listed.first] = static_cast<std::uint16_t>(count);
+      slot_of_[j - listed.first] = static_cast<std::uint16_t>(slot_stride * count);
       list.slots[count] = shell_.slot(j);
       count += used;
     }
     if (count > list.runs.back().end) list.runs.push_back({shell_.local_patch(n), count});
   }
-  slot_of_[places] = static_cast<std::uint16_t>(count);
+  slot_of_[places] = static_cast<std::uint16_t>(slot_stride * count);
   list.slots[count] = {};
 
   resize_tightly(list.rows, rows_.size());

@@ -11,21 +11,17 @@ namespace {
 /// All but the one that fills up rows.
 std::span<const Slot> real_slots(const PairList& list) { return std::span(list.slots).first(list.slots.size() - 1); }
 
-Float3 vector_of(const Quad& quad) { return {quad.x, quad.y, quad.z}; }
-
 /// In quanta times cutoffs, as is the virial.
-double self_energy(const PairParameters& p, std::span<const Quad> atoms) {
+double self_energy(const PairParameters& p, std::span<const StagedAtom> atoms) {
   double squares = 0;
-  for (const Quad& atom : atoms) squares += double{atom.w} * atom.w;
+  for (const StagedAtom& atom : atoms) squares += double{atom.charge} * atom.charge;
   return 0.5 * p.excluded_weight * squares * screened_coulomb<CoulombForm::general>(p, 0.0, 0.0).energy;
 }
 
 /// Each image has its own slot, and the forces of a list add up to zero, so a sum over slots equals that over pairs.
-Symmetric<double> virial_of(std::span<const Quad> atoms, std::span<const Quad> forces, double unit) {
+Symmetric<double> virial_of(std::span<const StagedAtom> atoms, double unit) {
   Symmetric<double> virial{};
-  for (std::size_t s = 0; s < atoms.size(); ++s) {
-    add_outer(virial, vec_cast<double>(vector_of(atoms[s])), vec_cast<double>(vector_of(forces[s])));
-  }
+  for (const StagedAtom& atom : atoms) add_outer(virial, vec_cast<double>(atom.position), vec_cast<double>(atom.force));
   for (double& value : virial.value) value *= unit;
   return virial;
 }
@@ -62,7 +58,7 @@ void Pairs::add_forces(const Scene& scene, PatchRange range, Wanted wanted) {
   const int first = first_job_[range.first], last = first_job_[range.first + range.count];
 #pragma omp parallel
   {
-    Stage stage;
+    std::vector<StagedAtom> stage;
     EvaluationTally tally{scene.sums};
 #pragma omp for schedule(dynamic) nowait
     for (int job = first; job < last; ++job) run(scene, jobs_[job], wanted, stage, tally);
@@ -70,20 +66,14 @@ void Pairs::add_forces(const Scene& scene, PatchRange range, Wanted wanted) {
   }
 }
 
-void Pairs::run(const Scene& scene, const Job& job, Wanted wanted, Stage& stage, EvaluationTally& tally) {
+void Pairs::run(const Scene& scene, const Job& job, Wanted wanted, std::vector<StagedAtom>& stage,
+                EvaluationTally& tally) {
   const PairList& list = *job.list;
   const PairParameters& p = model_.parameters;
-  const std::span<const Slot> slots = real_slots(list);
-  stage.atoms.resize(std::max(stage.atoms.size(), list.slots.size()));
-  stage.forces.assign(list.slots.size(), {});
-  const Triangular<float> scale = scene.frame->cutoffs;
-  const Fraction centre = scene.patch[job.patch].centre;
-  for (std::size_t s = 0; s < slots.size(); ++s) {
-    const Particle& particle = scene.particle[slots[s].atom];
-    const Float3 r = staged_position(scale, centre, slots[s].image, particle.position);
-    stage.atoms[s] = {r.x, r.y, r.z, p.charge_scale * particle.charge};
-  }
-  stage.atoms[slots.size()] = {far_away, far_away, far_away, 0};
+  const int count = static_cast<int>(real_slots(list).size());
+  stage.resize(std::max<std::size_t>(stage.size(), count + widest_row));
+  kernels_->stage(scene, job.patch, p.charge_scale, list.slots.data(), count, stage.data());
+  stage[count] = {{far_away, far_away, far_away}};
 
   const PairTask task{.parameters = &p,
                       .lj = model_.lj,
@@ -92,35 +82,22 @@ void Pairs::run(const Scene& scene, const Job& job, Wanted wanted, Stage& stage,
                       .cluster_count = static_cast<int>(list.clusters.size()),
                       .rows = list.rows.data(),
                       .slots = list.slots.data(),
-                      .atoms = stage.atoms.data(),
-                      .forces = stage.forces.data()};
+                      .atoms = stage.data()};
   const PairEnergies energies = kernels_->add_forces(task, wanted == Wanted::energies);
-  hand_over(scene.forces, list, stage);
 
-  const std::span<const Quad> atoms = std::span(stage.atoms).first(slots.size());
-  if (wanted >= Wanted::virial) tally.add(term::virial, virial_of(atoms, stage.forces, p.energy_unit));
+  // One lock per patch costs far less than atomic additions per atom.
+  int first = 0;
+  for (const PairList::Run& run : list.runs) {
+    const std::scoped_lock lock(force_locks_[run.patch]);
+    kernels_->hand_over(&stage[first], &list.slots[first], run.end - first, scene.forces);
+    first = run.end;
+  }
+
+  const std::span<const StagedAtom> atoms = std::span(stage).first(count);
+  if (wanted >= Wanted::virial) tally.add(term::virial, virial_of(atoms, p.energy_unit));
   if (wanted == Wanted::energies) {
     tally.add(term::lj, p.energy_unit * energies.lj);
     tally.add(term::coulomb, p.energy_unit * (energies.coulomb + self_energy(p, atoms.first(list.self_slots))));
-  }
-}
-
-/// One lock per patch costs far less than atomic additions per atom.
-void Pairs::hand_over(const Forces& forces, const PairList& list, const Stage& stage) {
-  int s = 0;
-  for (const PairList::Run& run : list.runs) {
-    const std::scoped_lock lock(force_locks_[run.patch]);
-    for (; s < run.end; ++s) {
-      const int atom = list.slots[s].atom;
-      if (const Float3 quanta = vector_of(stage.forces[s]); is_narrow(quanta)) {
-        NarrowForce& sum = forces.narrow[atom];
-        sum.x += round_to_int(quanta.x);
-        sum.y += round_to_int(quanta.y);
-        sum.z += round_to_int(quanta.z);
-      } else {
-        forces.spill(atom, quanta);
-      }
-    }
   }
 }
 

@@ -36,13 +36,8 @@ class Pairs {
     int patch;
   };
 
-  /// One thread's copy of a list's slots.
-  struct Stage {
-    std::vector<Quad> atoms, forces;
-  };
-
-  void run(const Scene& scene, const Job& job, Wanted wanted, Stage& stage, EvaluationTally& tally);
-  void hand_over(const Forces& forces, const PairList& list, const Stage& stage);
+  /// `stage` is the thread's scratch space.
+  void run(const Scene& scene, const Job& job, Wanted wanted, std::vector<StagedAtom>& stage, EvaluationTally& tally);
 
   PairModel model_;
   const PairKernels* kernels_;

@@ -1,6 +1,8 @@
 // The forces between a cluster and its list. Each lane holds one listed atom, and the cluster's atoms take turns.
 #pragma once
 
+#include <type_traits>
+
 #include "cpu/pair_kernels.hpp"
 #include "cpu/simd/transpose.hpp"
 
@@ -21,7 +23,7 @@ class ClusterForces {
     for (int n = 0; n < cluster_.plain_rows; ++n, row += width) add_row<RowKind::plain>(row);
     for (int i = 0; i < cluster_.atoms; ++i) {
       const Vec3<Pack>& force = own_force_[i];
-      add_to_slot(cluster_.first_slot + i, -sums_of_lanes({force.x, force.y, force.z, Pack(0.0F)}));
+      add_force(own_[i], -sums_of_lanes({force.x, force.y, force.z, Pack(0.0F)}));
     }
     if constexpr (WithEnergies) {
       energies.lj += sum_of_lanes<double>(lj_energy_);
@@ -38,13 +40,20 @@ class ClusterForces {
     Vec3<Pack> force;
   };
 
-  TESSERA_INLINE void add_to_slot(int slot, Four force) const {
-    store(task_.forces + slot, load<Four>(task_.forces + slot) + force);
+  TESSERA_INLINE static void add_force(StagedAtom& atom, Four force) {
+    store(&atom.force, load<Four>(&atom.force) + force);
+  }
+
+  /// array[entry / slot_stride], without the division.
+  template <class T>
+  TESSERA_INLINE static T& at(T* array, std::size_t entry) {
+    using Byte = std::conditional_t<std::is_const_v<T>, const char, char>;
+    return *reinterpret_cast<T*>(reinterpret_cast<Byte*>(array) + entry * (sizeof(T) / slot_stride));
   }
 
   template <RowKind Kind>
   TESSERA_INLINE void add_row(const std::uint16_t* slots) {
-    const FourPacks atoms = gather_fours([&](int lane) { return task_.atoms + slots[lane]; });
+    const FourPacks atoms = gather_fours([&](int lane) { return &at(task_.atoms, slots[lane]); });
     Row row{{atoms.x, atoms.y, atoms.z}, atoms.w, {}, {}};
     if constexpr (Kind == RowKind::masked) row.masks = __builtin_convertvector(load<Shorts>(slots + width), Ints);
     int i = 0;
@@ -53,22 +62,22 @@ class ClusterForces {
       while (i < cluster_.lj_atoms) {
         const std::int64_t type = own[i].lj_type;
         const LjPair* partners = task_.lj + type * task_.lj_types;
-        const TwoPacks lj = gather_twos([&](int lane) { return partners + task_.slots[slots[lane]].lj_type; });
+        const TwoPacks lj = gather_twos([&](int lane) { return partners + at(task_.slots, slots[lane]).lj_type; });
         for (; i < cluster_.lj_atoms && own[i].lj_type == type; ++i) add_pairs<Kind, true>(i, row, lj);
       }
     }
     for (; i < cluster_.atoms; ++i) add_pairs<Kind, false>(i, row, {});
     scatter_fours({row.force.x, row.force.y, row.force.z, Pack(0.0F)},
-                  [&](int lane, Four force) { add_to_slot(slots[lane], force); });
+                  [&](int lane, Four force) { add_force(at(task_.atoms, slots[lane]), force); });
   }
 
   template <RowKind Kind, bool WithLj>
   TESSERA_INLINE void add_pairs(int i, Row& row, TwoPacks lj) {
     const Pack zero(0.0F), one(1.0F);
-    const Vec3<Pack> apart = row.position - Vec3<Pack>{Pack(own_[i].x), Pack(own_[i].y), Pack(own_[i].z)};
-    Pack r2 = lesser(norm2(apart), one), charges = Pack(own_[i].w) * row.charge;
+    const Vec3<Pack> apart = row.position - broadcast(own_[i].position);
+    Pack r2 = lesser(norm2(apart), one), charges = Pack(own_[i].charge) * row.charge;
     if constexpr (Kind == RowKind::masked) r2 = select({(row.masks & (1 << (absent_bit + i))) != 0}, one, r2);
-    Pack inv_r = inverse_sqrt(WithEnergies ? greater(r2, Pack(p_.least_r2)) : r2);
+    Pack inv_r = inverse_distance(WithEnergies ? greater(r2, Pack(p_.least_r2)) : r2);
     if constexpr (Kind == RowKind::masked) {
       const Mask excluded{(row.masks & (1 << (excluded_bit + i))) != 0};
       inv_r = select(excluded, zero, inv_r);
@@ -83,15 +92,14 @@ class ClusterForces {
       force_over_r = both.force_over_r;
       if constexpr (WithEnergies) lj_energy_ = lj_energy_ + both.energy;
     }
-    const Vec3<Pack> force = force_over_r * apart;
-    row.force += force;
-    own_force_[i] += force;
+    row.force = mul_add(force_over_r, apart, row.force);
+    own_force_[i] = mul_add(force_over_r, apart, own_force_[i]);
   }
 
   const PairTask& task_;
   const PairParameters& p_;
   const Cluster cluster_;
-  const Quad* own_;
+  StagedAtom* own_;
   Vec3<Pack> own_force_[cluster_size] = {};  // with the sign reversed
   Pack lj_energy_{0.0F}, coulomb_energy_{0.0F};
 };

@@ -2,11 +2,12 @@
 #include "cpu/pair_kernels.hpp"
 #include "cpu/simd/cluster_forces.hpp"
 #include "cpu/simd/search.hpp"
+#include "cpu/simd/staging.hpp"
 
 namespace tessera::cpu::TESSERA_INSTRUCTION_SET {
 
 static_assert(width <= widest_row);
 
-constinit const PairKernels pair_kernels{instruction_set_name, width, add_forces, search};
+constinit const PairKernels pair_kernels{instruction_set_name, width, stage, add_forces, hand_over, search};
 
 }  // namespace tessera::cpu::TESSERA_INSTRUCTION_SET

@@ -2,9 +2,8 @@
 #pragma once
 
 #include <cstdint>
-#include <utility>
 
-#include "core/math.hpp"
+#include "core/vec.hpp"
 
 #ifdef __x86_64__
 #include <immintrin.h>
@@ -25,6 +24,7 @@ inline constexpr const char* instruction_set_name = "baseline";
 
 using Floats [[gnu::vector_size(4 * width)]] = float;
 using Ints [[gnu::vector_size(4 * width)]] = std::int32_t;
+using Words [[gnu::vector_size(4 * width)]] = std::uint32_t;
 using Shorts [[gnu::vector_size(2 * width)]] = std::uint16_t;
 
 template <class Vector>
@@ -52,6 +52,8 @@ struct Pack {
   TESSERA_INLINE explicit Pack(float value) : lanes(value - Floats{}) {}
 };
 
+TESSERA_INLINE Vec3<Pack> broadcast(const Float3& v) { return {Pack(v.x), Pack(v.y), Pack(v.z)}; }
+
 TESSERA_INLINE Pack operator+(Pack a, Pack b) { return a.lanes + b.lanes; }
 TESSERA_INLINE Pack operator-(Pack a, Pack b) { return a.lanes - b.lanes; }
 TESSERA_INLINE Pack operator*(Pack a, Pack b) { return a.lanes * b.lanes; }
@@ -72,11 +74,7 @@ TESSERA_INLINE Pack lesser(Pack a, Pack b) { return _mm512_maskz_min_ps(all_lane
 TESSERA_INLINE Pack greater(Pack a, Pack b) { return _mm512_maskz_max_ps(all_lanes, a.lanes, b.lanes); }
 TESSERA_INLINE unsigned lane_bits(Mask mask) { return _mm512_movepi32_mask(load<__m512i>(&mask)); }
 
-/// The estimate is exact for 1, and Newton's step keeps it so.
-TESSERA_INLINE Pack inverse_sqrt(Pack x) {
-  const Pack y = _mm512_maskz_rsqrt14_ps(all_lanes, x.lanes);
-  return Pack(-0.5F) * y * mul_add(x * y, y, Pack(-3.0F));
-}
+TESSERA_INLINE Pack estimate_inverse_sqrt(Pack x) { return _mm512_maskz_rsqrt14_ps(all_lanes, x.lanes); }
 
 #elif defined(__AVX2__) && defined(__FMA__)
 
@@ -84,7 +82,7 @@ TESSERA_INLINE Pack mul_add(Pack a, Pack b, Pack c) { return _mm256_fmadd_ps(a.l
 TESSERA_INLINE Pack lesser(Pack a, Pack b) { return _mm256_min_ps(a.lanes, b.lanes); }
 TESSERA_INLINE Pack greater(Pack a, Pack b) { return _mm256_max_ps(a.lanes, b.lanes); }
 TESSERA_INLINE unsigned lane_bits(Mask mask) { return _mm256_movemask_ps(load<__m256>(&mask)); }
-TESSERA_INLINE Pack inverse_sqrt(Pack x) { return 1.0F / _mm256_sqrt_ps(x.lanes); }
+TESSERA_INLINE Pack estimate_inverse_sqrt(Pack x) { return _mm256_rsqrt_ps(x.lanes); }
 
 #else
 
@@ -97,12 +95,19 @@ TESSERA_INLINE unsigned lane_bits(Mask mask) {
   return bits[0] | bits[1] | bits[2] | bits[3];
 }
 
-TESSERA_INLINE Pack inverse_sqrt(Pack x) {
-  const Floats& v = x.lanes;
-  return 1.0F / Floats{__builtin_sqrtf(v[0]), __builtin_sqrtf(v[1]), __builtin_sqrtf(v[2]), __builtin_sqrtf(v[3])};
-}
-
 #endif
+
+/// 1 / sqrt(r2) for r2 in (0, 1], and exactly 1 for 1, so that pairs beyond the cutoff have no force.
+TESSERA_INLINE Pack inverse_distance(Pack r2) {
+#if defined(__AVX2__) && defined(__FMA__)
+  // Newton's step never overshoots.
+  const Pack y = estimate_inverse_sqrt(r2);
+  return greater(Pack(1.0F), Pack(-0.5F) * y * mul_add(r2 * y, y, Pack(-3.0F)));
+#else
+  const Floats& v = r2.lanes;
+  return 1.0F / Floats{__builtin_sqrtf(v[0]), __builtin_sqrtf(v[1]), __builtin_sqrtf(v[2]), __builtin_sqrtf(v[3])};
+#endif
+}
 
 template <class Sum>
 TESSERA_INLINE Sum sum_of_lanes(Pack pack) {

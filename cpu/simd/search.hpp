@@ -37,10 +37,7 @@ TESSERA_INLINE std::uint16_t* append_lanes(std::uint16_t* end, int first, unsign
 inline int search(const Float3* cluster, int cluster_atoms, float radius, Columns atoms, int first, int last,
                   std::uint16_t* found) {
   Vec3<Pack> own[cluster_size];
-  for (int i = 0; i < cluster_size; ++i) {
-    const Float3& atom = cluster[i < cluster_atoms ? i : 0];
-    own[i] = {Pack(atom.x), Pack(atom.y), Pack(atom.z)};
-  }
+  for (int i = 0; i < cluster_size; ++i) own[i] = broadcast(cluster[i < cluster_atoms ? i : 0]);
   const Pack radius2(radius * radius);
   std::uint16_t* end = found;
   for (int j = first; j < last; j += width) {

@@ -38,10 +38,17 @@ TESSERA_INLINE Floats join(Source quarter) {
 /// Calls `visit(k, quarter)` for each.
 template <class Visitor>
 TESSERA_INLINE void split(Floats v, Visitor visit) {
-  [&]<int... K>(std::integer_sequence<int, K...>) {
-    (visit(K, Four(__builtin_shufflevector(v, v, 4 * K, 4 * K + 1, 4 * K + 2, 4 * K + 3))), ...);
-  }
-  (std::make_integer_sequence<int, quarters>());
+#if defined(__AVX512F__)
+  visit(0, _mm512_maskz_extractf32x4_ps(15, v, 0));
+  visit(1, _mm512_maskz_extractf32x4_ps(15, v, 1));
+  visit(2, _mm512_maskz_extractf32x4_ps(15, v, 2));
+  visit(3, _mm512_maskz_extractf32x4_ps(15, v, 3));
+#elif defined(__AVX2__) && defined(__FMA__)
+  visit(0, _mm256_castps256_ps128(v));
+  visit(1, _mm256_extractf128_ps(v, 1));
+#else
+  visit(0, v);
+#endif
 }
 
 struct FourPacks {
