@@ -1,0 +1,137 @@
+"""The batch scripts run the example on a real Slurm."""
+
+import csv
+import os
+import re
+import shlex
+import shutil
+import sys
+import tempfile
+import time
+import unittest
+from pathlib import Path
+
+from cluster import CPUS, Cluster, installed
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAM = os.environ["TESSERA_PROGRAM"]
+PREFIX = "my run; $(touch injected)"
+# The wall-time limit ends a run that outlives a killed test.
+RUN = ["-c", "run.ini", "--output", PREFIX, "--energy-every", "10", "--max-hours", "0.2"]
+ENDED = ("COMPLETED", "FAILED", "CANCELLED")
+
+
+class JobsTest(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.cluster = Cluster()
+        cls.addClassCleanup(cls.cluster.close)
+        cls.cluster.start()
+
+    def setUp(self):
+        self.folder = Path(tempfile.mkdtemp(prefix="a user's ", dir=self.cluster.folder))
+        shutil.copytree(ROOT / "examples/peptide", self.folder, dirs_exist_ok=True)
+        self.use_program(PROGRAM)
+        self.energies = self.folder / f"{PREFIX}.csv"
+        self.addCleanup(self.cluster.cancel_jobs)
+
+    def use_program(self, program):
+        (self.folder / "site.sh").write_text(f"program={shlex.quote(str(program))}\n")
+
+    def set_steps(self, steps):
+        """In the file, since a requeued job keeps its command line."""
+        file = self.folder / "run.ini"
+        file.write_text(re.sub(r"(?m)^steps\b.*", f"steps = {steps}", file.read_text()))
+
+    def start(self, *command):
+        done = self.cluster.run(*command, cwd=self.folder, TESSERA_SITE="site.sh")
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return done.stdout.split()[-1]
+
+    def submit(self, *arguments):
+        return self.start(ROOT / "slurm/submit", *arguments)
+
+    def output(self, job):
+        return "".join(file.read_text() for file in self.folder.glob(f"tessera*-{job}.out"))
+
+    def wait(self, job, condition, what):
+        self.cluster.wait_until(lambda: condition() or self.cluster.job(job)["JobState"] in ENDED, what)
+        self.assertTrue(condition(), self.output(job))
+
+    def expect_end(self, job, state, status, requeues):
+        self.wait(job, lambda: self.cluster.job(job)["JobState"] == state, f"the job to be {state}")
+        record = self.cluster.job(job)
+        self.assertEqual((record["ExitCode"], record["Restarts"]), (f"{status}:0", str(requeues)), self.output(job))
+
+    def await_requeue(self, job):
+        def requeued():
+            record = self.cluster.job(job)
+            return record["Restarts"] == "1" and record["JobState"] == "PENDING"
+
+        self.wait(job, requeued, "the job to be requeued")
+
+    def release(self, job):
+        """Slurm holds a requeued job for two minutes, and refuses it in the second in which it stopped."""
+        time.sleep(2)
+        self.cluster.run("scontrol", "update", "job", job, "StartTime=now")
+
+    def last_step(self):
+        with self.energies.open() as file:
+            return int(list(csv.DictReader(file))[-1]["step"])
+
+    def test_plain_sbatch_runs_the_example(self):
+        self.set_steps(20)
+        job = self.start("sbatch", ROOT / "slurm/one-gpu.sbatch", *RUN)
+        self.expect_end(job, "COMPLETED", 0, requeues=0)
+        self.assertEqual(self.last_step(), 20)
+        self.assertFalse((self.folder / "injected").exists())
+
+    def test_a_node_is_filled_with_ranks(self):
+        job = self.submit("one-node", "bench", "-c", "run.ini", "--steps", "20", "--json")
+        self.expect_end(job, "COMPLETED", 0, requeues=0)
+        self.assertRegex(self.output(job), rf'"ranks": *{CPUS}\b')
+
+    def test_a_stopped_run_requeues_itself_and_finishes(self):
+        self.set_steps(10**9)
+        job = self.submit("until-finished", *RUN)
+        self.wait(job, lambda: self.energies.exists() and self.energies.read_text().count("\n") > 2, "some steps")
+        self.cluster.run("scancel", "--signal=USR1", job)
+        self.await_requeue(job)
+        steps = int(re.search(r"Stopped at step (\d+); requeueing", self.output(job))[1]) // 10 * 10 + 20
+        self.set_steps(steps)
+        self.release(job)
+        self.expect_end(job, "COMPLETED", 0, requeues=1)
+        with self.energies.open() as file:
+            self.assertEqual([int(row["step"]) for row in csv.DictReader(file)], list(range(0, steps + 1, 10)))
+        self.assertEqual(list(self.folder.glob(".tessera-*")), [])
+
+    def test_bad_input_is_not_requeued(self):
+        job = self.submit("until-finished", "-c", "absent.ini")
+        self.expect_end(job, "FAILED", 2, requeues=0)
+        self.assertIn("absent.ini", self.output(job))
+
+    def test_a_run_without_progress_is_not_requeued_again(self):
+        stuck = self.folder / "stuck"
+        stuck.write_text("""#!/bin/sh\necho '{"step": 7, "finished": false}'\n""")
+        stuck.chmod(0o755)
+        self.use_program(stuck)
+        job = self.submit("--ranks=1", "until-finished")
+        self.await_requeue(job)
+        self.release(job)
+        self.expect_end(job, "FAILED", 2, requeues=1)
+        self.assertIn("still at step 7", self.output(job))
+
+    def test_a_weak_study_is_submitted(self):
+        study = ["weak", "--submit", "--ranks", "1,2", "--output", PREFIX, "-c", "run.ini", "--steps", "20"]
+        job = self.start(sys.executable, ROOT / "scripts/scaling", *study)
+        self.expect_end(job, "COMPLETED", 0, requeues=0)
+        with (self.folder / f"{PREFIX}.csv").open() as file:
+            one, two = csv.DictReader(file)
+        self.assertEqual((one["ranks"], two["ranks"], int(two["atoms"])), ("1", "2", 2 * int(one["atoms"])))
+
+
+if __name__ == "__main__":
+    if not installed():
+        print("Slurm is not installed; Debian's packages are slurm-wlm and munge")
+        sys.exit(77)
+    unittest.main()
