@@ -6,8 +6,13 @@
 
 #include "src/formats/amber/prmtop.hpp"
 #include "src/formats/amber/restart.hpp"
+#include "src/formats/charmm/crd.hpp"
+#include "src/formats/charmm/namd.hpp"
+#include "src/formats/charmm/psf.hpp"
+#include "src/formats/charmm/topology.hpp"
 #include "src/formats/gromacs/gro.hpp"
 #include "src/formats/gromacs/topology.hpp"
+#include "src/formats/pdb.hpp"
 #include "src/formats/source.hpp"
 #include "src/formats/text.hpp"
 
@@ -28,7 +33,7 @@ const std::initializer_list<Format<System(const Source&, const TopologyInput&)>>
 
     // OpenMM
 
-    // CHARMM
+    {"PSF", charmm::is_psf, charmm::read_topology},
 
     {"GROMACS top", gromacs::is_topology, gromacs::read_topology},
 };
@@ -36,7 +41,9 @@ const std::initializer_list<Format<System(const Source&, const TopologyInput&)>>
 const std::initializer_list<Format<Coordinates(const Source&)>> coordinate_formats = {
     {"Amber NetCDF restart", is_netcdf, parse_netcdf_restart},
 
-    // CHARMM, NAMD, PDB
+    {"NAMD binary", charmm::is_namd_binary, charmm::read_namd_positions},
+    {"PDB", is_pdb, parse_pdb},
+    {"CHARMM crd", charmm::is_crd, charmm::read_crd},
 
     {"GROMACS gro", gromacs::is_gro, gromacs::read_gro},
 
@@ -72,6 +79,27 @@ System read_topology(const TopologyInput& input) {
 Coordinates read_coordinates(const std::filesystem::path& path) {
   const Source source = load_file(path);
   return reader_of(source, coordinate_formats, "coordinate")(source);
+}
+
+void read_velocities(const std::filesystem::path& path, Coordinates& coordinates) {
+  const Source source = load_file(path);
+  const Place file{source.name};
+  const auto reader = reader_of(source, coordinate_formats, "velocity");
+  if (reader == charmm::read_namd_positions) {
+    coordinates.velocities = charmm::read_namd_velocities(source);
+  } else if (reader == parse_pdb) {
+    coordinates.velocities = parse_pdb(source).positions;  // NAMD writes them there in angstroms per ps
+  } else {
+    coordinates.velocities = reader(source).velocities;
+  }
+  if (coordinates.velocities.size() != coordinates.positions.size()) {
+    file.fail(fmt::format("has {} velocities, but there are {} atoms", coordinates.velocities.size(),
+                          coordinates.positions.size()));
+  }
+}
+
+void read_extended_system(const std::filesystem::path& path, Coordinates& coordinates) {
+  charmm::apply_extended_system(load_file(path), coordinates);
 }
 
 void match_coordinates(System& system, const Coordinates& coordinates, const TopologyInput& input,

@@ -20,6 +20,11 @@ struct TopologyInput {
 System read_topology(const TopologyInput& input);
 Coordinates read_coordinates(const std::filesystem::path& path);
 
+/// Replaces the velocities by those of a NAMD velocity file, binary or PDB, or of any coordinate file that has some.
+void read_velocities(const std::filesystem::path& path, Coordinates& coordinates);
+/// Replaces the cell by that of a NAMD .xsc file. This may turn the whole system, so call it after the others.
+void read_extended_system(const std::filesystem::path& path, Coordinates& coordinates);
+
 /// Throws InputError if the atom counts differ. Notes in `system` where names differ.
 void match_coordinates(System& system, const Coordinates& coordinates, const TopologyInput& input,
                        const std::filesystem::path& coordinates_path);

@@ -1,0 +1,13 @@
+// A PSF together with its parameter files.
+#pragma once
+
+#include "src/formats/includes.hpp"
+#include "src/formats/input.hpp"
+
+namespace tessera::charmm {
+
+System read_topology(const Source& source, const TopologyInput& input);
+/// The same with other files.
+System parse_topology(const Source& source, const TopologyInput& input, Includes includes);
+
+}  // namespace tessera::charmm
