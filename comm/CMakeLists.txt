@@ -1,6 +1,16 @@
-if(TESSERA_CUDA)
-  tessera_layer(comm USES tessera_core MPI::MPI_CXX Threads::Threads CUDA::cudart_static ${CMAKE_DL_LIBS}
-                EXCLUDE "/without_cuda\\.cpp$")
+set(uses tessera_core MPI::MPI_CXX Threads::Threads)
+if(NOT TESSERA_CUDA)
+  tessera_layer(comm USES ${uses} EXCLUDE "/comm/cuda/")
+  return()
+endif()
+
+# Only NCCL's header is needed here; the library is loaded at run time.
+find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${CUDAToolkit_INCLUDE_DIRS} ENV NCCL_HOME ENV CONDA_PREFIX PATH_SUFFIXES include)
+list(APPEND uses CUDA::cudart_static ${CMAKE_DL_LIBS})
+if(NCCL_INCLUDE_DIR)
+  tessera_layer(comm USES ${uses} EXCLUDE "/without_(cuda|nccl)\\.cpp$")
+  target_include_directories(tessera_comm SYSTEM PRIVATE ${NCCL_INCLUDE_DIR})
 else()
-  tessera_layer(comm USES tessera_core MPI::MPI_CXX Threads::Threads EXCLUDE "/comm/cuda/")
+  message(STATUS "nccl.h not found (set NCCL_HOME): building without the nccl transport")
+  tessera_layer(comm USES ${uses} EXCLUDE "/without_cuda\\.cpp$" "/comm/cuda/nccl_")
 endif()

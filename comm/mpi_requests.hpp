@@ -1,4 +1,4 @@
-// Non-blocking MPI calls, of any size.
+// Non-blocking MPI calls, of any size. A blocking call could neither time out nor keep up the heartbeat.
 #pragma once
 
 #include <mpi.h>
@@ -7,6 +7,8 @@
 #include <cstddef>
 #include <span>
 #include <vector>
+
+#include "comm/watchdog.hpp"
 
 namespace tessera::comm {
 
@@ -25,6 +27,7 @@ class Requests {
   /// Calls one of MPI's non-blocking functions, whose last argument is the request.
   template <class Function, class... Arguments>
   void post(Function function, Arguments... arguments) {
+    const std::lock_guard lock(mpi_mutex());
     function(arguments..., &pending_.emplace_back());
   }
   void send(std::span<const std::byte> bytes, int to, int tag) {
@@ -36,11 +39,19 @@ class Requests {
                    [&](auto* data, int count) { post(MPI_Irecv, data, count, MPI_BYTE, from, tag, MPI_COMM_WORLD); });
   }
   void complete() {
-    MPI_Waitall(static_cast<int>(pending_.size()), pending_.data(), MPI_STATUSES_IGNORE);
+    if (!pending_.empty() && !poll_until([this] { return test(); })) fail_waiting_for(-1);
     pending_.clear();
   }
 
  private:
+  bool test() {
+    const std::lock_guard lock(mpi_mutex());
+    keep_heartbeat();
+    int done = 0;
+    MPI_Testall(static_cast<int>(pending_.size()), pending_.data(), &done, MPI_STATUSES_IGNORE);
+    return done != 0;
+  }
+
   std::vector<MPI_Request> pending_;
 };
 
@@ -52,6 +63,6 @@ void collective(Function function, Arguments... arguments) {
   requests.complete();
 }
 
-inline constexpr int gather_tag = 0, first_link_tag = 1;
+inline constexpr int heartbeat_tag = 0, gather_tag = 1, node_tag = 2, exchange_tag = 3;
 
 }  // namespace tessera::comm

@@ -1,11 +1,14 @@
 // The memory that a transport works in. All that differs between host and device is behind this interface.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <functional>
 #include <memory>
 #include <span>
+#include <string>
 
+#include "comm/peer_protocol.hpp"
 #include "comm/transport.hpp"
 
 namespace tessera::comm {
@@ -13,26 +16,53 @@ namespace tessera::comm {
 /// An allocation or a mapping, aligned to 16 bytes or more.
 using Block = std::unique_ptr<std::byte, std::function<void(std::byte*)>>;
 
+/// By this, another process of the host maps a block.
+using Handle = std::array<std::byte, 64>;
+
+struct SharedBlock {
+  Block block;
+  Handle handle{};
+};
+
 class Space {
  public:
   virtual ~Space() = default;
   virtual Block allocate(std::size_t bytes) = 0;
   /// Host memory that `copy` reaches quickly.
   virtual Block allocate_staging(std::size_t bytes) = 0;
+  /// Filled with zeros. Peers must drop their mappings before it is freed.
+  virtual SharedBlock allocate_shared(std::size_t bytes) = 0;
+  virtual Block map(const Handle& handle) = 0;
+
   /// Done on return, and does not wait for any stream.
   virtual void upload(std::byte* target, std::span<const std::byte> bytes) = 0;
   /// In stream order, from or to staging memory.
   virtual void copy(std::byte* target, std::span<const std::byte> bytes, Stream stream) = 0;
-  virtual void wait(Stream stream) = 0;
+  virtual void meet(const Meeting& meeting, Meet what, Stream stream) = 0;
+  virtual void move(const Move& move, Stream stream) = 0;
+  virtual bool is_idle(Stream stream) = 0;
+  /// Without a time limit, so only for a lone rank.
+  virtual void synchronize(Stream stream) = 0;
+
   /// Whether MPI takes pointers to this memory.
   virtual bool known_to_mpi() const = 0;
+  /// Equal for the ranks of a host that use the same memory.
+  virtual std::string location() const = 0;
+  /// Whether atomics are known to work on memory that is mapped from that location.
+  virtual bool has_atomics_on(const std::string& location) const = 0;
 };
 
 std::unique_ptr<Space> make_host_space();
 std::unique_ptr<Space> make_device_space();
 
+/// Ends the job if the stream is not idle within the time limit. Calls `check` meanwhile.
+void wait_for(
+    Space& space, Stream stream, const std::function<void()>& check = [] {});
+
+constexpr std::size_t round_up(std::size_t bytes, std::size_t unit) { return (bytes + unit - 1) / unit * unit; }
+
 /// Leaves room, so that sizes that drift seldom allocate.
-constexpr std::size_t with_headroom(std::size_t bytes) { return (bytes + bytes / 4 + 256) / 256 * 256; }
+constexpr std::size_t with_headroom(std::size_t bytes) { return round_up(bytes + bytes / 4 + 1, 256); }
 
 /// Memory that loses its contents when it grows.
 class Buffer {
@@ -48,6 +78,7 @@ class Buffer {
     return data();
   }
   std::byte* data() const { return block_.get(); }
+  std::size_t capacity() const { return capacity_; }
 
  private:
   Space& space_;

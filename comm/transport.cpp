@@ -1,9 +1,15 @@
+// Every transport is a node of peers, which may be this rank alone, and a network for the other ranks.
 #include "comm/transport.hpp"
 
-#include <numeric>
-#include <utility>
+#include <fmt/core.h>
 
-#include "comm/mpi_requests.hpp"
+#include <optional>
+
+#include "comm/network.hpp"
+#include "comm/node.hpp"
+#include "comm/node_window.hpp"
+#include "comm/peer_sum.hpp"
+#include "comm/routed_channel.hpp"
 #include "comm/space.hpp"
 #include "core/error.hpp"
 
@@ -11,140 +17,111 @@ namespace tessera {
 namespace comm {
 namespace {
 
-class LocalWindow final : public Window {
+class RoutedTransport final : public Transport {
  public:
-  LocalWindow(int rank, Space& space) : rank_(rank), buffer_(space) { buffer_.reserve(0); }
-  void reserve(std::size_t bytes) override { buffer_.reserve(bytes); }
-  std::byte* of(int rank) const override { return rank == rank_ ? buffer_.data() : nullptr; }
-
- private:
-  int rank_;
-  Buffer buffer_;
-};
-
-class MpiChannel final : public Channel {
- public:
-  MpiChannel(const World& world, Space& space, Traffic& traffic, int tag)
-      : world_(world),
-        space_(space),
-        traffic_(traffic),
-        tag_(tag),
-        staged_(world.size() > 1 && !space.known_to_mpi()),
-        buffer_(space),
-        table_(space),
-        staging_(space, &Space::allocate_staging) {}
-
-  void plan(std::span<const std::int64_t> send_bytes, std::span<const std::int64_t> receive_bytes) override {
-    const int self = world_.rank();
-    const auto total = [](auto sizes) { return std::reduce(sizes.begin(), sizes.end()); };
-    const std::int64_t bytes = total(receive_bytes) + total(send_bytes) - send_bytes[self];
-    std::byte* next = buffer_.reserve(bytes);
-    if (staged_) staging_.reserve(bytes);
-    bool moved = outboxes_.empty();
-    outboxes_.resize(world_.size());
-    receives_.clear();
-    sends_.clear();
-    const auto place = [&](int rank) { moved |= std::exchange(outboxes_[rank], next) != next; };
-    for (int rank = 0; rank < world_.size(); next += receive_bytes[rank++]) {
-      if (rank == self) place(rank);
-      if (rank != self && receive_bytes[rank] > 0) receives_.push_back({rank, {next, next + receive_bytes[rank]}});
+  RoutedTransport(const World& world, TransportKind kind, Memory memory)
+      : world_(world), space_(memory == Memory::host ? make_host_space() : make_device_space()), node_{world.rank()} {
+    if (world.size() == 1) return;
+    if (kind == TransportKind::p2p || kind == TransportKind::automatic) {
+      attempt("p2p", kind, [&] { join_node(kind); });
     }
-    for (int rank = 0; rank < world_.size(); ++rank) {
-      if (rank == self) continue;
-      place(rank);
-      if (send_bytes[rank] > 0) sends_.push_back({rank, {next, next + send_bytes[rank]}});
-      next += send_bytes[rank];
+    if (spans_world(node_)) {
+      peer_sum_.emplace(node_, *space_, traffic_);
+      return;
     }
-    const auto table = std::as_bytes(std::span(outboxes_));
-    if (moved) space_.upload(table_.reserve(table.size()), table);
-  }
-  std::byte* const* outboxes() override { return reinterpret_cast<std::byte* const*>(table_.data()); }
-  void start(Stream stream) override {
-    if (sends_.empty() && receives_.empty()) return;
-    if (staged_) {
-      for (const Message& message : sends_) space_.copy(for_mpi(message).data(), message.bytes, stream);
+    if (memory == Memory::device && kind != TransportKind::mpi) {
+      attempt("nccl", kind, [&] { network_ = make_nccl_network(world, *space_); });
     }
-    space_.wait(stream);
-    for (const Message& message : receives_) requests_.receive(for_mpi(message), message.rank, tag_);
-    for (const Message& message : sends_) {
-      requests_.send(for_mpi(message), message.rank, tag_);
-      traffic_.bytes += std::ssize(message.bytes);
-      ++traffic_.messages;
-    }
-  }
-  const std::byte* finish(Stream stream) override {
-    if (world_.size() > 1) requests_.complete();
-    if (staged_) {
-      for (const Message& message : receives_) space_.copy(message.bytes.data(), for_mpi(message), stream);
-    }
-    return buffer_.data();
+    if (!network_) network_ = make_mpi_network(world, *space_, memory);
   }
 
- private:
-  struct Message {
-    int rank;
-    std::span<std::byte> bytes;
-  };
-  std::span<std::byte> for_mpi(const Message& message) const {
-    if (!staged_) return message.bytes;
-    return {staging_.data() + (message.bytes.data() - buffer_.data()), message.bytes.size()};
+  std::unique_ptr<Window> make_window() override {
+    auto window = std::make_unique<NodeWindow>(maps_windows_ ? node_ : Node{node_.rank}, *space_);
+    window->reserve(0);
+    return window;
   }
 
-  const World& world_;
-  Space& space_;
-  Traffic& traffic_;
-  int tag_;
-  bool staged_;
-  Buffer buffer_, table_, staging_;
-  std::vector<std::byte*> outboxes_;
-  std::vector<Message> sends_, receives_;
-  Requests requests_;
-};
-
-class MpiTransport final : public Transport {
- public:
-  MpiTransport(const World& world, Memory memory)
-      : world_(world),
-        space_(memory == Memory::host ? make_host_space() : make_device_space()),
-        staged_(world.size() > 1 && !space_->known_to_mpi()),
-        staging_(*space_, &Space::allocate_staging) {}
-  std::unique_ptr<Window> make_window() override { return std::make_unique<LocalWindow>(world_.rank(), *space_); }
   std::unique_ptr<Channel> make_channel() override {
-    return std::make_unique<MpiChannel>(world_, *space_, traffic_, next_tag_++);
+    return std::make_unique<RoutedChannel>(node_, *space_, network_ ? network_->make_exchange() : nullptr, traffic_);
   }
+
   void sum(std::span<std::int32_t> values, Stream stream) override {
-    if (world_.size() == 1 || values.empty()) return;
-    const auto bytes = std::as_writable_bytes(values);
-    std::byte* data = staged_ ? staging_.reserve(bytes.size()) : bytes.data();
-    if (staged_) space_->copy(data, bytes, stream);
-    space_->wait(stream);
-    for_each_piece(std::span(reinterpret_cast<std::int32_t*>(data), values.size()), [](auto* piece, int count) {
-      MPI_Allreduce(MPI_IN_PLACE, piece, count, MPI_UINT32_T, MPI_SUM, MPI_COMM_WORLD);
-    });
-    if (staged_) space_->copy(bytes.data(), {data, bytes.size()}, stream);
-    traffic_.bytes += std::ssize(bytes);
-    ++traffic_.messages;
+    if (values.empty()) return;
+    if (peer_sum_) (*peer_sum_)(values, stream);
+    if (network_) {
+      network_->sum(values, stream);
+      // The library does not tell, so this is what a ring sends.
+      const std::int64_t ranks = world_.size(), messages = 2 * (ranks - 1);
+      traffic_.bytes += static_cast<std::int64_t>(values.size_bytes()) * messages / ranks;
+      traffic_.messages += messages;
+    }
   }
-  void wait(Stream stream) override { space_->wait(stream); }
-  bool recordable() const override { return world_.size() == 1; }
+
+  void wait(Stream stream) override {
+    if (world_.size() == 1) {
+      space_->synchronize(stream);
+      return;
+    }
+    wait_for(*space_, stream, [this] {
+      if (network_) network_->check_health();
+    });
+  }
+
+  bool recordable() const override { return !network_ || network_->recordable(); }
   Traffic traffic() const override { return traffic_; }
-  std::string describe() const override { return world_.size() == 1 ? "none (one rank)" : "mpi"; }
+
+  std::string describe() const override {
+    if (world_.size() == 1) return "none (one rank)";
+    if (!network_) return "p2p" + remarks_;
+    if (node_.peers.empty()) return network_->describe() + remarks_;
+    return fmt::format("p2p within a node of {} ranks, {} between nodes{}", node_.peers.size() + 1,
+                       network_->describe(), remarks_);
+  }
 
  private:
+  bool spans_world(const Node& node) const { return std::ssize(node.peers) + 1 == world_.size(); }
+
+  /// Only `auto` may do without.
+  template <class Work>
+  void attempt(const char* name, TransportKind kind, Work work) {
+    try {
+      work();
+    } catch (const Unavailable& reason) {
+      if (kind != TransportKind::automatic) {
+        throw InputError(fmt::format("transport {} is not available: {}; use transport auto", name, reason.what()));
+      }
+      remarks_ += fmt::format("; no {}: {}", name, reason.what());
+    }
+  }
+
+  void join_node(TransportKind kind) {
+    const Node node = find_node(world_);
+    if (kind == TransportKind::p2p && !spans_world(node)) throw Unavailable("the ranks are on several nodes");
+    require_mappings(world_, node, *space_);
+    node_ = node;
+    maps_windows_ = has_peer_atomics(world_, node, *space_);
+    if (!maps_windows_)
+      remarks_ += "; no atomics between the GPUs, which need NVLink and must be visible to each other";
+  }
+
   const World& world_;
   std::unique_ptr<Space> space_;
-  bool staged_;
-  Buffer staging_;
+  Node node_;
+  bool maps_windows_ = false;
   Traffic traffic_;
-  int next_tag_ = first_link_tag;
+  std::optional<PeerSum> peer_sum_;
+  std::unique_ptr<Network> network_;
+  std::string remarks_;
 };
 
 }  // namespace
 }  // namespace comm
 
 std::unique_ptr<Transport> make_transport(const World& world, TransportKind kind, Memory memory) {
-  if (kind == TransportKind::p2p || kind == TransportKind::nccl) throw InputError("only the mpi transport is built");
-  return std::make_unique<comm::MpiTransport>(world, memory);
+  if (kind == TransportKind::nccl && memory == Memory::host) {
+    throw InputError("transport nccl needs the cuda back end; on the CPU use transport auto, p2p or mpi");
+  }
+  return std::make_unique<comm::RoutedTransport>(world, kind, memory);
 }
 
 }  // namespace tessera

@@ -24,7 +24,8 @@ class Window {
   /// Collective; no work that uses the window may be in flight. A rank whose buffer grows loses its contents, and
   /// every rank's pointers to it change. Does not allocate or communicate on a lone rank whose buffer is large enough.
   virtual void reserve(std::size_t bytes) = 0;
-  /// Null if that rank's buffer is not mapped here. Mapping is mutual, and a rank's own is always mapped.
+  /// Null if that rank's buffer is not mapped here. Mapping is mutual, and a rank's own is always mapped. Buffers are
+  /// mapped only where `atomic_add_across_ranks` works on them.
   virtual std::byte* of(int rank) const = 0;
 };
 
@@ -33,10 +34,12 @@ class Window {
 class Channel {
  public:
   virtual ~Channel() = default;
-  /// Collective; no round may be in flight. Sizes are by rank, are multiples of 4, and agree between the two ends.
+  /// Collective; the work of earlier rounds must have been waited for. Sizes are by rank, are multiples of 4, and agree
+  /// between the two ends. Recorded rounds may be replayed any number of times, but only until the next plan; on a lone
+  /// rank, until a plan changes what `outboxes` or `finish` returns.
   virtual void plan(std::span<const std::int64_t> send_bytes, std::span<const std::int64_t> receive_bytes) = 0;
-  /// A table in back-end memory: where this round's bytes for each rank go. Under `p2p` that is the peer's inbox.
-  /// Ask again in each round.
+  /// A table in back-end memory: where this round's bytes for each rank go. Under `p2p` that is the peer's memory.
+  /// Its entries change from round to round, and hold from the last `finish` until `start`.
   virtual std::byte* const* outboxes() = 0;
   virtual void start(Stream stream) = 0;
   /// Returns the inbox: the senders' bytes in rank order without gaps, aligned to 16 bytes. Work that is enqueued
@@ -52,14 +55,15 @@ struct Traffic {
 class Transport {
  public:
   virtual ~Transport() = default;
-  /// Collective, as is destroying the result, which must not outlive the transport.
+  /// Collective, as is destroying the result (unless by an exception), which must not outlive the transport.
   virtual std::unique_ptr<Window> make_window() = 0;
   virtual std::unique_ptr<Channel> make_channel() = 0;
   /// Collective, in place and in stream order. Sums wrap. All calls use one stream or are otherwise ordered.
   virtual void sum(std::span<std::int32_t> values, Stream stream) = 0;
-  /// Blocks until the stream is idle. Throws if a peer has kept it waiting past the time limit.
+  /// Blocks until the stream is idle. Ends the job with the cause if a peer keeps it waiting past the time limit.
   virtual void wait(Stream stream) = 0;
-  /// Whether `start`, `finish` and `sum` only enqueue work, so that a CUDA graph may record them. The same on all ranks.
+  /// Whether `start`, `finish` and `sum` only enqueue work, so that a CUDA graph may record them. The same on all
+  /// ranks.
   virtual bool recordable() const = 0;
   /// Of channels and sums since the transport was made. Direct writes to windows are not seen.
   virtual Traffic traffic() const = 0;

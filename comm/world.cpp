@@ -5,12 +5,13 @@
 
 #include <algorithm>
 #include <chrono>
-#include <cstdio>
 #include <cstdlib>
+#include <exception>
 #include <string_view>
 #include <thread>
 
 #include "comm/mpi_requests.hpp"
+#include "comm/watchdog.hpp"
 #include "core/error.hpp"
 
 namespace tessera {
@@ -54,12 +55,30 @@ World::World(int* argc, char*** argv) : uses_mpi_(started_by_launcher()) {
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &host);
     MPI_Comm_rank(host, &local_rank_);
     MPI_Comm_size(host, &local_size_);
+    MPI_Allreduce(&rank_, &host_, 1, MPI_INT, MPI_MIN, host);
     MPI_Comm_free(&host);
   }
-  if (size_ == 1) refuse_unconnected_tasks();
+  if (size_ == 1) {
+    refuse_unconnected_tasks();
+    return;
+  }
+  try {
+    comm::start_watchdog(*this);
+  } catch (const InputError&) {
+    // Without a world the caller cannot tell which rank should report.
+    MPI_Finalize();
+    if (!is_root()) std::_Exit(0);
+    throw;
+  }
 }
 
 World::~World() {
+  if (std::uncaught_exceptions() > 0) {
+    // This rank may be failing alone. Leaving without MPI's farewell ends the job, where that would wait.
+    comm::abandon_watchdog();
+    return;
+  }
+  if (size_ > 1) comm::stop_watchdog();
   if (uses_mpi_) MPI_Finalize();
 }
 
@@ -110,7 +129,7 @@ std::vector<std::vector<std::byte>> World::gather_bytes(std::span<const std::byt
   } else {
     requests.send(bytes, 0, comm::gather_tag);
   }
-  if (size_ > 1) requests.complete();
+  requests.complete();
   return all;
 }
 
@@ -134,10 +153,6 @@ std::vector<std::string> World::all_gather(const std::string& text) const {
   return all;
 }
 
-void World::abort(int status) const {
-  std::fflush(nullptr);
-  if (uses_mpi_) MPI_Abort(MPI_COMM_WORLD, status);
-  std::_Exit(status);
-}
+void World::abort(int status) const { comm::abort_job(status); }
 
 }  // namespace tessera

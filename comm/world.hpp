@@ -14,6 +14,7 @@ namespace tessera {
 enum class Reduction : std::uint8_t { sum, min, max };
 
 /// One per process, used from the thread that made it. Every member but the accessors and `abort` is collective.
+/// A rank that dies, or keeps the others waiting past the time limit, ends the job with status 3.
 class World {
  public:
   /// Starts MPI if a launcher started this process. A lone process runs without it, and so starts at once.
@@ -28,6 +29,8 @@ class World {
   /// The position among the ranks of this host, and their number.
   int local_rank() const { return local_rank_; }
   int local_size() const { return local_size_; }
+  /// The lowest rank on this host.
+  int host() const { return host_; }
 
   void barrier() const;
   /// In place. Sums wrap.
@@ -65,7 +68,7 @@ class World {
  private:
   void all_gather_bytes(std::span<const std::byte> mine, std::span<std::byte> all) const;
 
-  int rank_ = 0, size_ = 1, local_rank_ = 0, local_size_ = 1;
+  int rank_ = 0, size_ = 1, local_rank_ = 0, local_size_ = 1, host_ = 0;
   bool uses_mpi_ = false;
 };
 

@@ -1,0 +1,46 @@
+// The back-end memory that a Meeting points to.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "comm/peer_protocol.hpp"
+#include "comm/space.hpp"
+
+namespace tessera::comm {
+
+class MeetingPlace {
+ public:
+  explicit MeetingPlace(Space& space) : space_(space), buffer_(space) {}
+
+  /// Takes one upload, or none if a rank without peers arranges the same again.
+  void arrange(Round round, std::span<const Peer> peers, std::span<std::byte* const> outboxes) {
+    if (peers.empty()) round = 0;
+    image_.clear();
+    append(std::span(&round, 1));
+    const std::size_t outboxes_at = append(outboxes), peers_at = append(peers);
+    if (image_ == uploaded_) return;
+    std::byte* base = buffer_.reserve(image_.size());
+    space_.upload(base, image_);
+    uploaded_ = image_;
+    meeting_ = {reinterpret_cast<Round*>(base), reinterpret_cast<const Peer*>(base + peers_at),
+                static_cast<int>(peers.size()),
+                outboxes.empty() ? nullptr : reinterpret_cast<std::byte**>(base + outboxes_at)};
+  }
+  const Meeting& meeting() const { return meeting_; }
+
+ private:
+  template <class T>
+  std::size_t append(std::span<T> values) {
+    const auto bytes = std::as_bytes(values);
+    image_.insert(image_.end(), bytes.begin(), bytes.end());
+    return image_.size() - bytes.size();
+  }
+
+  Space& space_;
+  Buffer buffer_;
+  std::vector<std::byte> image_, uploaded_;
+  Meeting meeting_{};
+};
+
+}  // namespace tessera::comm

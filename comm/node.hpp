@@ -1,0 +1,62 @@
+// The ranks that map each other's memory.
+#pragma once
+
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "comm/mpi_requests.hpp"
+#include "comm/space.hpp"
+#include "comm/world.hpp"
+
+namespace tessera::comm {
+
+/// What `auto` falls back from. Thrown on all ranks, with the same text.
+class Unavailable : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Collective. Throws Unavailable if any rank's `obstacle` is not empty.
+void require_on_all_ranks(const World& world, const std::string& obstacle);
+
+struct Node {
+  int rank;
+  std::vector<int> peers;  // ascending, without this rank
+
+  /// Gives each peer its value and returns theirs. No rank returns before all its peers have called.
+  template <class T>
+  std::vector<T> exchange(const std::vector<T>& values) const {
+    std::vector<T> received(peers.size());
+    Requests requests;
+    for (std::size_t p = 0; p < peers.size(); ++p) {
+      requests.receive(std::as_writable_bytes(std::span(&received[p], 1)), peers[p], node_tag);
+      requests.send(std::as_bytes(std::span(&values[p], 1)), peers[p], node_tag);
+    }
+    requests.complete();
+    return received;
+  }
+  template <class T>
+  std::vector<T> share(const T& value) const {
+    return exchange(std::vector<T>(peers.size(), value));
+  }
+  void barrier() const { share(char{}); }
+
+  /// This rank's position among the peers of peers[p].
+  std::size_t position_at(std::size_t p) const {
+    const auto below = static_cast<std::size_t>(std::ranges::lower_bound(peers, rank) - peers.begin());
+    return peers[p] < rank ? below - 1 : below;
+  }
+};
+
+/// Collective. The ranks of this host, or the part of them that TESSERA_RANKS_PER_NODE says.
+Node find_node(const World& world);
+
+/// Collective. Throws Unavailable unless every rank can map its peers' memory.
+void require_mappings(const World& world, const Node& node, Space& space);
+
+/// Collective. Whether every rank's atomics work on its peers' memory.
+bool has_peer_atomics(const World& world, const Node& node, const Space& space);
+
+}  // namespace tessera::comm

@@ -1,0 +1,129 @@
+// How ranks exchange words through each other's memory, for host and device alike.
+//
+// Each rank has a mailbox: a flag for each peer, and two halves that rounds use in turn. In round r a rank writes into
+// half r % 2 of its peers' mailboxes, sets its flags there to r, awaits r in its own flags, and reads its own half.
+// Signals go both ways even where data does not, so a peer's signal for round r + 1 also says that it has read round r,
+// and that half may be written again. The round is counted in back-end memory, so that recorded rounds can be replayed.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "core/math.hpp"
+
+#ifdef __CUDACC__
+#include <cuda/atomic>
+#endif
+
+namespace tessera::comm {
+
+using Word = std::uint32_t;
+using Round = std::uint64_t;
+
+/// Each flag has a cache line to itself.
+inline constexpr std::size_t flag_bytes = 128;
+
+/// "There" is in the peer's mailbox, and "here" in this rank's.
+struct Peer {
+  Round *flag_there, *flag_here;
+  Word* there[2];
+  const Word* here[2];
+  Word* inbox;  // where a channel delivers this peer's words
+  std::int64_t inbox_words;
+  std::int64_t rank;
+};
+
+/// The pointers are to back-end memory.
+struct Meeting {
+  Round* round;  // the last one signalled
+  const Peer* peers;
+  int peer_count;
+  std::byte** outboxes;  // by rank, kept pointing at the next round's half; null if there is no such table
+};
+
+enum class Meet : std::uint8_t { signal, await, signal_and_await };
+
+/// Publishes all earlier writes of the stream to the peer.
+TESSERA_INLINE void signal_peer(const Meeting& meeting, const Peer& peer, Round round) {
+#ifdef __CUDA_ARCH__
+  cuda::atomic_ref<Round, cuda::thread_scope_system>(*peer.flag_there).store(round, cuda::memory_order_release);
+#else
+  __atomic_store_n(peer.flag_there, round, __ATOMIC_RELEASE);
+#endif
+  if (meeting.outboxes != nullptr)
+    meeting.outboxes[peer.rank] = reinterpret_cast<std::byte*>(peer.there[(round + 1) % 2]);
+}
+
+/// A peer can be one round ahead, and no more.
+TESSERA_INLINE bool has_signalled(const Peer& peer, Round round) {
+#ifdef __CUDA_ARCH__
+  const Round flag =
+      cuda::atomic_ref<Round, cuda::thread_scope_system>(*peer.flag_here).load(cuda::memory_order_acquire);
+#else
+  const Round flag = __atomic_load_n(peer.flag_here, __ATOMIC_ACQUIRE);
+#endif
+  return flag - round <= 1;
+}
+
+/// The words of a sum that each rank adds up.
+struct Shares {
+  std::int64_t words;   // in all
+  std::int64_t each;    // at most
+  std::int64_t stride;  // between the shares of consecutive ranks; zero if every rank adds up everything
+
+  TESSERA_INLINE std::int64_t begin(std::int64_t rank) const { return rank * stride < words ? rank * stride : words; }
+  TESSERA_INLINE std::int64_t size(std::int64_t rank) const {
+    return words - begin(rank) < each ? words - begin(rank) : each;
+  }
+};
+
+/// A pass over words between meetings.
+struct Move {
+  enum class Kind : std::uint8_t {
+    deliver,       // this round's half to the inbox, whose address does not depend on the round
+    scatter,       // each peer's share of the values to that peer
+    add,           // what the peers have scattered to this rank's share
+    add_and_send,  // likewise, and the result to every peer
+    gather         // what the peers have sent to their shares of the values
+  };
+
+  Kind kind;
+  Meeting meeting;
+  std::int64_t width;  // the most words that concern one peer
+  Word* values = nullptr;
+  Shares shares{};
+  int rank = 0;
+
+  /// Does the words first, first + step, and so on.
+  TESSERA_INLINE void operator()(std::int64_t first, std::int64_t step) const {
+    const Round now = *meeting.round % 2, next = 1 - now;
+    if (kind == Kind::add || kind == Kind::add_and_send) {
+      add(first, step, now, next);
+      return;
+    }
+    const auto copy = [&](Word* target, const Word* source, std::int64_t count) {
+      for (std::int64_t i = first; i < count; i += step) target[i] = source[i];
+    };
+    for (int p = 0; p < meeting.peer_count; ++p) {
+      const Peer& peer = meeting.peers[p];
+      if (kind == Kind::deliver) copy(peer.inbox, peer.here[now], peer.inbox_words);
+      if (kind == Kind::scatter) copy(peer.there[next], values + shares.begin(peer.rank), shares.size(peer.rank));
+      if (kind == Kind::gather) copy(values + shares.begin(peer.rank), peer.here[now], shares.size(peer.rank));
+    }
+  }
+
+ private:
+  TESSERA_INLINE void add(std::int64_t first, std::int64_t step, Round now, Round next) const {
+    Word* own = values + shares.begin(rank);
+    const std::int64_t count = shares.size(rank);
+    const int receivers = kind == Kind::add_and_send ? meeting.peer_count : 0;
+    for (std::int64_t i = first; i < count; i += step) {
+      Word total = own[i];
+      for (int p = 0; p < meeting.peer_count; ++p) total += meeting.peers[p].here[now][i];
+      own[i] = total;
+      for (int p = 0; p < receivers; ++p) meeting.peers[p].there[next][i] = total;
+    }
+  }
+};
+
+}  // namespace tessera::comm

@@ -1,0 +1,46 @@
+// A channel that takes the shortest way to each rank: in place to itself, through mailboxes to the peers of its node,
+// and by messages to the rest.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "comm/meeting_place.hpp"
+#include "comm/network.hpp"
+#include "comm/node_window.hpp"
+
+namespace tessera::comm {
+
+class RoutedChannel final : public Channel {
+ public:
+  /// `exchange` is null if the node is the whole world. Each round adds to `traffic`.
+  RoutedChannel(const Node& node, Space& space, std::unique_ptr<Exchange> exchange, Traffic& traffic);
+
+  void plan(std::span<const std::int64_t> send_bytes, std::span<const std::int64_t> receive_bytes) override;
+  std::byte* const* outboxes() override { return place_.meeting().outboxes; }
+  void start(Stream stream) override;
+  const std::byte* finish(Stream stream) override;
+
+ private:
+  using Sizes = std::span<const std::int64_t>;
+  bool is_remote(int rank) const;
+  void plan_own_memory(Sizes send_bytes, Sizes receive_bytes);
+  void plan_mailboxes(Sizes send_bytes, Sizes receive_bytes);
+
+  const Node& node_;
+  Space& space_;
+  std::unique_ptr<Exchange> exchange_;
+  Traffic& traffic_;
+  Buffer inbox_, remote_outboxes_;
+  NodeWindow mailbox_;
+  MeetingPlace place_;
+
+  Round plans_ = 0;
+  std::vector<std::byte*> outboxes_, inboxes_;  // by rank
+  std::vector<Message> sends_, receives_;
+  std::vector<Peer> partners_;  // the peers with words in either direction
+  std::int64_t most_words_from_partner_ = 0;
+  Traffic per_round_;
+};
+
+}  // namespace tessera::comm

@@ -1,0 +1,19 @@
+#include "comm/space.hpp"
+
+#include "comm/watchdog.hpp"
+
+namespace tessera::comm {
+
+void wait_for(Space& space, Stream stream, const std::function<void()>& check) {
+  // A kernel that times out knows which rank was late, so it gets to report first.
+  constexpr std::chrono::seconds grace{2};
+  const auto idle = [&] {
+    if (space.is_idle(stream)) return true;
+    check();
+    keep_heartbeat();
+    return false;
+  };
+  if (!poll_until(idle, wait_limit() + grace)) fail_waiting_for(-1);
+}
+
+}  // namespace tessera::comm

@@ -1,0 +1,56 @@
+// No wait is endless. A dead rank is told from a busy one by its heartbeat, so the two have different time limits.
+#pragma once
+
+#include <chrono>
+#include <mutex>
+#include <string_view>
+#include <thread>
+
+#include "comm/world.hpp"
+
+namespace tessera::comm {
+
+/// Held for every MPI call, since the heartbeat has a thread of its own.
+std::recursive_mutex& mpi_mutex();
+
+[[noreturn]] void abort_job(int status);
+/// Prints the cause and ends all ranks with status 3. Unwinding instead could block: freeing device memory waits for
+/// kernels, which may be waiting for a peer.
+[[noreturn]] void fail_job(std::string_view cause);
+/// `rank` is negative if it is not known who is late.
+[[noreturn]] void fail_waiting_for(int rank);
+
+/// Collective, for two ranks or more. In between, each rank watches the one before it.
+void start_watchdog(const World& world);
+void stop_watchdog();
+/// Stops without the other ranks.
+void abandon_watchdog();
+/// Sends and checks a heartbeat if one is due. Whoever keeps `mpi_mutex` busy must call this.
+void keep_heartbeat();
+
+/// How long a rank that is alive may keep others waiting.
+std::chrono::seconds wait_limit();
+
+/// Applies that limit to a call that blocks inside a library. Does not nest.
+class BlockingCall {
+ public:
+  BlockingCall();
+  ~BlockingCall();
+  BlockingCall(const BlockingCall&) = delete;
+  BlockingCall& operator=(const BlockingCall&) = delete;
+};
+
+/// Polls `done`, and says whether it came true in time.
+template <class Done>
+[[nodiscard]] bool poll_until(Done done, std::chrono::seconds limit = wait_limit()) {
+  constexpr std::chrono::microseconds eager{20};
+  const auto begin = std::chrono::steady_clock::now();
+  while (!done()) {
+    const auto waited = std::chrono::steady_clock::now() - begin;
+    if (waited > limit) return done();
+    if (waited > eager) std::this_thread::yield();
+  }
+  return true;
+}
+
+}  // namespace tessera::comm

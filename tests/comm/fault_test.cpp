@@ -1,0 +1,59 @@
+// Each of these tests ends its job, so they are disabled here; faults.sh runs them one by one and judges the outcome.
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <csignal>
+#include <stdexcept>
+#include <thread>
+
+#include "tests/comm/rig.hpp"
+#include "tests/support/test_world.hpp"
+
+namespace tessera::transport_test {
+namespace {
+
+class Fault : public testing::TestWithParam<Variant> {
+ protected:
+  void SetUp() override {
+    if (!is_available(GetParam().memory)) GTEST_SKIP() << "no GPU";
+  }
+
+  /// Rank 1 meets its fate between two rounds.
+  static void run(const std::function<void()>& fate) {
+    Rig rig(GetParam());
+    CheckedChannel channel(rig);
+    channel.plan([](int, int) { return 100; });
+    channel.round();
+    EXPECT_EQ(channel.wrong_words(), 0);
+    if (test_world().rank() == 1) fate();
+    channel.round();
+    EXPECT_EQ(channel.wrong_words(), 0);
+  }
+};
+
+TEST_P(Fault, DISABLED_Killed) {
+  run([] { std::raise(SIGKILL); });
+}
+
+/// To the other ranks this is a death that the launcher has not noticed.
+TEST_P(Fault, DISABLED_Frozen) {
+  run([] { std::raise(SIGSTOP); });
+}
+
+TEST_P(Fault, DISABLED_Throws) {
+  run([] { throw std::runtime_error("the disk is full"); });
+}
+
+TEST_P(Fault, DISABLED_Absent) {
+  run([] { pause(); });
+}
+
+TEST_P(Fault, DISABLED_Busy) {
+  run([] { std::this_thread::sleep_for(std::chrono::seconds(3)); });
+}
+
+INSTANTIATE_TEST_SUITE_P(, Fault, testing::ValuesIn(variants()), testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace tessera::transport_test
