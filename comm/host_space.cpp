@@ -43,11 +43,12 @@ struct FileHandle {
 };
 static_assert(sizeof(FileHandle) <= sizeof(Handle));
 
-/// The file stays open for as long as it is mapped.
-Block map_file(const std::shared_ptr<File>& file, std::size_t bytes) {
-  void* data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file->descriptor(), 0);
+/// `kept_open` lives as long as the mapping. Only the owner needs that, and a node's worth of descriptors for every
+/// window would pass the usual limit.
+Block map_file(const File& file, std::size_t bytes, const std::shared_ptr<File>& kept_open = nullptr) {
+  void* data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor(), 0);
   checked(data == MAP_FAILED ? -1 : 0, "cannot map shared memory");
-  return {static_cast<std::byte*>(data), [file, bytes](std::byte* mapped) { munmap(mapped, bytes); }};
+  return {static_cast<std::byte*>(data), [kept_open, bytes](std::byte* mapped) { munmap(mapped, bytes); }};
 }
 
 class HostSpace final : public Space {
@@ -62,7 +63,7 @@ class HostSpace final : public Space {
     struct stat status {};
     checked(fstat(file->descriptor(), &status), what);
     const FileHandle handle{getpid(), file->descriptor(), status.st_dev, status.st_ino, bytes};
-    SharedBlock shared{map_file(file, bytes)};
+    SharedBlock shared{map_file(*file, bytes, file)};
     std::memcpy(shared.handle.data(), &handle, sizeof handle);
     return shared;
   }
@@ -76,7 +77,7 @@ class HostSpace final : public Space {
     if (status.st_dev != theirs.device || status.st_ino != theirs.inode) {
       throw std::runtime_error("the ranks are in different process namespaces");
     }
-    return map_file(std::make_shared<File>(checked(open(path.c_str(), O_RDWR | O_CLOEXEC), path)), theirs.bytes);
+    return map_file(File(checked(open(path.c_str(), O_RDWR | O_CLOEXEC), path)), theirs.bytes);
   }
 
   void upload(std::byte* target, std::span<const std::byte> bytes) override { std::ranges::copy(bytes, target); }

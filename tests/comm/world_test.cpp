@@ -1,6 +1,9 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <limits>
+#include <numeric>
+#include <ranges>
 
 #include "tests/support/test_world.hpp"
 
@@ -45,6 +48,19 @@ TEST(World, GathersUnequalSizesOnTheRootOnly) {
   std::vector<std::vector<std::byte>> expected(world.is_root() ? world.size() : 0);
   for (int rank = 0; rank < std::ssize(expected); ++rank) expected[rank] = bytes_of(rank);
   EXPECT_TRUE(world.gather_bytes(bytes_of(world.rank())) == expected);
+}
+
+/// Needs 7 GB on two ranks, so it runs only with --gtest_also_run_disabled_tests.
+TEST(World, DISABLED_MovesMoreThanTwoGibibytes) {
+  const World& world = test_world();
+  const int last = world.size() - 1;
+  std::vector<std::uint32_t> words((std::size_t{1} << 29) + 5);
+  if (world.rank() == last) std::iota(words.begin(), words.end(), 0U);
+  world.broadcast(std::span(words), last);
+  EXPECT_TRUE(std::ranges::equal(words, std::views::iota(std::size_t{0}, words.size())));
+  const auto bytes = std::as_bytes(std::span(words));
+  const auto gathered = world.gather_bytes(bytes.first(world.rank() == last ? bytes.size() : 0));
+  EXPECT_TRUE(!world.is_root() || std::ranges::equal(gathered[last], bytes));
 }
 
 }  // namespace
