@@ -7,7 +7,7 @@
 #include <random>
 
 #include "core/error.hpp"
-#include "tests/comm/rig.hpp"
+#include "tests/comm/rig/rig.hpp"
 #include "tests/support/test_world.hpp"
 
 namespace tessera::transport_test {

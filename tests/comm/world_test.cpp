@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <limits>
 #include <numeric>
 #include <ranges>
@@ -50,8 +51,8 @@ TEST(World, GathersUnequalSizesOnTheRootOnly) {
   EXPECT_TRUE(world.gather_bytes(bytes_of(world.rank())) == expected);
 }
 
-/// Needs 7 GB on two ranks, so it runs only with --gtest_also_run_disabled_tests.
-TEST(World, DISABLED_MovesMoreThanTwoGibibytes) {
+TEST(World, MovesMoreThanTwoGibibytes) {
+  if (std::getenv("TESSERA_LARGE_TESTS") == nullptr) GTEST_SKIP() << "needs 2 GiB a rank: set TESSERA_LARGE_TESTS";
   const World& world = test_world();
   const int last = world.size() - 1;
   std::vector<std::uint32_t> words((std::size_t{1} << 29) + 5);

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: faults.sh MPIRUN TEST_COMM VARIANT...
+# Usage: judge.sh MPIRUN COMM_FAULTS VARIANT...
 # A rank that dies, freezes, fails or never comes must end the job with the cause; one that is only busy must not.
 set -u
 mpirun=$1 program=$2
@@ -9,8 +9,8 @@ failed=0
 # expect FAULT STATUS_PATTERN OUTPUT_PATTERN [VARIABLE=VALUE...]
 expect() {
   local output status
-  output=$(env "${@:4}" timeout -k 5 60 "$mpirun" -n 3 "$program" --gtest_also_run_disabled_tests \
-    --gtest_color=no --gtest_filter="Fault.DISABLED_$1/$variant" 2>&1)
+  output=$(env "${@:4}" timeout -k 5 60 "$mpirun" -n 3 "$program" \
+    --gtest_color=no --gtest_filter="Fault.$1/$variant" 2>&1)
   status=$?
   if [[ $output == *"no GPU"* || $output =~ (has no|cannot load)\ NCCL ]]; then
     echo "skipped: $variant is not available"

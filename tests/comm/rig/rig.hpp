@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "comm/space.hpp"
-#include "tests/comm/jobs.hpp"
+#include "tests/comm/rig/jobs.hpp"
 
 namespace tessera::transport_test {
 

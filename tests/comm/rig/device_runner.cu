@@ -1,5 +1,5 @@
 #include "comm/cuda/stream.hpp"
-#include "tests/comm/jobs.hpp"
+#include "tests/comm/rig/jobs.hpp"
 
 namespace tessera::transport_test {
 namespace {

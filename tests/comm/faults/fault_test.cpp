@@ -1,4 +1,4 @@
-// Each of these tests ends its job, so they are disabled here; faults.sh runs them one by one and judges the outcome.
+// These tests end their job, so judge.sh runs them one by one and judges the outcome.
 #include <gtest/gtest.h>
 #include <unistd.h>
 
@@ -7,7 +7,7 @@
 #include <stdexcept>
 #include <thread>
 
-#include "tests/comm/rig.hpp"
+#include "tests/comm/rig/rig.hpp"
 #include "tests/support/test_world.hpp"
 
 namespace tessera::transport_test {
@@ -32,24 +32,24 @@ class Fault : public testing::TestWithParam<Variant> {
   }
 };
 
-TEST_P(Fault, DISABLED_Killed) {
+TEST_P(Fault, Killed) {
   run([] { std::raise(SIGKILL); });
 }
 
 /// To the other ranks this is a death that the launcher has not noticed.
-TEST_P(Fault, DISABLED_Frozen) {
+TEST_P(Fault, Frozen) {
   run([] { std::raise(SIGSTOP); });
 }
 
-TEST_P(Fault, DISABLED_Throws) {
+TEST_P(Fault, Throws) {
   run([] { throw std::runtime_error("the disk is full"); });
 }
 
-TEST_P(Fault, DISABLED_Absent) {
+TEST_P(Fault, Absent) {
   run([] { pause(); });
 }
 
-TEST_P(Fault, DISABLED_Busy) {
+TEST_P(Fault, Busy) {
   run([] { std::this_thread::sleep_for(std::chrono::seconds(3)); });
 }
 

@@ -1,4 +1,4 @@
-#include "tests/comm/rig.hpp"
+#include "tests/comm/rig/rig.hpp"
 
 #include "tests/support/test_world.hpp"
 
