@@ -7,7 +7,7 @@ dependencies:
   - binutils
   - cmake>=3.25
   - fftw=*=nompi*
-  - fmt>=9
+  - fmt=9
   - gcc=13
   - gmock
   - gtest

@@ -36,13 +36,11 @@ source "$root/scripts/lib/packages.sh"
 # shellcheck disable=SC2120 # The options are optional.
 configure() {
   local options=() architectures
-  if [[ ! -f $build/CMakeCache.txt ]]; then
-    architectures=$(local_gpu_architectures)
-    options=(-DCMAKE_CUDA_ARCHITECTURES="${CUDAARCHS:-${architectures:-90-real}}" --no-warn-unused-cli)
-    if have ninja; then options+=(-G Ninja); fi
-  fi
+  architectures=${CUDAARCHS:-$(local_gpu_architectures)}
+  if [[ ! -f $build/CMakeCache.txt ]] && have ninja; then options=(-G Ninja); fi
   say "Configuring $build"
-  cmake -S "$root" -B "$build" --log-level=WARNING -DPython3_EXECUTABLE="$python" "${options[@]}" "$@" >&2
+  CUDAARCHS=${architectures:-90-real} \
+    cmake -S "$root" -B "$build" --log-level=WARNING -DPython3_EXECUTABLE="$python" "${options[@]}" "$@" >&2
 }
 
 # compile TARGET

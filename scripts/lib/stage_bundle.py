@@ -55,7 +55,7 @@ def build_suites(build: Path, pattern: str) -> list[Suite]:
         ]
         if not wanted:
             sys.exit(f"bundle: no suite matches '{pattern}'")
-        build_targets(build, "tessera", *set(re.findall(r"/bin/(test_\w+)", " ".join(wanted))))
+        build_targets(build, "tessera", *set(re.findall(re.escape(f"{build}/bin/") + r"(\w+)", " ".join(wanted))))
     return list_suites(build, pattern)
 
 

@@ -1,6 +1,7 @@
 #include "src/formats/input.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <string_view>
 

@@ -1,6 +1,7 @@
 #include "src/formats/charmm/topology.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

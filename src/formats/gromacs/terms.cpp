@@ -1,6 +1,7 @@
 #include "src/formats/gromacs/terms.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

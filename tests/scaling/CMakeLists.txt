@@ -1,0 +1,1 @@
+tessera_python_test(scaling scaling_test.py)

@@ -1,0 +1,74 @@
+"""scripts/scaling, against a stand-in for the launcher and the program whose timings are known."""
+
+import csv
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import unittest
+from importlib.util import find_spec
+from pathlib import Path
+
+SCALING = Path(__file__).resolve().parents[2] / "scripts/scaling"
+
+# A step takes 100 µs for each copy on a rank, and 25 µs more. Five ranks fail.
+LAUNCHER = """#!{python}
+import json, math, sys
+words = sys.argv[1:]
+ranks = int(words[words.index("-n") + 1])
+shape = words[words.index("--replicate") + 1] if "--replicate" in words else "1"
+copies = math.prod(map(int, shape.split("x")))
+if ranks == 5:
+    sys.exit(3)
+phases = {{"pairs": 100 * copies / ranks, "mesh": 25}}
+step = sum(phases.values())
+print(json.dumps({{"atoms": 1000 * copies, "ranks": ranks, "backend": "cpu", "us_per_step": step,
+                  "ns_per_day": 172800 / step, "phases": phases, "words": words}}))
+"""
+
+
+class ScalingTest(unittest.TestCase):
+    def setUp(self):
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        self.folder = Path(scratch.name)
+        (self.folder / "srun").write_text(LAUNCHER.format(python=sys.executable))
+        (self.folder / "srun").chmod(0o755)
+
+    def study(self, kind, *options, status=0):
+        command = [sys.executable, SCALING, kind, "--launcher", "./srun", "--program", "true", *options]
+        environment = os.environ | {"SLURM_NTASKS": "12", "SLURM_NTASKS_PER_NODE": "4"}
+        done = subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, text=True, check=False)
+        self.assertEqual(done.returncode, status, done.stderr)
+        return done
+
+    def column(self, prefix, name):
+        with (self.folder / f"{prefix}.csv").open() as file:
+            return [float(row[name]) for row in csv.DictReader(file)]
+
+    def test_strong_efficiency_is_relative_to_the_fewest_ranks_and_survives_a_failed_run(self):
+        self.study("strong", "--ranks", "4,2,5,8", "--output", "v1.2 study", status=3)
+        self.assertEqual(self.column("v1.2 study", "ranks"), [2, 4, 8])
+        self.assertEqual(self.column("v1.2 study", "efficiency"), [1, 0.75, 0.5])
+        self.assertEqual(self.column("v1.2 study", "us_pairs"), [50, 25, 12.5])
+        if find_spec("matplotlib"):
+            self.assertEqual((self.folder / "v1.2 study.png").read_bytes()[1:4], b"PNG")
+
+    def test_a_weak_study_grows_the_system_and_fills_nodes_in_turn(self):
+        self.study("weak", "--replicate", "1x1x2", "-c", "a b.ini")
+        self.assertEqual(self.column("weak-scaling", "atoms"), [2000, 4000, 8000, 16000, 24000])
+        self.assertEqual(self.column("weak-scaling", "efficiency"), [1] * 5)
+        points = json.loads((self.folder / "weak-scaling.json").read_text())["points"]
+        launch = ["-n", "4", "--nodes=1", "--ntasks-per-node=4"]
+        self.assertEqual(points[2]["words"][:4], launch)
+        self.assertEqual(points[2]["words"][5:], ["bench", "--json", "--replicate", "2x2x2", "-c", "a b.ini"])
+        self.assertIn("--nodes=3", points[4]["words"])
+
+    def test_mistakes_are_named(self):
+        for option, value in [("--ranks", "1,0"), ("--replicate", "2x2"), ("--output", "absent/study")]:
+            self.assertIn(value.split("/")[0], self.study("strong", option, value, status=2).stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()
