@@ -19,6 +19,8 @@ class World {
  public:
   /// Starts MPI if a launcher started this process. A lone process runs without it, and so starts at once.
   World(int* argc, char*** argv);
+  /// This process alone, whatever job it belongs to.
+  World() = default;
   ~World();
   World(const World&) = delete;
   World& operator=(const World&) = delete;

@@ -13,6 +13,8 @@ namespace {
 
 constexpr int least_mesh_size = 16, greatest_mesh_size = 4096;
 constexpr double greatest_mesh_points = 1e9;
+// Here, summing a whole mesh over eight GPUs and transforming it on each costs about four rounds of messages.
+constexpr std::int64_t least_distributed_points = 1'000'000;
 
 struct FittedSplit {
   int order;
@@ -93,6 +95,6 @@ Int3 choose_mesh(const Cell& cell, double spacing) {
   return mesh;
 }
 
-bool prefers_distributed_mesh(const Int3& /*mesh*/) { return false; }
+bool prefers_distributed_mesh(const Int3& mesh) { return product(mesh) >= least_distributed_points; }
 
 }  // namespace tessera

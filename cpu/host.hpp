@@ -13,6 +13,7 @@
 
 #include "comm/transport.hpp"
 #include "core/exact_sum.hpp"
+#include "cpu/bundle.hpp"
 
 namespace tessera::cpu {
 
@@ -98,6 +99,12 @@ class Host {
         for (const auto& [key, i] : order) body.place(i, position++);
       }
     }
+  }
+
+  /// Divides each group's lines into bundles of `length` rows, and calls body(bundle) for each.
+  template <class Body>
+  void for_each_bundle(int groups, int lines, int length, const Body& body) {
+    each_bundle(groups, lines, length, body);
   }
 
   /// offsets[i] is the sum of counts[0 .. i), for i in [0, count).

@@ -9,6 +9,7 @@
 #include "core/splitting.hpp"
 #include "decomposition/patch_grid.hpp"
 #include "domain/backend.hpp"
+#include "domain/distributed_mesh.hpp"
 #include "domain/influence.hpp"
 #include "domain/mesh_window.hpp"
 #include "domain/replicated_mesh.hpp"
@@ -33,20 +34,38 @@ class MeshSolver {
   /// Allocates, which outdates views and recordings. Call `set_cell` and `plan` next.
   void configure(const Layout& layout) {
     const MeshView whole{{layout.mesh, {0, 0, 0}, layout.mesh}, order_, mesh_quanta_per_charge(setup_.model)};
-    replicated_.emplace(exec_, setup_, influence_, whole);
+    replicated_.reset();
+    distributed_.reset();
+    if (layout.distributed_mesh) {
+      distributed_.emplace(exec_, setup_, influence_, whole);
+    } else {
+      replicated_.emplace(exec_, setup_, influence_, whole);
+    }
   }
 
   /// Enqueues one kernel. Views and recordings stay valid.
-  void set_cell(const Cell& cell) { influence_.set_cell(cell); }
+  void set_cell(const Cell& cell) {
+    cell_ = cell;
+    influence_.set_cell(cell);
+  }
 
   /// Fits this rank's window to its patches. Returns, on all ranks alike, whether views and recordings are outdated.
-  bool plan(const PatchGrid& /*grid*/, std::span<const std::int32_t> /*owner_of_patch*/) { return false; }
+  /// With the same owners that is so only once the cell has shrunk by a tenth or so, and the call is otherwise cheap.
+  bool plan(const PatchGrid& grid, std::span<const std::int32_t> owner_of_patch) {
+    return distributed_ && distributed_->plan(cell_, grid, owner_of_patch);
+  }
 
-  MeshView view() const { return replicated_->view(); }
+  MeshView view() const { return distributed_ ? distributed_->view() : replicated_->view(); }
 
   /// Enqueues the work between spreading and gathering, and leaves the charges zero. Adds this rank's share of what is
   /// wanted to `sums`: that of a net charge's background too, but no self energy and nothing for excluded pairs.
-  void solve(Wanted wanted, ExactSum* sums) { replicated_->solve(wanted, sums); }
+  void solve(Wanted wanted, ExactSum* sums) {
+    if (distributed_) {
+      distributed_->solve(wanted, sums);
+    } else {
+      replicated_->solve(wanted, sums);
+    }
+  }
 
  private:
   MeshSolver(Exec& exec, const BackendSetup& setup, const Splitting& splitting)
@@ -58,8 +77,10 @@ class MeshSolver {
   Exec& exec_;
   BackendSetup setup_;
   int order_;
+  Cell cell_{};
   Influence<Exec> influence_;
   std::optional<ReplicatedMesh<Exec, Fft>> replicated_;
+  std::optional<DistributedMesh<Exec>> distributed_;
 };
 
 }  // namespace tessera

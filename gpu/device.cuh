@@ -14,6 +14,7 @@
 #include "comm/cuda_check.hpp"
 #include "comm/transport.hpp"
 #include "core/exact_sum.hpp"
+#include "gpu/bundle.cuh"
 #include "gpu/item_kernels.cuh"
 
 namespace tessera::gpu {
@@ -97,6 +98,12 @@ class Device {
   template <class Body>
   void sort_segments(int segments, const std::int32_t* first, Body body) {
     launch(sort_segment<Body>, segments, sort_threads, 0, first, body);
+  }
+
+  template <class Body>
+  void for_each_bundle(int groups, int lines, int length, const Body& body) {
+    const BundleShape shape = bundle_shape(lines, length);
+    launch(each_bundle<Body>, groups * shape.per_group, bundle_threads, shape.bytes, shape, body);
   }
 
   void exclusive_scan(const std::int32_t* counts, std::int32_t* offsets, int count);
