@@ -11,9 +11,11 @@
 #ifdef __CUDACC__
 #define TESSERA_HD __host__ __device__
 #define TESSERA_INLINE __host__ __device__ __forceinline__
+#define TESSERA_NOINLINE __host__ __device__ __noinline__
 #else
 #define TESSERA_HD
 #define TESSERA_INLINE __attribute__((always_inline)) inline
+#define TESSERA_NOINLINE __attribute__((noinline))
 #endif
 
 #ifdef __CUDA_ARCH__
@@ -52,6 +54,17 @@ TESSERA_INLINE double inverse_sqrt(double x) {
   return rsqrt(x);
 #else
   return 1.0 / std::sqrt(x);
+#endif
+}
+
+/// sqrt(x), within 2 ulp.
+TESSERA_INLINE float fast_sqrt(float x) {
+#ifdef __CUDA_ARCH__
+  float y;
+  asm("sqrt.approx.ftz.f32 %0, %1;" : "=f"(y) : "f"(x));
+  return y;
+#else
+  return std::sqrt(x);
 #endif
 }
 

@@ -71,18 +71,12 @@ class DownstreamPatch {
       int offset = at[axis] - first_[axis];
       offset += 2 * offset > size_[axis] ? -size_[axis] : 2 * offset < -size_[axis] ? size_[axis] : 0;
       lowest_[axis] = lesser(lowest_[axis], offset);
-      highest_[axis] = greater(highest_[axis], offset);
     }
-  }
-  /// Whether all atoms are in that patch or its upper neighbours.
-  TESSERA_INLINE bool holds_all() const {
-    const Int3 span = highest_ - lowest_;
-    return (span.x | span.y | span.z) <= 1;
   }
   TESSERA_INLINE int index() const { return PatchGrid{size_}.index(first_ + lowest_); }
 
  private:
-  Int3 size_, first_, lowest_{}, highest_{};
+  Int3 size_, first_, lowest_{};
 };
 
 /// The finest grid whose patches are at least `least_height` nm thick, coarsened where it would have far more patches

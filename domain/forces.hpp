@@ -53,7 +53,7 @@ struct Forces {
   }
 
   /// For a contribution that is not narrow. One above 2^56 quanta (4e12 kJ/mol/nm) keeps only its direction.
-  TESSERA_HD void spill(int atom, const Float3& quanta) const {
+  TESSERA_NOINLINE void spill(int atom, const Float3& quanta) const {
     const float size = std::abs(quanta.x) + std::abs(quanta.y) + std::abs(quanta.z);
     if (!(size < 3e38F)) return flag(atom, NarrowForce::not_finite);
     const Float3 capped = lesser(1.0F, 0x1p56F / size) * quanta;

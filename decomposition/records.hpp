@@ -1,0 +1,49 @@
+// How migrating items lie in memory: atoms and each kind of tuple, as records of 32-bit words.
+#pragma once
+
+#include <cstdint>
+
+#include "core/tuples.hpp"
+
+namespace tessera {
+
+using Word = std::int32_t;
+
+/// Kind 0 is the atom; kind k + 1 is the kth of `TupleKinds`.
+inline constexpr int item_kinds = TupleKinds::count + 1;
+
+/// Items are numbered by kind and then by owned patch. Segment kind * patches + patch holds those of one kind in one
+/// patch, and a table of `segments() + 1` offsets gives each segment's first item.
+struct RecordLayout {
+  std::int32_t patches;
+  std::int32_t width[item_kinds];  // in words
+  std::int32_t first_item[item_kinds + 1];
+  std::int64_t first_word[item_kinds + 1];
+
+  TESSERA_INLINE int segments() const { return item_kinds * patches; }
+  TESSERA_INLINE int items() const { return first_item[item_kinds]; }
+  TESSERA_INLINE int atoms() const { return first_item[1]; }
+  TESSERA_INLINE std::int64_t words() const { return first_word[item_kinds]; }
+  TESSERA_INLINE std::int64_t word(int kind, int item) const {
+    return first_word[kind] + std::int64_t{item - first_item[kind]} * width[kind];
+  }
+
+  /// Derives `first_word` from the other members.
+  void place_words() {
+    first_word[0] = 0;
+    for (int kind = 0; kind < item_kinds; ++kind) first_word[kind + 1] = word(kind, first_item[kind + 1]);
+  }
+};
+
+/// The last index in [0, count) whose offset is at most `value`. Offsets ascend from offsets[0] <= value.
+TESSERA_INLINE int segment_containing(const std::int32_t* offsets, int count, int value) {
+  int low = 0;
+  while (count > 1) {
+    const int half = count / 2;
+    if (offsets[low + half] <= value) low += half;
+    count -= half;
+  }
+  return low;
+}
+
+}  // namespace tessera

@@ -1,0 +1,84 @@
+// A rank's atoms and tuples as kernels see them.
+#pragma once
+
+#include <cstdint>
+
+#include "decomposition/records.hpp"
+#include "domain/fault_log.hpp"
+#include "domain/scene.hpp"
+#include "domain/tables.hpp"
+
+namespace tessera {
+
+struct alignas(16) Velocity {
+  Float3 value;  // nm/ps
+  float inverse_mass;
+};
+
+/// A group's atoms are consecutive.
+struct alignas(8) GroupRef {
+  std::int32_t first;
+  std::uint32_t type : 22, shape : 2, atoms : 4, sites : 4;
+};
+
+/// Finds a local atom by its global index: open addressing, without collisions when a rank holds every atom.
+struct AtomIndex {
+  std::int32_t* slots;  // local number + 1, or zero
+  std::uint32_t mask;
+
+  TESSERA_INLINE static std::uint32_t stride(std::int32_t id) { return (static_cast<std::uint32_t>(id) * 2654435761U >> 7) | 1; }
+
+  TESSERA_INLINE void insert(std::int32_t id, int atom) const {
+    for (std::uint32_t at = id; atomic_replace(slots + (at & mask), 0, atom + 1) != 0;) at += stride(id);
+  }
+  /// -1 if the atom is not here.
+  TESSERA_INLINE int find(std::int32_t id, const Identity* identity) const {
+    for (std::uint32_t at = id;; at += stride(id)) {
+      const int atom = slots[at & mask] - 1;
+      if (atom < 0 || identity[atom].id == id) return atom;
+    }
+  }
+};
+
+struct AtomView {
+  const Frame* frame;
+  TableView tables;
+  FaultLog faults;
+  // Owned and halo atoms.
+  Particle* particle;
+  Identity* identity;
+  Forces forces;
+  AtomIndex index;
+  // Owned atoms.
+  Velocity* velocity;
+  Unwrapped* anchor;  // the position at the last rebuild
+  GroupRef* group;  // by shape, so that neighbouring threads take the same path
+  int home_atoms, groups;
+};
+
+/// A stored tuple's atom: its local number, and the corner of the tuple's patch that holds it.
+struct AtomRef {
+  static constexpr int atom_bits = 28;
+  Word bits;
+
+  TESSERA_INLINE static AtomRef of(int atom, int corner) { return {corner << atom_bits | atom}; }
+  TESSERA_INLINE int atom() const { return bits & ((1 << atom_bits) - 1); }
+  TESSERA_INLINE int corner() const { return bits >> atom_bits; }
+};
+
+/// Tuples are laid out as their records are, with `AtomRef`s for global indices.
+struct TupleView {
+  /// In place of the parameter index, for a tuple whose atoms are out of reach. That is a fault.
+  static constexpr Word broken = -1;
+  /// The parameter index of an exclusion that pair lists do not mask.
+  static constexpr Word stretched = 1;
+
+  RecordLayout layout;
+  const std::int32_t* first;  // by segment
+  Word* words;
+  std::int32_t* has_stretched;  // by patch
+
+  TESSERA_INLINE Word* tuple(int kind, int item) const { return words + (layout.word(kind, item) - layout.first_word[1]); }
+};
+
+}  // namespace tessera

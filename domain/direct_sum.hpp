@@ -1,0 +1,101 @@
+// Nonbonded forces with no cutoff. Every rank gets all positions, and sums whole rows for its own atoms.
+#pragma once
+
+#include <span>
+
+#include "domain/atom_view.hpp"
+#include "domain/backend.hpp"
+
+namespace tessera {
+namespace direct {
+
+struct Share {
+  Scene scene;
+  Fraction* all;
+
+  TESSERA_INLINE void operator()(int atom) const { all[scene.identity[atom].id] = scene.particle[atom].position; }
+};
+
+/// One atom against a stretch of the global order.
+struct Row {
+  static constexpr int block = 32;  // pairs per float sum
+
+  Scene scene;
+  PairModel pairs;
+  const Fraction* all;
+  const std::int32_t* species_of_atom;
+  int atoms, atoms_per_copy, stretch;
+  Wanted wanted;
+
+  TESSERA_INLINE void operator()(int item, EvaluationTally& tally) const {
+    const int atom = item % scene.home_atoms, begin = item / scene.home_atoms * stretch;
+    for (int first = begin; first < lesser(begin + stretch, atoms); first += block) add_block(atom, first, tally);
+  }
+
+  TESSERA_INLINE void add_block(int atom, int first, EvaluationTally& tally) const {
+    const PairParameters& p = pairs.parameters;
+    const int id = scene.identity[atom].id;
+    const Species own = scene.species[scene.identity[atom].species];
+    const auto bit = [first](int j) { return j >= first && j < first + block ? 1U << (j - first) : 0U; };
+    std::uint32_t skipped = bit(id);
+    for (int k = 0; k < own.exclusions; ++k) skipped |= bit(id + scene.exclusion_offsets[own.first_exclusion + k]);
+
+    const Triangular<float> cutoffs = scene.frame->cutoffs;
+    Float3 force{};
+    float coulomb = 0, lj = 0;
+    Symmetric<float> virial{};
+    for (int j = first; j < lesser(first + block, atoms); ++j) {
+      if ((skipped & bit(j)) != 0) continue;
+      const Species& other = scene.species[species_of_atom[j % atoms_per_copy]];
+      const Float3 d = cutoffs(vec_cast<float>(difference(all[id], all[j])));
+      const float inv_r = inverse_sqrt(greater(norm2(d), p.least_r2));
+      const float energy = (own.charge * p.charge_scale) * (other.charge * p.charge_scale) * inv_r;
+      const LjPair c = pairs.lj[own.lj_type * pairs.lj_types + other.lj_type];
+      const PairTerm<float> pair = lennard_jones<LjForm::plain>(p, 0.0F, inv_r, c.c6, c.c12, energy * inv_r * inv_r);
+      force = mul_add(pair.force_over_r, d, force);
+      coulomb += energy;
+      lj += pair.energy;
+      add_outer(virial, (0.5F * p.energy_unit * pair.force_over_r) * d, d);
+    }
+    scene.forces.add(atom, force);
+    if (wanted == Wanted::forces) return;
+    tally.add(term::coulomb, 0.5F * p.energy_unit * coulomb);
+    tally.add(term::lj, 0.5F * p.energy_unit * lj);
+    tally.add(term::virial, virial);
+  }
+};
+
+}  // namespace direct
+
+template <class Exec>
+class DirectSum {
+ public:
+  DirectSum(Exec& exec, const BackendSetup& setup)
+      : exec_(exec), setup_(setup), atoms_(setup.model.atoms() * setup.copies) {
+    all_.reserve(atoms_);
+    exec_.upload(species_of_atom_, setup.model.species_of_atom);
+  }
+
+  void add_forces(const Scene& scene, PairModel pairs, Wanted wanted) {
+    const bool shared = setup_.world.size() > 1;
+    if (shared) exec_.zero(all_.data(), atoms_);
+    exec_.for_each(scene.home_atoms, direct::Share{scene, all_.data()});
+    if (shared) setup_.transport.sum({reinterpret_cast<std::int32_t*>(all_.data()), 3 * all_.capacity()}, exec_.stream());
+
+    constexpr int most_items = 1 << 22, block = direct::Row::block;
+    const int stretch = block * divide_up(divide_up(atoms_, block), greater(most_items / atoms_, 1));
+    pairs.parameters.shift6 = pairs.parameters.shift12 = 0;
+    exec_.template sum<evaluation_sums>(
+        scene.home_atoms * divide_up(atoms_, stretch), scene.sums,
+        direct::Row{scene, pairs, all_.data(), species_of_atom_.data(), atoms_, setup_.model.atoms(), stretch, wanted});
+  }
+
+ private:
+  Exec& exec_;
+  BackendSetup setup_;
+  int atoms_;
+  typename Exec::template Array<Fraction> all_;
+  typename Exec::template Array<std::int32_t> species_of_atom_;
+};
+
+}  // namespace tessera

@@ -1,0 +1,328 @@
+// The `Backend`, written once. Each back end instantiates it with its executor and kernels.
+#pragma once
+
+#include <numeric>
+#include <optional>
+
+#include "core/units.hpp"
+#include "domain/balance.hpp"
+#include "domain/collect.hpp"
+#include "domain/dynamics.hpp"
+#include "domain/force_field.hpp"
+
+namespace tessera {
+
+struct ClearForce {
+  Forces forces;
+
+  TESSERA_INLINE void operator()(int atom) const { forces.clear(atom); }
+};
+
+template <class Kernels>
+class Domain final : public Backend {
+ public:
+  using Exec = typename Kernels::Exec;
+
+  template <class... ExecArguments>
+  explicit Domain(const BackendSetup& setup, ExecArguments&... arguments)
+      : setup_(setup),
+        exec_(arguments...),
+        timed_(exec_),
+        store_(exec_, setup),
+        field_(exec_, setup, store_, timed_),
+        gather_(exec_, setup.world, std::int64_t{setup.model.atoms()} * setup.copies) {
+    totals_.reserve(dynamics::MeasureKinetics::sums);
+  }
+
+  void load(std::int64_t step, const Layout& layout, const Cell& cell, const AtomSource& source) override {
+    discard_forces();
+    exec_.wait();
+    exec_.forget();
+    step_ = step;
+    cell_ = cell;
+    next_partition_.reset();
+    set_clock();
+    store_.set_cell(cell);
+    field_.configure(layout);
+    field_.set_cell(cell);
+    const PatchGrid grid{layout.patches};
+    const std::vector<std::int64_t> even(grid.count(), 1);
+    const auto drifts = store_.load(partition(grid, assign_patches(grid, even, setup_.world.size())), source);
+    field_.plan_mesh();
+    field_.build_lists();
+    field_.complete_lists();
+    field_.narrow_halo();
+    store_.apply_drifts(drifts);
+  }
+
+  void rebuild() override {
+    discard_forces();
+    set_clock();
+    const bool repartition = next_partition_.has_value();
+    replay(rebuild_key, [&] {
+      timed_("migration", [&] { store_.migrate(std::exchange(next_partition_, std::nullopt)); });
+      field_.build_lists();
+    });
+    if (store_.alone() && !timed_.running()) {
+      unchecked_lists_ = true;
+      return;
+    }
+    field_.complete_lists();
+    field_.narrow_halo();
+    if (repartition) field_.plan_mesh();
+  }
+
+  void rebalance() override {
+    if (store_.alone()) return;
+    const Partition& present = store_.partition();
+    if (auto owner = better_assignment(setup_.world, present, patch_work())) {
+      next_partition_ = partition(present.grid, std::move(*owner));
+    }
+  }
+
+  void advance(int count) override {
+    if (count <= 0) return;
+    if (forces_ready_) {
+      set_clock();
+      integrate(0);
+      forces_ready_ = false;
+      ++step_;
+      return advance(count - 1);
+    }
+    if (steps_on_unchecked_ > 0) check_lists();
+    set_clock();
+    replay(count, [&] {
+      for (int k = 0; k < count; ++k) {
+        field_.add_forces(Wanted::forces);
+        integrate(k);
+      }
+    });
+    step_ += count;
+    if (unchecked_lists_) steps_on_unchecked_ = count;
+  }
+
+  Evaluation evaluate(Wanted wanted) override {
+    discard_forces();
+    set_clock();
+    replay(evaluate_key - static_cast<int>(wanted), [&] {
+      exec_.zero(field_.sums(), evaluation_sums);
+      field_.add_forces(wanted);
+      sum_groups<Symmetric<float>::size>(field_.sums() + term::virial, dynamics::InspectForces{});
+    });
+    forces_ready_ = true;
+    const std::vector<double> totals = total_over_ranks(exec_, setup_.world, field_.sums(), evaluation_sums);
+    Evaluation result;
+    if (wanted == Wanted::energies) std::copy_n(totals.begin(), term::count, result.energy.begin());
+    if (wanted != Wanted::forces) result.virial = tensor(totals, term::virial);
+    return result;
+  }
+
+  Kinetics kinetics() override {
+    using Measure = dynamics::MeasureKinetics;
+    require_forces();
+    exec_.zero(totals_.data(), Measure::sums);
+    sum_groups<Measure::sums>(totals_.data(), Measure{static_cast<float>(setup_.integration.dt)});
+    const std::vector<double> totals = total_over_ranks(exec_, setup_.world, totals_.data(), Measure::sums);
+    return {tensor(totals, Measure::kinetic), tensor(totals, Measure::virial)};
+  }
+
+  std::optional<Fault> fault() override {
+    const std::int64_t word = exec_.download(atoms().faults.word, 1)[0];
+    return FaultLog::decode(setup_.world.reduce(word, Reduction::max), step_);
+  }
+
+  void place_sites() override { project({.positions = false, .velocities = false}); }
+  void constrain_positions() override {
+    // The second pass starts from nearly right geometry, and removes what rounding left of a large correction.
+    for (int pass = 0; pass < 2; ++pass) project({.positions = true, .velocities = false});
+  }
+  void constrain_velocities() override { project({.positions = false, .velocities = true}); }
+
+  void draw_velocities(double temperature) override {
+    const AtomView view = atoms();
+    set_clock();
+    exec_.for_each(view.home_atoms,
+                   dynamics::DrawVelocity{view, static_cast<float>(units::boltzmann * temperature), setup_.integration.seed});
+  }
+
+  Motion motion() override {
+    using Measure = dynamics::MeasureMotion;
+    const AtomView view = atoms();
+    exec_.zero(totals_.data(), Measure::sums);
+    exec_.template sum<Measure::sums>(view.home_atoms, totals_.data(), Measure{view.velocity});
+    const std::vector<double> totals = total_over_ranks(exec_, setup_.world, totals_.data(), Measure::sums);
+    return {{totals[0], totals[1], totals[2]}, totals[Measure::energy]};
+  }
+
+  void adjust_velocities(const Double3& scale, const Double3& shift) override {
+    const AtomView view = atoms();
+    exec_.for_each(view.home_atoms, dynamics::AdjustVelocity{view.velocity, vec_cast<float>(scale - Double3{1, 1, 1}),
+                                                             vec_cast<float>(shift)});
+  }
+
+  void set_cell(const Cell& cell) override {
+    discard_forces();
+    const Cell inverse = cell.inverse();
+    const Double3 a = inverse(cell_({1, 0, 0})), b = inverse(cell_({0, 1, 0})), c = inverse(cell_({0, 0, 1}));
+    const Cell change{a.x - 1, b.x, b.y - 1, c.x, c.y, c.z - 1};
+    cell_ = cell;
+    store_.set_cell(cell);
+    field_.set_cell(cell);
+    const AtomView view = atoms();
+    exec_.for_each(view.groups, dynamics::RestoreGeometry{view, change.scaled<float>(1)});
+  }
+
+  std::array<Unwrapped, 2> extent() override {
+    const AtomView view = atoms();
+    auto* bounds = reinterpret_cast<std::int64_t*>(totals_.data());
+    exec_.zero(bounds, 6);
+    exec_.for_each(view.home_atoms, MeasureExtent{view, bounds});
+    std::vector<std::int64_t> b = exec_.download(bounds, 6);
+    setup_.world.reduce(b, Reduction::max);
+    for (std::int64_t& bound : b) bound += MeasureExtent::floor;
+    return {{{-b[0], -b[1], -b[2]}, {b[3], b[4], b[5]}}};
+  }
+
+  std::vector<AtomState> gather_atoms() override {
+    const AtomView view = atoms();
+    return gather_(view, ReadState{view});
+  }
+
+  std::vector<Double3> gather_forces() override {
+    require_forces();
+    const AtomView view = atoms();
+    Array<Float3> forces;
+    forces.reserve(view.home_atoms);
+    exec_.zero(forces.data(), view.home_atoms);
+    exec_.for_each(view.groups, EachGroup<dynamics::ExportForces>{view, {forces.data()}});
+    return gather_(view, ReadVector{forces.data()});
+  }
+
+  PatchCounts patch_counts() override {
+    check_lists();
+    return count_patches(setup_.world, exec_.download(store_.migration().first(), store_.partition().owned + 1));
+  }
+
+  MigrationCounts migrated() override {
+    const std::vector<std::int64_t> counts = store_.migration().changed_rank();
+    MigrationCounts result{counts[0]};
+    std::copy(counts.begin() + 1, counts.end(), result.tuples.begin());
+    return result;
+  }
+
+  void start_profile() override {
+    check_lists();
+    exec_.wait();
+    traffic_before_ = setup_.transport.traffic();
+    timed_.start();
+  }
+
+  Profile stop_profile() override {
+    const Traffic traffic = setup_.transport.traffic();
+    const std::vector<std::int64_t> work = patch_work();
+    return {timed_.stop(), traffic.bytes - traffic_before_.bytes, traffic.messages - traffic_before_.messages,
+            std::accumulate(work.begin(), work.end(), 0.0), exec_.bytes_in_use()};
+  }
+
+ private:
+  template <class T>
+  using Array = typename Exec::template Array<T>;
+
+  // Positive keys are numbers of steps.
+  static constexpr int rebuild_key = 0, evaluate_key = -1;
+
+  /// With several ranks the counts change at every rebuild, so a recording would never be used twice.
+  template <class Work>
+  void replay(int key, Work&& work) {
+    if (!store_.alone() || timed_.running()) return work();
+    exec_.replay(key, work);
+  }
+
+  /// A lone rank enqueues the steps that follow a rebuild before it knows that the lists fitted their buffers, so the
+  /// device never waits for the host. If they did not fit, those steps left the atoms alone and are taken again here.
+  void check_lists() {
+    if (!std::exchange(unchecked_lists_, false)) return;
+    const int steps = std::exchange(steps_on_unchecked_, 0);
+    if (field_.complete_lists()) return;
+    const AtomView view = store_.atoms();
+    exec_.for_each(view.home_atoms, ClearForce{view.forces});
+    step_ -= steps;
+    advance(steps);
+  }
+
+  AtomView atoms() {
+    check_lists();
+    return store_.atoms();
+  }
+
+  void discard_forces() {
+    const AtomView view = atoms();
+    if (std::exchange(forces_ready_, false)) exec_.for_each(view.home_atoms, ClearForce{view.forces});
+  }
+  void require_forces() {
+    if (!forces_ready_) evaluate(Wanted::forces);
+  }
+
+  void set_clock() {
+    if (std::exchange(clock_, step_) != step_) exec_.for_each(1, dynamics::SetClock{store_.clock(), step_});
+  }
+
+  void integrate(int steps_on) {
+    dynamics::Integrate operation(setup_.integration);
+    operation.steps_on = steps_on;
+    operation.halted = field_.lists_overflowed();
+    const AtomView view = store_.atoms();
+    timed_("integrate", [&] { exec_.for_each(view.groups, EachGroup<dynamics::Integrate>{view, operation}); });
+  }
+
+  void project(dynamics::Project operation) {
+    if (!operation.velocities) discard_forces();
+    const AtomView view = atoms();
+    set_clock();
+    exec_.for_each(view.groups, EachGroup<dynamics::Project>{view, operation});
+  }
+
+  template <int N, class Operation>
+  void sum_groups(ExactSum* totals, const Operation& operation) {
+    const AtomView view = store_.atoms();
+    exec_.template sum<N>(view.groups, totals, EachGroup<Operation>{view, operation});
+  }
+
+  static Symmetric<double> tensor(const std::vector<double>& totals, int first) {
+    Symmetric<double> result{};
+    std::copy_n(totals.begin() + first, Symmetric<double>::size, result.value);
+    return result;
+  }
+
+  Partition partition(const PatchGrid& grid, std::vector<std::int32_t> owner) const {
+    return {grid, std::move(owner), setup_.world.rank(), setup_.world.size()};
+  }
+
+  std::vector<std::int64_t> patch_work() {
+    check_lists();
+    const RecordLayout& layout = store_.migration().layout();
+    list_entries_.reserve(layout.patches);
+    field_.count_work(list_entries_.data());
+    return work_of_patches(exec_.download(list_entries_.data(), layout.patches),
+                           exec_.download(store_.migration().first(), layout.segments() + 1));
+  }
+
+  BackendSetup setup_;
+  Exec exec_;
+  Profiler<Exec> timed_;
+  Store<Exec> store_;
+  ForceField<Kernels> field_;
+  Gatherer<Exec> gather_;
+  Array<ExactSum> totals_;
+  Array<std::int32_t> list_entries_;
+
+  Cell cell_{};
+  std::int64_t step_ = 0, clock_ = 0;  // the present step, and the one in back-end memory
+  bool forces_ready_ = false;  // otherwise all forces are zero
+  bool unchecked_lists_ = false;
+  int steps_on_unchecked_ = 0;
+  std::optional<Partition> next_partition_;
+  Traffic traffic_before_;
+};
+
+}  // namespace tessera

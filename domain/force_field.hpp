@@ -1,0 +1,154 @@
+// One force evaluation: which kernels run, in what order, and beside which others.
+#pragma once
+
+#include <optional>
+
+#include "core/splitting.hpp"
+#include "domain/direct_sum.hpp"
+#include "domain/mesh_solver.hpp"
+#include "domain/profiler.hpp"
+#include "domain/store.hpp"
+#include "domain/tuple_forces.hpp"
+
+namespace tessera {
+
+/// The mesh is a long chain of short kernels, and peers wait for the halo, so both go ahead of the interior pairs.
+namespace lane {
+inline constexpr int mesh = 1, halo = 2;
+}
+
+/// The halo payload that returns forces and clears the copies'.
+struct ReturnForce {
+  using Value = Long3;
+  Forces forces;
+
+  TESSERA_INLINE Long3 read(int atom) const {
+    const bool finite = (forces.narrow[atom].flags & NarrowForce::not_finite) == 0;
+    const Long3 quanta = forces.exact(atom);
+    forces.clear(atom);
+    return finite ? quanta : Long3{not_finite, 0, 0};
+  }
+  TESSERA_INLINE void write(int atom, const Long3& quanta) const {
+    if (quanta.x == not_finite) return forces.flag(atom, NarrowForce::not_finite);
+    if (is_narrow(vec_cast<float>(quanta))) return forces.add_narrow(atom, vec_cast<std::int32_t>(quanta));
+    forces.add_wide(atom, quanta);
+  }
+
+  static constexpr std::int64_t not_finite = std::numeric_limits<std::int64_t>::min();
+};
+
+/// `Kernels` names a back end's `Exec`, `Pairs`, `Tuples`, `MeshKernels` and `Fft`.
+template <class Kernels>
+class ForceField {
+ public:
+  using Exec = typename Kernels::Exec;
+
+  ForceField(Exec& exec, const BackendSetup& setup, Store<Exec>& store, Profiler<Exec>& timed)
+      : exec_(exec), setup_(setup), store_(store), timed_(timed), tuples_(exec), mesh_kernels_(exec) {
+    const Interactions& interactions = setup.interactions;
+    const bool ewald = interactions.electrostatics == Electrostatics::ewald;
+    const std::vector<double> chi = ewald ? choose_splitting(interactions).chi : std::vector<double>{};
+    pair_model_ = {make_pair_parameters(interactions, chi), store.atoms().tables.lj, setup.model.lj_types, 0};
+    if (ewald) mesh_.emplace(exec, setup);
+    if (interactions.electrostatics == Electrostatics::direct) direct_.emplace(exec, setup);
+    sums_.reserve(evaluation_sums);
+  }
+
+  void configure(const Layout& layout) {
+    pair_model_.list_radius = static_cast<float>(layout.list_radius);
+    if (!direct_) pairs_.emplace(exec_, pair_model_);
+    if (mesh_) mesh_->configure(layout);
+  }
+  void set_cell(const Cell& cell) {
+    if (mesh_) mesh_->set_cell(cell);
+  }
+  /// After the ownership has changed.
+  void plan_mesh() {
+    if (mesh_) mesh_->plan(store_.partition().grid, store_.partition().owner);
+  }
+
+  /// Enqueues the rest of a rebuild.
+  void build_lists() {
+    exec_.fork(lane::halo, [&] { timed_("migration", [&] { store_.renumber_tuples(); }); });
+    if (pairs_) timed_("lists", [&] { pairs_->build(scene()); });
+    exec_.join(lane::halo);
+  }
+
+  /// Waits for the lists, and builds them again if their buffers were too small. Returns whether they were large enough.
+  bool complete_lists() {
+    bool first_time = true;
+    for (; pairs_ && !pairs_->complete(); first_time = false) pairs_->build(scene());
+    return first_time;
+  }
+
+  /// A flag in back-end memory that is set while the lists are incomplete; null if they never are.
+  const std::int32_t* lists_overflowed() const { return pairs_ ? pairs_->overflowed() : nullptr; }
+
+  void narrow_halo() {
+    if (store_.alone()) return;
+    if (pairs_) pairs_->mark_used(scene(), store_.used());
+    timed_("migration", [&] { store_.narrow_halo(); });
+  }
+
+  /// List entries by owned patch.
+  void count_work(std::int32_t* per_patch) {
+    exec_.zero(per_patch, store_.partition().owned);
+    if (pairs_) pairs_->count_work(scene(), per_patch);
+  }
+
+  /// Enqueues the additions to the owned atoms' forces and, as wanted, to `sums`.
+  void add_forces(Wanted wanted) {
+    const Scene scene = this->scene();
+    const Partition& partition = store_.partition();
+    const halo::Copy<Particle> positions{store_.atoms().particle};
+    const bool shared = !store_.alone();
+
+    // Whatever may block the host comes after the interior pairs are enqueued.
+    exec_.fork(lane::halo, [&] {
+      if (shared) timed_("halo", [&] { store_.halo().start_out(positions); });
+    });
+    if (mesh_) exec_.fork(lane::mesh, [&] { timed_("spread", [&] { mesh_kernels_.spread(scene, mesh_->view()); }); });
+    add_pairs(scene, {0, partition.interior}, wanted);
+    exec_.resume(lane::halo, [&] {
+      if (shared) timed_("halo", [&] { store_.halo().finish_out(positions); });
+      timed_("bonded", [&] { tuples_.add_forces(tuple_scene(), wanted); });
+      add_pairs(scene, {partition.interior, partition.owned - partition.interior}, wanted);
+    });
+    if (direct_) timed_("pairs", [&] { direct_->add_forces(scene, pair_model_, wanted); });
+    if (mesh_) {
+      exec_.resume(lane::mesh, [&] {
+        timed_("mesh", [&] { mesh_->solve(wanted, scene.sums); });
+        timed_("gather", [&] { mesh_kernels_.gather(scene, mesh_->view()); });
+      });
+      exec_.join(lane::mesh);
+    }
+    if (shared) exec_.resume(lane::halo, [&] { timed_("halo", [&] { store_.halo().send_back(ReturnForce{scene.forces}); }); });
+    exec_.join(lane::halo);
+  }
+
+  ExactSum* sums() const { return sums_.data(); }
+
+ private:
+  Scene scene() const { return store_.scene(sums()); }
+  TupleScene tuple_scene() const {
+    return {scene(), store_.tuples(), store_.atoms().tables, pair_model_, setup_.interactions.electrostatics};
+  }
+
+  void add_pairs(const Scene& scene, PatchRange range, Wanted wanted) {
+    if (pairs_ && range.count > 0) timed_("pairs", [&] { pairs_->add_forces(scene, range, wanted); });
+  }
+
+  Exec& exec_;
+  BackendSetup setup_;
+  Store<Exec>& store_;
+  Profiler<Exec>& timed_;
+  PairModel pair_model_{};
+  std::optional<typename Kernels::Pairs> pairs_;
+  std::optional<DirectSum<Exec>> direct_;
+  typename Kernels::Tuples tuples_;
+  typename Kernels::MeshKernels mesh_kernels_;
+  std::optional<MeshSolver<Exec, typename Kernels::Fft>> mesh_;
+  typename Exec::template Array<ExactSum> sums_;
+};
+
+}  // namespace tessera

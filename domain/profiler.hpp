@@ -1,0 +1,39 @@
+// Times the phases of a step.
+#pragma once
+
+#include <algorithm>
+#include <string_view>
+#include <vector>
+
+#include "domain/backend.hpp"
+
+namespace tessera {
+
+template <class Exec>
+class Profiler {
+ public:
+  explicit Profiler(Exec& exec) : exec_(exec) {}
+
+  bool running() const { return running_; }
+  void start() { running_ = true; }
+  std::vector<Profile::Phase> stop() {
+    running_ = false;
+    return std::exchange(phases_, {});
+  }
+
+  /// Does the work. While the profiler runs, it also waits for it and adds its time to the phase.
+  template <class Work>
+  void operator()(std::string_view phase, Work&& work) {
+    if (!running_) return work();
+    const double seconds = exec_.time(work);
+    const auto known = std::ranges::find(phases_, phase, &Profile::Phase::name);
+    (known != phases_.end() ? *known : phases_.emplace_back(std::string(phase), 0.0)).seconds += seconds;
+  }
+
+ private:
+  Exec& exec_;
+  bool running_ = false;
+  std::vector<Profile::Phase> phases_;
+};
+
+}  // namespace tessera

@@ -1,0 +1,91 @@
+// The forces of one stored tuple. Each back end supplies the loop around it and the place where forces go.
+#pragma once
+
+#include "core/bonded.hpp"
+#include "domain/atom_view.hpp"
+
+namespace tessera {
+
+struct TupleScene {
+  Scene scene;
+  TupleView tuples;
+  TableView tables;
+  PairModel pairs;
+  Electrostatics electrostatics;
+
+  /// The items of one kind in one patch that have forces, as [begin, end).
+  template <class Kind>
+  TESSERA_INLINE std::pair<int, int> items(int patch) const {
+    if constexpr (std::same_as<Kind, Exclusion>) {
+      if (electrostatics == Electrostatics::direct || tuples.has_stretched[patch] == 0) return {0, 0};
+    }
+    const std::int32_t* first = tuples.first + (1 + TupleKinds::index<Kind>)*tuples.layout.patches + patch;
+    return {first[0], first[1]};
+  }
+};
+
+/// Takes back what the pair kernel and the mesh gave an excluded pair that the lists do not mask. The result is in the
+/// units of `core/pair.hpp`: the force, and the Coulomb and Lennard-Jones energies.
+TESSERA_NOINLINE inline Float3 cancel_stretched_pair(const TupleScene& s, int i, int j, float distance2) {
+  const PairParameters& p = s.pairs.parameters;
+  const auto species = [&](int atom) -> const Species& { return s.scene.species[s.scene.identity[atom].species]; };
+  const float charges = (species(i).charge * p.charge_scale) * (species(j).charge * p.charge_scale);
+  const LjPair lj = s.pairs.lj[species(i).lj_type * s.pairs.lj_types + species(j).lj_type];
+  const float r2 = saturate(distance2), inv_r = inverse_sqrt(r2);
+  PairTerm<float> coulomb{};
+  if (s.electrostatics == Electrostatics::ewald) {
+    const float inverse = inverse_sqrt(distance2);
+    coulomb = {inverse * inverse * inverse, inverse};
+  } else {
+    const PairTerm<float> given = screened_coulomb<CoulombForm::general>(p, r2, inv_r);
+    const PairTerm<float> due = screened_coulomb<CoulombForm::general>(p, r2, 0.0F);
+    coulomb = {given.force_over_r - p.excluded_weight * due.force_over_r, given.energy - p.excluded_weight * due.energy};
+  }
+  const PairTerm<float> both = lennard_jones(p, r2, inv_r, lj.c6, lj.c12, charges * coulomb.force_over_r);
+  return {-both.force_over_r, -charges * coulomb.energy, -both.energy};
+}
+
+/// Calls add_force(AtomRef, quanta) for each atom. Energies and the virial go to `tally` if `Tallied`.
+template <class Kind, bool Tallied, class AddForce>
+TESSERA_INLINE void add_tuple(const TupleScene& s, const Triangular<float>& nm, int item, EvaluationTally& tally,
+                              AddForce&& add_force) {
+  constexpr int arity = Kind::arity;
+  const Word* tuple = s.tuples.tuple(1 + TupleKinds::index<Kind>, item);
+  const Word parameters = tuple[arity];
+  AtomRef refs[arity];
+  TESSERA_UNROLL
+  for (int k = 0; k < arity; ++k) refs[k] = {tuple[k]};
+  if (parameters == TupleView::broken) return;
+
+  Float3 x[arity], f[arity];
+  const Fraction origin = s.scene.particle[refs[0].atom()].position;
+  x[0] = {};
+  TESSERA_UNROLL
+  for (int k = 1; k < arity; ++k) x[k] = nm(vec_cast<float>(difference(s.scene.particle[refs[k].atom()].position, origin)));
+
+  const auto add_energy = [&](term::Index index, float energy) {
+    if constexpr (Tallied) tally.add(index, energy);
+  };
+  if constexpr (std::same_as<Kind, Exclusion>) {
+    if (parameters != TupleView::stretched) return;
+    const PairParameters& p = s.pairs.parameters;
+    const Float3 d = (1 / p.cutoff) * x[1];
+    const auto [force, coulomb, lj] = cancel_stretched_pair(s, refs[0].atom(), refs[1].atom(), norm2(d));
+    f[1] = (force / quanta_per_force) * d;
+    f[0] = -f[1];
+    add_energy(term::coulomb, coulomb * p.energy_unit);
+    add_energy(term::lj, lj * p.energy_unit);
+  } else {
+    tuple_forces(s.tables.of<Kind>()[parameters], s.tables.coefficients, x, f, add_energy);
+  }
+
+  Symmetric<float> virial{};
+  TESSERA_UNROLL
+  for (int k = 0; k < arity; ++k) {
+    add_force(refs[k], quanta_per_force * f[k]);
+    if (Tallied && k > 0) add_outer(virial, x[k], f[k]);
+  }
+  if constexpr (Tallied) tally.add(term::virial, virial);
+}
+
+}  // namespace tessera
