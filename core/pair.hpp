@@ -117,7 +117,8 @@ TESSERA_INLINE PairTerm<Real> lennard_jones(const PairParameters& p, Real r2, Re
 }
 
 /// The same with the form chosen at run time, for code outside inner loops.
-TESSERA_INLINE PairTerm<float> lennard_jones(const PairParameters& p, float r2, float inv_r, float c6, float c12, float base) {
+TESSERA_INLINE PairTerm<float> lennard_jones(const PairParameters& p, float r2, float inv_r, float c6, float c12,
+                                             float base) {
   switch (p.lj_form) {
     case LjForm::potential_switch: return lennard_jones<LjForm::potential_switch>(p, r2, inv_r, c6, c12, base);
     case LjForm::charmm_switch: return lennard_jones<LjForm::charmm_switch>(p, r2, inv_r, c6, c12, base);

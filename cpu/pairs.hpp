@@ -19,7 +19,9 @@ class Pairs {
 
   /// Makes the lists of all owned patches.
   void build(const Scene& scene);
-  /// Whether the last build had room for its lists, as it always has here.
+  /// The GPU's lists may outgrow their buffers. These always have room.
+  static void mark_built() {}
+  static const std::int32_t* overflowed() { return nullptr; }
   static bool complete() { return true; }
 
   /// Nothing else may add to the scene's forces meanwhile.

@@ -17,7 +17,7 @@ namespace halo {
 
 /// One end of a copy.
 struct Link {
-  std::int32_t atom;  // local
+  std::int32_t atom;        // local
   std::int32_t rank, slot;  // the other end, and the position in the message
 };
 

@@ -46,7 +46,7 @@ struct Routes {
   const std::int32_t* source_patch;  // the global number of each patch that this rank owned
   const Partition::Address* address;
   const Destination* destination;  // by rank
-  Ticket* ticket;  // by item
+  Ticket* ticket;                  // by item
 };
 
 /// Steps 1 to 3: finds each item's patch, numbers those that stay, and lets the others reserve slots.
@@ -54,7 +54,7 @@ template <class Items>
 struct Route {
   Items items;
   Routes routes;
-  std::int32_t* outgoing;  // by rank and kind, for ranks that are not mapped
+  std::int32_t* outgoing;      // by rank and kind, for ranks that are not mapped
   std::int64_t* changed_rank;  // by kind
 
   TESSERA_INLINE bool keeps(int segment, int item) const {
@@ -111,7 +111,8 @@ struct Receive {
   TESSERA_INLINE void operator()(int arrival) const {
     const int region = segment_containing(message.first_item, regions, arrival), kind = region % item_kinds;
     const int width = self->layout.width[kind];
-    const Word* in = inbox + message.first_word[region] + std::int64_t{arrival - message.first_item[region]} * (width + 1);
+    const Word* in =
+        inbox + message.first_word[region] + std::int64_t{arrival - message.first_item[region]} * (width + 1);
     if (!write) {
       slot[arrival] = ~atomic_add_across_ranks(self->arrived() + kind * self->layout.patches + in[0], 1);
       return;

@@ -38,7 +38,8 @@ TESSERA_INLINE Placement place_group(const PatchGrid& grid, int atoms, Position 
   const Fraction first = position(0);
   Float3 offsets{};
   for (int k = 1; k < atoms; ++k) offsets += vec_cast<float>(difference(position(k), first));
-  const Fraction mean = first + vec_cast<std::uint32_t>(vec_cast<std::int32_t>((1.0F / static_cast<float>(atoms)) * offsets));
+  const Fraction mean =
+      first + vec_cast<std::uint32_t>(vec_cast<std::int32_t>((1.0F / static_cast<float>(atoms)) * offsets));
   std::uint32_t order = 0;
   TESSERA_UNROLL
   for (int axis = 0; axis < 3; ++axis) {

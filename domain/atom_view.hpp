@@ -21,25 +21,6 @@ struct alignas(8) GroupRef {
   std::uint32_t type : 22, shape : 2, atoms : 4, sites : 4;
 };
 
-/// Finds a local atom by its global index: open addressing, without collisions when a rank holds every atom.
-struct AtomIndex {
-  std::int32_t* slots;  // local number + 1, or zero
-  std::uint32_t mask;
-
-  TESSERA_INLINE static std::uint32_t stride(std::int32_t id) { return (static_cast<std::uint32_t>(id) * 2654435761U >> 7) | 1; }
-
-  TESSERA_INLINE void insert(std::int32_t id, int atom) const {
-    for (std::uint32_t at = id; atomic_replace(slots + (at & mask), 0, atom + 1) != 0;) at += stride(id);
-  }
-  /// -1 if the atom is not here.
-  TESSERA_INLINE int find(std::int32_t id, const Identity* identity) const {
-    for (std::uint32_t at = id;; at += stride(id)) {
-      const int atom = slots[at & mask] - 1;
-      if (atom < 0 || identity[atom].id == id) return atom;
-    }
-  }
-};
-
 struct AtomView {
   const Frame* frame;
   TableView tables;
@@ -52,7 +33,7 @@ struct AtomView {
   // Owned atoms.
   Velocity* velocity;
   Unwrapped* anchor;  // the position at the last rebuild
-  GroupRef* group;  // by shape, so that neighbouring threads take the same path
+  GroupRef* group;    // by shape, so that neighbouring threads take the same path
   int home_atoms, groups;
 };
 
@@ -78,7 +59,9 @@ struct TupleView {
   Word* words;
   std::int32_t* has_stretched;  // by patch
 
-  TESSERA_INLINE Word* tuple(int kind, int item) const { return words + (layout.word(kind, item) - layout.first_word[1]); }
+  TESSERA_INLINE Word* tuple(int kind, int item) const {
+    return words + (layout.word(kind, item) - layout.first_word[1]);
+  }
 };
 
 }  // namespace tessera

@@ -7,7 +7,8 @@
 
 namespace tessera {
 
-std::vector<std::int64_t> work_of_patches(std::span<const std::int32_t> list_entries, std::span<const std::int32_t> first) {
+std::vector<std::int64_t> work_of_patches(std::span<const std::int32_t> list_entries,
+                                          std::span<const std::int32_t> first) {
   // Rough ratios of instruction counts. An atom is spread, gathered and integrated.
   constexpr std::int64_t per_patch = 10, per_atom = 12, per_tuple = 1;
   const std::size_t patches = list_entries.size();
@@ -42,7 +43,8 @@ PatchCounts count_patches(const World& world, std::span<const std::int32_t> firs
     least = std::min(least, first_atom[patch] - first_atom[patch - 1]);
     most = std::max(most, first_atom[patch] - first_atom[patch - 1]);
   }
-  return {world.reduce(first_atom.back(), Reduction::sum), static_cast<std::int32_t>(world.reduce(least, Reduction::min)),
+  return {world.reduce(first_atom.back(), Reduction::sum),
+          static_cast<std::int32_t>(world.reduce(least, Reduction::min)),
           static_cast<std::int32_t>(world.reduce(most, Reduction::max))};
 }
 

@@ -12,7 +12,8 @@
 namespace tessera {
 
 /// By owned patch, in units of one pair-list entry. `first` holds the offsets of the segments of a `RecordLayout`.
-std::vector<std::int64_t> work_of_patches(std::span<const std::int32_t> list_entries, std::span<const std::int32_t> first);
+std::vector<std::int64_t> work_of_patches(std::span<const std::int32_t> list_entries,
+                                          std::span<const std::int32_t> first);
 
 /// Collective. New owners for all patches, if they would relieve the busiest rank enough to be worth the move.
 std::optional<std::vector<std::int32_t>> better_assignment(const World& world, const Partition& present,

@@ -80,7 +80,8 @@ class DirectSum {
     const bool shared = setup_.world.size() > 1;
     if (shared) exec_.zero(all_.data(), atoms_);
     exec_.for_each(scene.home_atoms, direct::Share{scene, all_.data()});
-    if (shared) setup_.transport.sum({reinterpret_cast<std::int32_t*>(all_.data()), 3 * all_.capacity()}, exec_.stream());
+    if (shared)
+      setup_.transport.sum({reinterpret_cast<std::int32_t*>(all_.data()), 3 * all_.capacity()}, exec_.stream());
 
     constexpr int most_items = 1 << 22, block = direct::Row::block;
     const int stretch = block * divide_up(divide_up(atoms_, block), greater(most_items / atoms_, 1));

@@ -3,6 +3,7 @@
 
 #include <numeric>
 #include <optional>
+#include <utility>
 
 #include "core/units.hpp"
 #include "domain/balance.hpp"
@@ -50,6 +51,7 @@ class Domain final : public Backend {
     const auto drifts = store_.load(partition(grid, assign_patches(grid, even, setup_.world.size())), source);
     field_.plan_mesh();
     field_.build_lists();
+    field_.mark_lists_built();
     field_.complete_lists();
     field_.narrow_halo();
     store_.apply_drifts(drifts);
@@ -63,6 +65,7 @@ class Domain final : public Backend {
       timed_("migration", [&] { store_.migrate(std::exchange(next_partition_, std::nullopt)); });
       field_.build_lists();
     });
+    field_.mark_lists_built();
     if (store_.alone() && !timed_.running()) {
       unchecked_lists_ = true;
       return;
@@ -141,8 +144,8 @@ class Domain final : public Backend {
   void draw_velocities(double temperature) override {
     const AtomView view = atoms();
     set_clock();
-    exec_.for_each(view.home_atoms,
-                   dynamics::DrawVelocity{view, static_cast<float>(units::boltzmann * temperature), setup_.integration.seed});
+    exec_.for_each(view.home_atoms, dynamics::DrawVelocity{view, static_cast<float>(units::boltzmann * temperature),
+                                                           setup_.integration.seed});
   }
 
   Motion motion() override {
@@ -318,7 +321,7 @@ class Domain final : public Backend {
 
   Cell cell_{};
   std::int64_t step_ = 0, clock_ = 0;  // the present step, and the one in back-end memory
-  bool forces_ready_ = false;  // otherwise all forces are zero
+  bool forces_ready_ = false;          // otherwise all forces are zero
   bool unchecked_lists_ = false;
   int steps_on_unchecked_ = 0;
   std::optional<Partition> next_partition_;

@@ -17,7 +17,7 @@ struct Integrate {
   float damping;  // 1 - exp(-friction dt)
   TemperatureRamp temperature;
   std::uint64_t seed;
-  int steps_on = 0;  // since the clock was set
+  int steps_on = 0;                      // since the clock was set
   const std::int32_t* halted = nullptr;  // if it points at a non-zero flag, the forces are incomplete and nothing moves
 
   explicit Integrate(const Integration& settings)
@@ -180,8 +180,9 @@ struct DrawVelocity {
 
   TESSERA_INLINE void operator()(int atom) const {
     Velocity& velocity = atoms.velocity[atom];
-    velocity.value = std::sqrt(thermal_energy * velocity.inverse_mass) *
-                     normal3(random_words(seed, Purpose::initial_velocity, *atoms.faults.clock, atoms.identity[atom].id));
+    velocity.value =
+        std::sqrt(thermal_energy * velocity.inverse_mass) *
+        normal3(random_words(seed, Purpose::initial_velocity, *atoms.faults.clock, atoms.identity[atom].id));
   }
 };
 

@@ -12,14 +12,15 @@ namespace tessera {
 
 /// Keeps the earliest fault, and among those of one step the same one on any number of ranks.
 struct FaultLog {
-  std::int64_t* word;  // zero without a fault; earlier faults are larger, so ranks combine it by a maximum
+  std::int64_t* word;         // zero without a fault; earlier faults are larger, so ranks combine it by a maximum
   const std::int64_t* clock;  // the step at which the work now running began
 
   static constexpr std::int64_t step_mask = (std::int64_t{1} << 29) - 1;
   static constexpr std::int64_t largest = std::numeric_limits<std::int64_t>::max();
 
   TESSERA_INLINE void report(Fault::Kind kind, std::int32_t atom, int steps_on = 0) const {
-    atomic_max(word, largest - (((*clock + steps_on) & step_mask) << 33 | static_cast<std::int64_t>(kind) << 31 | atom));
+    atomic_max(word,
+               largest - (((*clock + steps_on) & step_mask) << 33 | static_cast<std::int64_t>(kind) << 31 | atom));
   }
 
   static std::optional<Fault> decode(std::int64_t value, std::int64_t present_step) {

@@ -74,10 +74,19 @@ class ForceField {
     exec_.join(lane::halo);
   }
 
-  /// Waits for the lists, and builds them again if their buffers were too small. Returns whether they were large enough.
+  /// Follows `build_lists`, outside any replay: marks the point that `complete_lists` waits for.
+  void mark_lists_built() {
+    if (pairs_) pairs_->mark_built();
+  }
+
+  /// Waits for the lists, and builds them again if their buffers were too small. Returns whether they were large
+  /// enough.
   bool complete_lists() {
     bool first_time = true;
-    for (; pairs_ && !pairs_->complete(); first_time = false) pairs_->build(scene());
+    for (; pairs_ && !pairs_->complete(); first_time = false) {
+      pairs_->build(scene());
+      pairs_->mark_built();
+    }
     return first_time;
   }
 
@@ -122,7 +131,8 @@ class ForceField {
       });
       exec_.join(lane::mesh);
     }
-    if (shared) exec_.resume(lane::halo, [&] { timed_("halo", [&] { store_.halo().send_back(ReturnForce{scene.forces}); }); });
+    if (shared)
+      exec_.resume(lane::halo, [&] { timed_("halo", [&] { store_.halo().send_back(ReturnForce{scene.forces}); }); });
     exec_.join(lane::halo);
   }
 

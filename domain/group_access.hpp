@@ -51,7 +51,8 @@ class Group {
   TESSERA_INLINE int sites() const { return Shape == GroupShape::single ? 0 : static_cast<int>(ref_.sites); }
   TESSERA_INLINE int site_atom(int s) const { return atom(static_cast<int>(ref_.atoms) + s); }
 
-  /// In kJ/mol/nm, with the sites' forces handed to their parents. `virial` gains what that changes in the sum of r (x) F.
+  /// In kJ/mol/nm, with the sites' forces handed to their parents. `virial` gains what that changes in the sum of r (x)
+  /// F.
   TESSERA_INLINE void read_forces(Vectors& f, Symmetric<float>* virial = nullptr) const {
     each([&](int k) { f[k] = atoms_.forces.read(atom(k)); });
     for (int s = 0; s < sites(); ++s) {
@@ -107,7 +108,8 @@ class Group {
     for (int s = 0; s < sites(); ++s) {
       const GroupSite& site = site_rule(s);
       const Float3 origin = pick(moved, site.parents[0]);
-      const Float3 offset = site_offset(site, pick(moved, site.parents[1]) - origin, pick(moved, site.parents[2]) - origin);
+      const Float3 offset =
+          site_offset(site, pick(moved, site.parents[1]) - origin, pick(moved, site.parents[2]) - origin);
       atoms_.particle[site_atom(s)].position = frame.moved(particle_[0].position, origin + offset);
     }
   }

@@ -62,7 +62,9 @@ class ShareBuilder {
   }
 
   void add_group(std::span<const std::int32_t> members, int first_id, std::span<const AtomState> atoms) {
-    const auto anchor = [&](int k) { return atoms[members[k]].position - vec_cast<std::int64_t>(atoms[members[k]].drift); };
+    const auto anchor = [&](int k) {
+      return atoms[members[k]].position - vec_cast<std::int64_t>(atoms[members[k]].drift);
+    };
     const int size = static_cast<int>(members.size());
     const Placement placement = place_group(partition_.grid, size, [&](int k) { return wrapped(anchor(k)); });
     std::vector<Word>* words = segment(0, partition_.grid.index(placement.patch.coordinates()));
@@ -71,8 +73,8 @@ class ShareBuilder {
       patch_of_atom_[atom] = placement.patch;
       if (words == nullptr) continue;
       const auto record = std::bit_cast<std::array<Word, atom_record_words>>(
-          make_atom_record(placement, first_id + members[0], k, first_id + atom, model_.species_of_atom[atom], anchor(k),
-                           atoms[atom].velocity));
+          make_atom_record(placement, first_id + members[0], k, first_id + atom, model_.species_of_atom[atom],
+                           anchor(k), atoms[atom].velocity));
       words->insert(words->end(), record.begin(), record.end());
       if (atoms[atom].drift != Int3{}) share_.drifts.push_back({first_id + atom, atoms[atom].drift});
     }

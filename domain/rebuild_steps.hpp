@@ -65,7 +65,8 @@ struct CountGroups {
 
   TESSERA_INLINE void operator()(int i) const {
     const Species& species = tables.species[records[i].species];
-    if (species.member == 0) atomic_increment(of_shape + static_cast<int>(tables.group_types[species.group_type].shape));
+    if (species.member == 0)
+      atomic_increment(of_shape + static_cast<int>(tables.group_types[species.group_type].shape));
   }
 };
 
@@ -160,7 +161,8 @@ struct ApplyDrift {
   const InitialShare::Drift* drifts;
 
   TESSERA_INLINE void operator()(int i) const {
-    atoms.particle[atoms.index.find(drifts[i].id, atoms.identity)].position += vec_cast<std::uint32_t>(drifts[i].counts);
+    atoms.particle[atoms.index.find(drifts[i].id, atoms.identity)].position +=
+        vec_cast<std::uint32_t>(drifts[i].counts);
   }
 };
 

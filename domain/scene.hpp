@@ -22,6 +22,27 @@ struct alignas(8) Identity {
   std::int32_t species;
 };
 
+/// Finds a local atom by its global index: open addressing, without collisions when a rank holds every atom.
+struct AtomIndex {
+  std::int32_t* slots;  // local number + 1, or zero
+  std::uint32_t mask;
+
+  TESSERA_INLINE static std::uint32_t stride(std::int32_t id) {
+    return (static_cast<std::uint32_t>(id) * 2654435761U >> 7) | 1;
+  }
+
+  TESSERA_INLINE void insert(std::int32_t id, int atom) const {
+    for (std::uint32_t at = id; atomic_replace(slots + (at & mask), 0, atom + 1) != 0;) at += stride(id);
+  }
+  /// -1 if the atom is not here.
+  TESSERA_INLINE int find(std::int32_t id, const Identity* identity) const {
+    for (std::uint32_t at = id;; at += stride(id)) {
+      const int atom = slots[at & mask] - 1;
+      if (atom < 0 || identity[atom].id == id) return atom;
+    }
+  }
+};
+
 struct Patch {
   Int3 at;
   Fraction centre;
@@ -48,6 +69,7 @@ struct Scene {
   const std::int32_t* exclusion_offsets;
   Forces forces;
   ExactSum* sums;  // indexed by term::Index
+  AtomIndex index;
 };
 
 /// What pair kernels need beside the scene.

@@ -5,6 +5,7 @@
 #include <bit>
 #include <optional>
 #include <stdexcept>
+#include <utility>
 #include <vector>
 
 #include "decomposition/halo.hpp"
@@ -102,9 +103,20 @@ class Store {
 
   Scene scene(ExactSum* sums) const {
     const AtomView view = atoms();
-    return {view.frame,    partition_.grid, partition_.owned, view.home_atoms,     local_atoms_,
-            patch_.data(), first_atom(),    view.particle,    view.identity,       view.tables.species,
-            view.tables.exclusion_offsets,  view.forces,      sums};
+    return {view.frame,
+            partition_.grid,
+            partition_.owned,
+            view.home_atoms,
+            local_atoms_,
+            patch_.data(),
+            first_atom(),
+            view.particle,
+            view.identity,
+            view.tables.species,
+            view.tables.exclusion_offsets,
+            view.forces,
+            sums,
+            view.index};
   }
 
   bool alone() const { return setup_.world.size() == 1; }
@@ -157,7 +169,8 @@ class Store {
     exec_.for_each(layout.atoms(), rebuild::CountGroups{tables_.view(), atom_records(), listed_groups()});
     const std::vector<std::int32_t> of_shape = exec_.download(listed_groups(), group_shapes);
     groups_ = 0;
-    for (int shape = 0; shape < group_shapes; ++shape) first_group_[shape] = std::exchange(groups_, groups_ + of_shape[shape]);
+    for (int shape = 0; shape < group_shapes; ++shape)
+      first_group_[shape] = std::exchange(groups_, groups_ + of_shape[shape]);
     group_.reserve(groups_);
   }
 

@@ -39,7 +39,8 @@ TESSERA_NOINLINE inline Float3 cancel_stretched_pair(const TupleScene& s, int i,
   } else {
     const PairTerm<float> given = screened_coulomb<CoulombForm::general>(p, r2, inv_r);
     const PairTerm<float> due = screened_coulomb<CoulombForm::general>(p, r2, 0.0F);
-    coulomb = {given.force_over_r - p.excluded_weight * due.force_over_r, given.energy - p.excluded_weight * due.energy};
+    coulomb = {given.force_over_r - p.excluded_weight * due.force_over_r,
+               given.energy - p.excluded_weight * due.energy};
   }
   const PairTerm<float> both = lennard_jones(p, r2, inv_r, lj.c6, lj.c12, charges * coulomb.force_over_r);
   return {-both.force_over_r, -charges * coulomb.energy, -both.energy};
@@ -61,7 +62,8 @@ TESSERA_INLINE void add_tuple(const TupleScene& s, const Triangular<float>& nm, 
   const Fraction origin = s.scene.particle[refs[0].atom()].position;
   x[0] = {};
   TESSERA_UNROLL
-  for (int k = 1; k < arity; ++k) x[k] = nm(vec_cast<float>(difference(s.scene.particle[refs[k].atom()].position, origin)));
+  for (int k = 1; k < arity; ++k)
+    x[k] = nm(vec_cast<float>(difference(s.scene.particle[refs[k].atom()].position, origin)));
 
   const auto add_energy = [&](term::Index index, float energy) {
     if constexpr (Tallied) tally.add(index, energy);
