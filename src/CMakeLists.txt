@@ -1,1 +1,3 @@
 add_subdirectory(formats)
+add_subdirectory(engine)
+add_subdirectory(cli)

@@ -1,0 +1,88 @@
+#include "src/cli/commands.hpp"
+
+#include <fmt/format.h>
+
+#include <iterator>
+#include <optional>
+#include <utility>
+
+#include "src/cli/build_info.hpp"
+#include "src/cli/groups/groups.hpp"
+#include "src/cli/results.hpp"
+#include "src/engine/agreement.hpp"
+#include "src/engine/stop_watch.hpp"
+
+namespace tessera {
+namespace {
+
+LoadedInput load_and_log(Job& job) {
+  job.log.line(fmt::format("tessera {} ({})", program_version(), build_description()));
+  LoadedInput input = load_input(job);
+  for (const std::string& line : summary_lines(job.options, input)) job.log.line(line);
+  return input;
+}
+
+void write_forces(const std::filesystem::path& path, std::span<const Double3> forces) {
+  constexpr std::size_t block_bytes = std::size_t{1} << 20;
+  OutputFile file(path);
+  file.cut_back(0);
+  std::string text;
+  for (const Double3& force : forces) {
+    fmt::format_to(std::back_inserter(text), "{} {} {}\n", force.x, force.y, force.z);
+    if (text.size() > block_bytes) file.append(std::exchange(text, {}));
+  }
+  file.append(text);
+}
+
+}  // namespace
+
+void run_command(Job& job) {
+  catch_stop_signals();
+  job.options.require("topology");
+  RunSettings settings;
+  agree(job.world, [&] { settings = choose_run_settings(job.options); });
+  LoadedInput input = load_and_log(job);
+  settings.job_start = job.start;
+  settings.identity = input.identity;
+  const Machine machine(job.world, choose_machine(job.options), job.log);
+  Simulation simulation(machine, input.problem, make_couplings(job.options, input.problem));
+  print_run(job, run_dynamics(simulation, std::move(input.start), settings, job.log));
+}
+
+void energy_command(Job& job) {
+  const bool wants_forces = job.options.has("forces");
+  if (wants_forces) on_root(job.world, [&] { require_folder_of(job.options, "forces"); });
+  const LoadedInput input = load_and_log(job);
+  const Machine machine(job.world, choose_machine(job.options), job.log);
+  Simulation simulation(machine, input.problem);
+  simulation.load(*input.start);
+  const Evaluation evaluation = simulation.evaluate();
+  if (wants_forces) {
+    const std::vector<Double3> forces = simulation.backend().gather_forces();
+    on_root(job.world, [&] { write_forces(job.options.text("forces"), forces); });
+  }
+  print_energy(job, input.problem, evaluation);
+}
+
+void bench_command(Job& job) {
+  job.options.prefer("steps", "2000", "default");
+  if (job.options.integer("steps") == 0) job.options.fail("steps", "there must be some to time");
+  LoadedInput input = load_and_log(job);
+  const Machine machine(job.world, choose_machine(job.options), job.log);
+  Simulation simulation(machine, input.problem, make_couplings(job.options, input.problem));
+  simulation.load(*input.start);
+  input.start.reset();
+  simulation.prepare_dynamics();
+  const double setup_seconds = seconds_since(job.start);
+  const BenchResult result = benchmark(simulation, job.options.integer("steps"), job.options.integer("energy-every"));
+  print_bench(job, machine, simulation, result, setup_seconds);
+}
+
+void info_command(Job& job) {
+  std::optional<LoadedInput> input;
+  if (job.options.has("topology") || job.options.has("coordinates")) input = load_input(job);
+  Log unheard(false);
+  print_info(job, Machine(job.world, choose_machine(job.options), unheard), input ? &*input : nullptr);
+}
+
+}  // namespace tessera

@@ -1,0 +1,107 @@
+#include "src/formats/input.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/error.hpp"
+#include "src/cli/groups/groups.hpp"
+#include "src/formats/text.hpp"
+
+namespace tessera {
+namespace {
+
+/// Three lengths and perhaps three angles.
+std::vector<double> parse_box(std::string_view text) {
+  std::vector<double> numbers;
+  for (const std::string_view word : words(text)) {
+    numbers.push_back(value::parse_quantity(word, numbers.size() < 3 ? value::length : value::Dimension{}));
+  }
+  if (numbers.size() == 3) numbers.resize(6, 90);
+  if (numbers.size() != 6)
+    throw InputError("expected three lengths and perhaps three angles, found " + in_quotes(text));
+  return numbers;
+}
+
+Cell cell_of(const std::vector<double>& box) {
+  return cell_from_lengths({box[0], box[1], box[2]}, {box[3], box[4], box[5]});
+}
+
+std::string canonical_box(std::string_view text, const std::filesystem::path& /*folder*/) {
+  const std::vector<double> box = parse_box(text);
+  cell_of(box);
+  return fmt::format("{:.15g}", fmt::join(box, " "));
+}
+
+Int3 parse_replicas(std::string_view text) {
+  std::string spaced = folded(text);
+  std::ranges::replace(spaced, 'x', ' ');
+  const std::vector<std::string_view> counts = words(spaced);
+  Int3 replicas{};
+  double copies = 1;
+  for (int axis = 0; axis < 3; ++axis) {
+    replicas[axis] = counts.size() == 3 ? parse_integer(counts[axis]).value_or(0) : 0;
+    if (replicas[axis] < 1) throw InputError("expected three counts such as 2x2x3, found " + in_quotes(text));
+    copies *= replicas[axis];
+  }
+  if (copies > max_atoms) throw InputError(fmt::format("a run may have at most {} atoms", max_atoms));
+  return replicas;
+}
+
+std::string canonical_replicas(std::string_view text, const std::filesystem::path& /*folder*/) {
+  const Int3 replicas = parse_replicas(text);
+  return fmt::format("{}x{}x{}", replicas.x, replicas.y, replicas.z);
+}
+
+std::vector<std::filesystem::path> paths(const std::vector<std::string>& texts) { return {texts.begin(), texts.end()}; }
+
+}  // namespace
+
+// A checkpoint knows its files by their content, so their names may change.
+OptionGroup input_options() {
+  using enum OnResume;
+  return {"Input (any file may be gzipped)",
+          {
+              {"topology", value::path(), "", may_change,
+               "an Amber prmtop, CHARMM or NAMD PSF, GROMACS top, or OpenMM System XML file"},
+              {"coordinates", value::path(), "", may_change,
+               "a coordinate or restart file of any of those programs, a PDB file, or an earlier run's checkpoint"},
+              {"parameters", value::repeated(value::path()), "", may_change, "CHARMM prm, rtf and str files, in order"},
+              {"include-dir", value::repeated(value::path("DIR")), "", may_change,
+               "where to look for the files that a GROMACS topology includes"},
+              {"define", value::repeated(value::text("NAME[=VALUE]")), "", may_change, "macros for a GROMACS topology"},
+              {"box",
+               {"A B C [ANGLES]", canonical_box, ValueType::Words::joined},
+               "",
+               must_match,
+               "edge lengths in nm, and alpha, beta and gamma in degrees; overrides the files' box"},
+              {"replicate",
+               {"AxBxC", canonical_replicas, ValueType::Words::joined},
+               "1x1x1",
+               must_match,
+               "copies of the system along each edge"},
+          }};
+}
+
+Input read_input(Options& options) {
+  options.require("topology");
+  options.require("coordinates");
+  const TopologyInput files{.topology = options.text("topology"),
+                            .parameters = paths(options.texts("parameters")),
+                            .include_dirs = paths(options.texts("include-dir")),
+                            .defines = options.texts("define")};
+  Input input{read_topology(files),
+              std::make_unique<Start>(options.text("coordinates"), parse_replicas(options.text("replicate")))};
+  Coordinates& coordinates = input.start->coordinates();
+  match_coordinates(input.system, coordinates, files, options.text("coordinates"));
+  coordinates.names = {};
+  if (input.system.atoms.empty()) Place{options.text("topology")}.fail("the system has no atoms");
+
+  // A checkpoint's cell may have been scaled by a barostat since the same `box` option first applied.
+  if (input.start->is_checkpoint_with_cell()) options.ignore("box", "the checkpoint has its own cell");
+  if (options.has("box")) coordinates.cell = cell_of(parse_box(options.text("box")));
+  if (!coordinates.cell) coordinates.cell = input.system.cell;
+  return input;
+}
+
+}  // namespace tessera

@@ -1,0 +1,114 @@
+#include "src/cli/job.hpp"
+
+#include <fmt/format.h>
+#include <malloc.h>
+
+#include <cmath>
+#include <optional>
+
+#include "src/cli/groups/groups.hpp"
+#include "src/engine/agreement.hpp"
+#include "src/engine/fingerprint.hpp"
+
+namespace tessera {
+namespace {
+
+std::vector<std::pair<std::string, std::int64_t>> count_terms(const System& system) {
+  std::vector<std::pair<std::string, std::int64_t>> terms = {
+      {"bonds", std::ssize(system.bonds)},
+      {"urey_bradleys", std::ssize(system.urey_bradleys)},
+      {"angles", std::ssize(system.angles)},
+      {"dihedrals", std::ssize(system.dihedrals) + std::ssize(system.polynomial_dihedrals)},
+      {"impropers", std::ssize(system.impropers)},
+      {"cross_terms", std::ssize(system.cross_terms)},
+      {"pairs_14", std::ssize(system.pairs)},
+      {"waters", std::ssize(system.waters)},
+      {"constraints", std::ssize(system.constraints)},
+      {"virtual_sites", std::ssize(system.sites)},
+      {"position_restraints", std::ssize(system.position_restraints)},
+      {"restraints", std::ssize(system.restraints)},
+      {"lj_types", system.lj_types},
+  };
+  std::erase_if(terms, [](const auto& term) { return term.second == 0; });
+  return terms;
+}
+
+bool is_setting(const Options::Entry& entry) {
+  return entry.option.on_resume == OnResume::must_match && !entry.values.empty();
+}
+
+std::string value_of(const Options::Entry& entry) { return fmt::format("{}", fmt::join(entry.values, ", ")); }
+
+LoadedInput read_and_compile(Job& job) {
+  Options& options = job.options;
+  Input input = read_input(options);
+  Physics physics;
+  choose_forces(options, input, physics);
+  choose_dynamics(options, input, physics);
+  choose_layout(options, physics);
+
+  RunIdentity identity{fingerprint(input.system), fingerprint(input.start->coordinates())};
+  for (const Options::Entry& entry : options.entries()) {
+    if (!is_setting(entry)) continue;
+    identity.settings[std::string(entry.option.name)] = {value_of(entry), !options.given(entry.option.name)};
+  }
+  auto terms = count_terms(input.system);
+  std::vector<std::string> notes = std::move(input.system.notes);
+  notes.insert(notes.end(), options.notes().begin(), options.notes().end());
+  return {make_problem(std::move(input.system), *input.start, physics, job.world.is_root(), job.log),
+          std::move(input.start), std::move(identity), std::move(terms), std::move(notes)};
+}
+
+std::string cell_line(const Problem& problem) {
+  if (!problem.physics.boundaries.any_periodic()) return "Cell: none";
+  const Double3 lengths = edge_lengths(problem.initial.cell), degrees = edge_degrees(problem.initial.cell);
+  const auto edge = [&](int axis) {
+    return problem.physics.boundaries.periodic[axis] ? fmt::format("{:.4f}", lengths[axis]) : "open";
+  };
+  return fmt::format("Cell: {} x {} x {} nm, angles {:.2f} {:.2f} {:.2f}", edge(0), edge(1), edge(2), degrees.x,
+                     degrees.y, degrees.z);
+}
+
+std::string layout_line(const Layout& layout) {
+  std::string line =
+      fmt::format("Layout: {}x{}x{} patches, lists of {:.3f} nm rebuilt every {} steps", layout.patches.x,
+                  layout.patches.y, layout.patches.z, layout.list_radius, layout.rebuild_interval);
+  if (layout.mesh.x == 0) return line;
+  return line + fmt::format(", {} mesh of {}x{}x{}", layout.distributed_mesh ? "distributed" : "replicated",
+                            layout.mesh.x, layout.mesh.y, layout.mesh.z);
+}
+
+}  // namespace
+
+LoadedInput load_input(Job& job) {
+  std::optional<LoadedInput> input;
+  agree(job.world, [&] { input = read_and_compile(job); });
+  malloc_trim(0);  // the readers leave many small blocks behind
+  return std::move(input).value();
+}
+
+std::vector<std::string> summary_lines(const Options& options, const LoadedInput& input) {
+  const Problem& problem = input.problem;
+  const std::int64_t copies = problem.copies();
+  const double charge = std::round(problem.copies() * problem.model.total_charge * 1e3) / 1e3 + 0.0;
+  std::vector<std::string> terms;
+  for (const auto& [name, count] : input.terms) terms.push_back(fmt::format("{} {}", count, name));
+
+  std::vector<std::string> lines = {
+      fmt::format("Input: {} and {}", options.text("topology"), options.text("coordinates")),
+      fmt::format("System: {} atoms, {} molecules, charge {:+g}, {} degrees of freedom", problem.atoms(),
+                  copies * problem.model.molecules, charge, problem.degrees_of_freedom()),
+      fmt::format("Terms{}: {}", copies > 1 ? " of each copy" : "", fmt::join(terms, ", ")),
+      cell_line(problem),
+      layout_line(problem.initial.layout),
+      "Settings (nm, ps, K, bar, dalton):"};
+  for (const Options::Entry& entry : options.entries()) {
+    if (!is_setting(entry)) continue;
+    lines.push_back(
+        fmt::format("  {:<40} # {}", fmt::format("{} = {}", entry.option.name, value_of(entry)), entry.source));
+  }
+  for (const std::string& note : input.notes) lines.push_back("Note: " + note);
+  return lines;
+}
+
+}  // namespace tessera

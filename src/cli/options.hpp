@@ -1,0 +1,92 @@
+// The table of options, and the values that one job gives them.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "src/cli/value_types.hpp"
+
+namespace tessera {
+
+/// Whether a run may resume with another value.
+enum class OnResume : std::uint8_t { may_change, must_match };
+
+/// A flag and an INI key.
+struct Option {
+  std::string_view name;
+  ValueType type;
+  std::string_view fallback;  // the default, if it does not depend on the input
+  OnResume on_resume;
+  std::string_view help;
+};
+
+struct OptionGroup {
+  std::string_view title;
+  std::vector<Option> options;
+};
+
+/// Each value is the user's, or else one that the program prefers for this input, or else the table's fallback.
+/// Asking for a name that is not in the table, or for a value that there is not, is a logic error.
+class Options {
+ public:
+  struct Entry {
+    enum class Origin : std::uint8_t { user, preference, fallback, unused };
+    Option option;
+    std::vector<std::string> values;  // canonical
+    Origin origin;
+    std::string source;  // "FILE:LINE", "the command line", or a reason
+    int layer = -1;
+  };
+
+  explicit Options(const std::vector<OptionGroup>& groups);
+
+  /// Takes a value from the user. `layer` numbers the files and the command line, and a later one replaces the values
+  /// of earlier ones. `place` is "FILE:LINE", or empty for the command line. Throws InputError.
+  void set(std::string_view name, std::string_view text, int layer, const std::string& place,
+           const std::filesystem::path& folder = {});
+  /// Does nothing if the user or an earlier preference has chosen. Throws InputError if the value is not allowed.
+  void prefer(std::string_view name, std::string_view text, std::string reason);
+  /// The option does not apply to this job. If the user gave it, `notes` says so.
+  void ignore(std::string_view name, std::string_view reason);
+
+  bool has(std::string_view name) const { return !entry(name).values.empty(); }
+  bool given(std::string_view name) const { return entry(name).origin == Entry::Origin::user; }
+  const std::vector<std::string>& texts(std::string_view name) const { return entry(name).values; }
+  const std::string& text(std::string_view name) const { return texts(name).at(0); }
+  bool boolean(std::string_view name) const { return text(name) == value::spelling(true); }
+  double number(std::string_view name) const { return value::parse_quantity(text(name), {}); }
+  std::int64_t integer(std::string_view name) const { return std::stoll(text(name)); }
+  std::optional<double> optional_number(std::string_view name) const;
+  /// For an enumeration whose values are in the order of the option's choices.
+  template <class Enum>
+  Enum choice(std::string_view name) const {
+    return static_cast<Enum>(choice_index(name));
+  }
+
+  /// Throws InputError unless the option has a value.
+  void require(std::string_view name) const;
+  /// Throws InputError, naming the option and where its value came from.
+  [[noreturn]] void fail(std::string_view name, std::string_view cause) const;
+  /// Throws InputError, suggesting a name that is spelled much like it.
+  [[noreturn]] void fail_unknown(std::string_view name, const std::string& place) const;
+
+  /// In the table's order.
+  const std::vector<Entry>& entries() const { return entries_; }
+  const std::vector<std::string>& notes() const { return notes_; }
+
+ private:
+  const Entry& entry(std::string_view name) const;
+  Entry& entry(std::string_view name);
+  int choice_index(std::string_view name) const;
+
+  std::vector<Entry> entries_;
+  std::map<std::string_view, std::size_t> index_;
+  std::vector<std::string> notes_;
+};
+
+}  // namespace tessera

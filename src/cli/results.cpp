@@ -1,0 +1,178 @@
+#include "src/cli/results.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <nlohmann/json.hpp>
+
+#include "gpu/backend.hpp"
+#include "src/cli/build_info.hpp"
+
+namespace tessera {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using Lines = std::vector<std::string>;
+
+constexpr double mebibyte = 1 << 20;
+
+void print(const Job& job, const Json& object, const Lines& lines) {
+  if (!job.world.is_root()) return;
+  if (job.options.boolean("json")) {
+    fmt::print("{}\n", object.dump(2, ' ', false, Json::error_handler_t::replace));
+  } else {
+    for (const std::string& line : lines) fmt::print("{}\n", line);
+  }
+  if (std::fflush(stdout) != 0) throw OutputError("cannot write to standard output");
+}
+
+template <class T>
+Json triple(const Vec3<T>& v) {
+  return Json::array({v.x, v.y, v.z});
+}
+
+Json layout_object(const Layout& layout) {
+  return {{"patches", triple(layout.patches)},
+          {"mesh", triple(layout.mesh)},
+          {"distributed_mesh", layout.distributed_mesh},
+          {"list_radius", layout.list_radius},
+          {"rebuild_interval", layout.rebuild_interval}};
+}
+
+void add_input(Json& object, const Options& options, const LoadedInput& input) {
+  const Problem& problem = input.problem;
+  object["atoms"] = problem.atoms();
+  object["molecules"] = std::int64_t{problem.copies()} * problem.model.molecules;
+  object["charge"] = problem.copies() * problem.model.total_charge;
+  object["degrees_of_freedom"] = problem.degrees_of_freedom();
+  for (const auto& [name, count] : input.terms) object["terms"][name] = count;
+  object["cell"] = nullptr;
+  if (const Cell& cell = problem.initial.cell; problem.physics.boundaries.any_periodic()) {
+    object["cell"] = {{"lengths", triple(edge_lengths(cell))}, {"angles", triple(edge_degrees(cell))}};
+  }
+  object["layout"] = layout_object(problem.initial.layout);
+  for (const Options::Entry& entry : options.entries()) {
+    const std::string name(entry.option.name);
+    if (const auto found = input.identity.settings.find(name); found != input.identity.settings.end()) {
+      object["settings"][name] = {{"value", found->second.value}, {"source", entry.source}};
+    }
+  }
+  object["notes"] = input.notes;
+}
+
+}  // namespace
+
+void print_run(const Job& job, const RunResult& result) {
+  Json migrated = {{"atoms", result.migrated.atoms}};
+  for (int kind = 0; kind < TupleKinds::count; ++kind) {
+    migrated[std::string(TupleKinds::names.at(kind))] = result.migrated.tuples.at(kind);
+  }
+  print(
+      job,
+      {{"step", result.step}, {"finished", result.finished}, {"ns_per_day", result.ns_per_day}, {"migrated", migrated}},
+      {});
+}
+
+void print_energy(const Job& job, const Problem& problem, const Evaluation& evaluation) {
+  Json object = {{"atoms", problem.atoms()}};
+  Lines lines = {"Energy (kJ/mol)"};
+  const auto add = [&](std::string_view name, double energy) {
+    object["energy"][std::string(name)] = energy;
+    lines.push_back(fmt::format("  {:<14}{:18.4f}", name, energy));
+  };
+  for (int index = 0; index < term::count; ++index) {
+    if (problem.has_term(index)) add(term::names.at(index), evaluation.energy.at(index));
+  }
+  add("potential", evaluation.potential());
+  lines.emplace_back("Virial, the sum of r x F (kJ/mol)");
+  for (int row = 0; row < 3; ++row) {
+    const Double3 values{evaluation.virial(row, 0), evaluation.virial(row, 1), evaluation.virial(row, 2)};
+    object["virial"].push_back(triple(values));
+    lines.push_back(fmt::format("{:18.4f}{:18.4f}{:18.4f}", values.x, values.y, values.z));
+  }
+  print(job, object, lines);
+}
+
+void print_bench(const Job& job, const Machine& machine, const Simulation& simulation, const BenchResult& result,
+                 double setup_seconds) {
+  const Problem& problem = simulation.problem();
+  const double speed = ns_per_day(result.steps, problem.physics.integration.dt, result.seconds);
+  const double microseconds = 1e6 * result.seconds / static_cast<double>(result.steps);
+  Json object = {{"atoms", problem.atoms()},
+                 {"ranks", job.world.size()},
+                 {"backend", machine.backend_name()},
+                 {"ns_per_day", speed},
+                 {"us_per_step", microseconds},
+                 {"steps", result.steps},
+                 {"warm_up_steps", result.warm_up_steps},
+                 {"setup_seconds", setup_seconds},
+                 {"imbalance", result.imbalance()},
+                 {"layout", layout_object(simulation.geometry().layout)},
+                 {"patch_atoms", {{"least", result.patch_counts.least}, {"most", result.patch_counts.most}}}};
+  Lines lines = {fmt::format("{:.2f} ns/day, {:.1f} us/step over {} steps: {} atoms, {} rank(s), {}, imbalance {:.1f}%",
+                             speed, microseconds, result.steps, problem.atoms(), job.world.size(),
+                             machine.backend_name(), 100 * result.imbalance())};
+
+  const auto per_step = [&](auto total) {
+    return static_cast<double>(total) / static_cast<double>(result.profiled_steps);
+  };
+  Json slowest = Json::object();
+  for (std::size_t rank = 0; rank < result.ranks.size(); ++rank) {
+    const auto& [profile, peak] = result.ranks[rank];
+    const double device = static_cast<double>(profile.device_bytes) / mebibyte;
+    Json phases = Json::object();
+    for (const Profile::Phase& phase : profile.phases) {
+      phases[phase.name] = 1e6 * per_step(phase.seconds);
+      slowest[phase.name] = std::max(slowest.value(phase.name, 0.0), 1e6 * per_step(phase.seconds));
+    }
+    object["peak_host_mib"].push_back(peak);
+    object["device_mib"].push_back(device);
+    object["by_rank"].push_back({{"placement", machine.ranks()[rank]},
+                                 {"phases", phases},
+                                 {"bytes_per_step", per_step(profile.bytes_sent)},
+                                 {"messages_per_step", per_step(profile.messages_sent)},
+                                 {"work", profile.work}});
+    lines.push_back(
+        fmt::format("Rank {}: {:.0f} MiB on the host, {:.0f} MiB on the device; {:.0f} bytes in {:.1f} "
+                    "messages per step",
+                    rank, peak, device, per_step(profile.bytes_sent), per_step(profile.messages_sent)));
+  }
+  object["phases"] = slowest;
+  lines.emplace_back("Phases run one after another, in us/step on the slowest rank:");
+  for (const auto& phase : slowest.items()) {
+    lines.push_back(fmt::format("  {:<20}{:12.1f}", phase.key(), phase.value().get<double>()));
+  }
+  print(job, object, lines);
+}
+
+void print_info(const Job& job, const Machine& machine, const LoadedInput* input) {
+  Json object = {{"version", program_version()},
+                 {"build", build_description()},
+                 {"backend", machine.backend_name()},
+                 {"ranks", machine.ranks()},
+                 {"devices", Json::array()}};
+  Lines lines = {fmt::format("tessera {} ({})", program_version(), build_description())};
+  const gpu::Devices devices = gpu::find_devices();
+  if (devices.visible.empty()) lines.push_back("No GPU: " + devices.why_none);
+  for (const gpu::DeviceInfo& device : devices.visible) {
+    const double memory = static_cast<double>(device.bytes) / mebibyte;
+    lines.push_back(fmt::format("GPU {}: {}, {:.0f} MiB, compute capability {}.{}, {}", object["devices"].size(),
+                                device.name, memory, device.compute_capability / 10, device.compute_capability % 10,
+                                device.bus_id));
+    object["devices"].push_back({{"name", device.name},
+                                 {"mib", memory},
+                                 {"compute_capability", device.compute_capability},
+                                 {"bus_id", device.bus_id}});
+  }
+  for (std::size_t rank = 0; rank < machine.ranks().size(); ++rank) {
+    lines.push_back(fmt::format("Rank {}: {}", rank, machine.ranks()[rank]));
+  }
+  if (input != nullptr) {
+    add_input(object, job.options, *input);
+    for (std::string& line : summary_lines(job.options, *input)) lines.push_back(std::move(line));
+  }
+  print(job, object, lines);
+}
+
+}  // namespace tessera

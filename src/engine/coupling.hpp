@@ -1,0 +1,29 @@
+// What acts on the whole system at rebuild steps: removal of centre-of-mass motion, thermostats and barostats.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "src/formats/output/checkpoint.hpp"
+
+namespace tessera {
+
+class Simulation;
+
+class Coupling {
+ public:
+  virtual ~Coupling() = default;
+  /// Collective. Called at every multiple of the rebuild interval after step 0, just before the rebuild. One that waits
+  /// for the device should act at only some of them. What it does may depend only on the simulation and on what it
+  /// saves.
+  virtual void apply(Simulation& simulation) = 0;
+  virtual void save(Sections& /*sections*/) const {}
+  virtual void restore(const Sections& /*sections*/) {}
+};
+
+/// They act in this order.
+using Couplings = std::vector<std::unique_ptr<Coupling>>;
+
+std::unique_ptr<Coupling> make_com_motion_removal();
+
+}  // namespace tessera

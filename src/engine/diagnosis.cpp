@@ -1,0 +1,46 @@
+#include "src/engine/diagnosis.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace tessera {
+namespace {
+
+std::string cause(Fault::Kind kind, const std::string& atom) {
+  switch (kind) {
+    case Fault::Kind::not_finite: return fmt::format("the force on {} is too large or not finite", atom);
+    case Fault::Kind::too_fast: return fmt::format("{} moves too fast", atom);
+    case Fault::Kind::constraint: return fmt::format("the constraints of {} cannot be met", atom);
+    case Fault::Kind::tuple_span: return fmt::format("a bonded term of {} is stretched too far", atom);
+  }
+  return atom;
+}
+
+/// The nearest atom with which `culprit` has a nonbonded interaction, if they overlap.
+std::string closest_contact(const Problem& problem, const Cell& cell, std::span<const AtomState> atoms, int culprit) {
+  const Model& model = problem.model;
+  const Species& species = model.species[model.species_of_atom[culprit % model.atoms()]];
+  const auto excluded = std::span(model.exclusion_offsets).subspan(species.first_exclusion, species.exclusions);
+  double least = 0.15;  // nm; shorter than any hydrogen bond
+  int closest = -1;
+  for (int atom = 0; atom < std::ssize(atoms); ++atom) {
+    const Int3 apart = difference(wrapped(atoms[atom].position), wrapped(atoms[culprit].position));
+    const double distance = norm(to_nm(cell, vec_cast<std::int64_t>(apart)));
+    if (distance >= least || atom == culprit || std::ranges::count(excluded, atom - culprit) > 0) continue;
+    least = distance;
+    closest = atom;
+  }
+  return closest < 0 ? "" : fmt::format("; its closest contact is {} at {:.3f} nm", problem.describe(closest), least);
+}
+
+}  // namespace
+
+std::string diagnose(const Fault& fault, const Problem& problem, const Cell& cell, std::span<const AtomState> atoms) {
+  const bool located = fault.atom >= 0 && fault.atom < std::ssize(atoms);
+  return fmt::format("step {}: {}{}. Look for overlapping atoms, minimise the structure, or shorten the time step",
+                     fault.step, cause(fault.kind, located ? problem.describe(fault.atom) : "an atom"),
+                     located ? closest_contact(problem, cell, atoms, fault.atom) : "");
+}
+
+}  // namespace tessera

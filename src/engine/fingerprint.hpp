@@ -1,0 +1,17 @@
+// Short digests of the input, by which a checkpoint recognises its own run.
+#pragma once
+
+#include <cstdint>
+
+#include "core/system.hpp"
+
+namespace tessera {
+
+/// Of all that affects the forces or the motion; names and file formats do not count. Numbers count in single
+/// precision, so that another machine's mathematical library gives the same digest.
+std::uint64_t fingerprint(const System& system);
+
+/// Of positions and velocities.
+std::uint64_t fingerprint(const Coordinates& coordinates);
+
+}  // namespace tessera

@@ -1,0 +1,30 @@
+// The cell and its division into patches and mesh, which are chosen at the start and again if the cell outgrows them.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "core/settings.hpp"
+#include "src/engine/boundaries.hpp"
+#include "src/formats/output/checkpoint.hpp"
+
+namespace tessera {
+
+struct Geometry {
+  Cell cell{};
+  Layout layout;
+  double group_reach = 0;  // nm
+
+  double least_patch_height() const { return layout.list_radius + 2 * group_reach; }
+  bool patches_are_thick_enough() const;
+  Enclosure enclosure(const Interactions& interactions, double dt) const;
+
+  /// Chooses the patches and the mesh size for the present cell. Throws InputError if the cell is too small for the
+  /// cutoff or too large.
+  void divide(const Interactions& interactions, std::int64_t atoms);
+
+  void save(Sections& sections) const;
+  static Geometry restore(const Sections& sections);
+};
+
+}  // namespace tessera

@@ -1,0 +1,113 @@
+#include "src/engine/machine.hpp"
+
+#include <fmt/core.h>
+#include <omp.h>
+#include <sched.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <fstream>
+
+#include "core/error.hpp"
+#include "cpu/backend.hpp"
+#include "gpu/backend.hpp"
+
+namespace tessera {
+namespace {
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+/// The cores' worth of time that a container may use, if it is limited.
+std::optional<int> core_quota() {
+  std::ifstream limits("/sys/fs/cgroup/cpu.max");
+  std::int64_t quota = 0, period = 0;
+  if (!(limits >> quota >> period) || period <= 0) return {};
+  return static_cast<int>((quota + period - 1) / period);
+}
+
+/// Collective. The cores that this rank may use, divided among the ranks that may use them too.
+int share_of_cores(const World& world) {
+  cpu_set_t mine{};
+  sched_getaffinity(0, sizeof mine, &mine);
+  const std::vector<cpu_set_t> masks = world.all_gather(mine);
+  const std::vector<std::string> hosts = world.all_gather(host_name());
+  int sharers = 0;
+  for (int rank = 0; rank < world.size(); ++rank) {
+    cpu_set_t common;
+    CPU_AND(&common, &mine, &masks[rank]);
+    if (rank == world.rank() || (hosts[rank] == hosts[world.rank()] && CPU_COUNT(&common) > 0)) ++sharers;
+  }
+  int share = omp_get_num_procs() / sharers;
+  if (const std::optional<int> quota = core_quota()) share = std::min(share, *quota / world.local_size());
+  return std::max(share, 1);
+}
+
+/// Collective. Sets and returns this rank's number of threads.
+int use_threads(const World& world, std::optional<int> wanted, Log& log) {
+  const int share = share_of_cores(world), cores = omp_get_num_procs();
+  const int threads = wanted.value_or(std::getenv("OMP_NUM_THREADS") != nullptr ? omp_get_max_threads() : share);
+  omp_set_num_threads(threads);
+  const auto online = static_cast<int>(std::min<long>(sysconf(_SC_NPROCESSORS_ONLN), core_quota().value_or(1 << 20)));
+  if (std::getenv("OMPI_COMM_WORLD_SIZE") != nullptr && cores < std::max(online / world.local_size(), threads) &&
+      cores < online) {
+    log.line(fmt::format("Each rank is bound to {} of the host's {} hardware threads; mpirun --bind-to none lifts that",
+                         cores, online));
+  }
+  return threads;
+}
+
+/// Collective. The reason why some rank has no GPU, or nothing.
+std::optional<std::string> why_no_gpu(const World& world, const gpu::Devices& devices) {
+  const int mine = devices.visible.empty() ? world.rank() : world.size();
+  const auto first = static_cast<int>(world.reduce(mine, Reduction::min));
+  if (first == world.size()) return {};
+  std::string why = first == 0 ? devices.why_none : fmt::format("rank {}: {}", first, devices.why_none);
+  world.broadcast(why, first);
+  return why;
+}
+
+}  // namespace
+
+Machine::Machine(const World& world, const MachineRequest& request, Log& log)
+    : world_(world), rebalance_(request.rebalance) {
+  std::string device;
+  if (request.backend != BackendKind::cpu) {
+    const gpu::Devices devices = gpu::find_devices();
+    if (const std::optional<std::string> why = why_no_gpu(world, devices)) {
+      if (request.backend == BackendKind::cuda) throw InputError("the cuda back end has no GPU to use: " + *why);
+      log.line(fmt::format("Using the CPU, since there is no GPU to use: {}", *why));
+    } else {
+      kind_ = BackendKind::cuda;
+      const int index = world.local_rank() % static_cast<int>(devices.visible.size());
+      gpu::use_device(index);
+      device = fmt::format("GPU {} ({}, {})", index, devices.visible[index].name, devices.visible[index].bus_id);
+    }
+  }
+  if (kind_ == BackendKind::cpu) {
+    const int threads = use_threads(world, request.threads, log);
+    device = fmt::format("CPU ({}), {} thread{}", cpu::instruction_set(), threads, threads == 1 ? "" : "s");
+  }
+  transport_ = make_transport(world, request.transport, kind_ == BackendKind::cuda ? Memory::device : Memory::host);
+  ranks_ = world.all_gather(fmt::format("host {}, {}, transport {}", host_name(), device, transport_->describe()));
+  for (int rank = 0; rank < world.size(); ++rank) log.line(fmt::format("Rank {}: {}", rank, ranks_[rank]));
+}
+
+std::unique_ptr<Backend> Machine::make_backend(const Model& model, int copies, const Interactions& interactions,
+                                               const Integration& integration) const {
+  const BackendSetup setup{world_, *transport_, model, copies, interactions, integration};
+  return kind_ == BackendKind::cuda ? gpu::make_backend(setup) : cpu::make_backend(setup);
+}
+
+double peak_host_mib() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return static_cast<double>(usage.ru_maxrss) / 1024;
+}
+
+}  // namespace tessera

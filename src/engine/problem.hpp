@@ -1,0 +1,63 @@
+// What is to be simulated: the compiled system and every physical setting, resolved and checked.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "core/model.hpp"
+#include "src/engine/geometry.hpp"
+#include "src/engine/log.hpp"
+#include "src/engine/start.hpp"
+
+namespace tessera {
+
+/// Every rebuild interval divides this number of steps.
+inline constexpr int schedule_period = 100;
+
+/// The user's overrides of what is otherwise chosen from the system.
+struct LayoutRequest {
+  std::optional<double> list_radius;
+  std::optional<int> rebuild_interval;
+  std::optional<bool> distributed_mesh;
+};
+
+struct Physics {
+  Boundaries boundaries;
+  Interactions interactions;
+  ConstraintSettings constraints;
+  Integration integration;
+  bool draws_velocities = true;
+  bool removes_com_motion = false;
+  LayoutRequest layout;
+};
+
+struct Problem {
+  Physics physics;
+  Model model;
+  Int3 replicas;
+  Geometry initial;
+  bool has_fixed_atoms;
+  /// The dispersion correction adds energy / V to the energy and pressure / V^2 to the pressure.
+  struct {
+    double energy = 0, pressure = 0;  // kJ/mol nm^3
+  } dispersion;
+  /// Only the atoms and residues of one copy, and only on the root.
+  System names;
+
+  int copies() const { return static_cast<int>(product(replicas)); }
+  std::int64_t atoms() const { return product(replicas) * model.atoms(); }
+  double mass() const { return copies() * model.total_mass; }
+  std::int64_t degrees_of_freedom() const;
+  bool has_term(int index) const;
+  /// As `describe_atom`, on any rank.
+  std::string describe(std::int64_t atom) const;
+};
+
+/// Whether some atom has no mass and is no virtual site.
+bool has_fixed_atoms(const System& system);
+
+/// Compiles the system, arranges `start`, and chooses the cell and layout. Does not communicate.
+Problem make_problem(System system, Start& start, const Physics& physics, bool keep_names, Log& log);
+
+}  // namespace tessera

@@ -1,0 +1,142 @@
+#include "src/engine/run.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "src/engine/agreement.hpp"
+#include "src/engine/progress.hpp"
+#include "src/engine/run_files.hpp"
+#include "src/engine/state_sections.hpp"
+#include "src/engine/stop_watch.hpp"
+
+namespace tessera {
+namespace {
+
+bool is_due(std::int64_t step, std::int64_t interval) { return interval > 0 && step % interval == 0; }
+
+/// Collective. The root's sections, on every rank.
+Sections shared(const World& world, Sections sections) {
+  auto entry = sections.content.begin();
+  Sections all;
+  for (std::int64_t left = world.reduce(std::ssize(sections.content), Reduction::max); left > 0; --left) {
+    std::pair<std::string, std::string> section;
+    if (world.is_root()) section = *entry++;
+    world.broadcast(section.first);
+    world.broadcast(section.second);
+    all.content.insert(std::move(section));
+  }
+  return all;
+}
+
+class Run {
+ public:
+  Run(Simulation& simulation, const RunSettings& settings, Log& log)
+      : simulation_(simulation), world_(simulation.world()), settings_(settings), log_(log) {
+    on_root(world_, [&] { files_ = std::make_unique<RunFiles>(settings, simulation.problem(), log); });
+  }
+
+  RunResult go(std::unique_ptr<Start> start) {
+    CheckpointReader* checkpoint = files_ ? files_->checkpoint() : nullptr;
+    const Sections saved = shared(world_, checkpoint != nullptr ? checkpoint->sections() : Sections{});
+    const bool begun = world_.reduce(files_ && files_->has_begun() ? 1 : 0, Reduction::max) != 0;
+    if (const std::int64_t step = begun ? saved.get<std::int64_t>(section::step) : -1; step >= settings_.steps) {
+      log_.line(fmt::format("The run has already finished at step {}; raise steps to extend it", step));
+      return {.step = step, .finished = true};
+    }
+
+    std::optional<Record> first;
+    if (saved.content.empty()) {
+      simulation_.load(*start);
+      start.reset();
+      simulation_.prepare_dynamics();
+      simulation_.evaluate(Wanted::forces);  // a structure that cannot start leaves no files
+      first = record(false, true);
+    } else {
+      start.reset();
+      simulation_.restore(saved, [&](int copy, std::span<AtomState> atoms) {
+        const auto offset = static_cast<std::int64_t>(copy * atoms.size_bytes());
+        if (checkpoint != nullptr) checkpoint->read_atoms(offset, std::as_writable_bytes(atoms));
+        world_.broadcast(atoms);
+      });
+      log_.line(fmt::format("Resuming from the checkpoint at step {}", simulation_.step()));
+    }
+    on_root(world_, [&] { files_->open(std::move(first)); });
+    if (!begun) write_outputs(settings_.steps == 0);
+    return take_steps();
+  }
+
+ private:
+  RunResult take_steps() {
+    Progress progress(log_, settings_, simulation_.step(), simulation_.problem().physics.integration.dt);
+    StopWatch watch(world_, settings_, simulation_.step(), simulation_.geometry().layout.rebuild_interval);
+    StopReason stop = StopReason::none;
+    while (simulation_.step() < settings_.steps && stop == StopReason::none) {
+      const std::int64_t step = std::min(next_output(), watch.next_poll());
+      simulation_.advance_to(step);
+      if (step == watch.next_poll()) {
+        simulation_.check();
+        stop = watch.poll(step, files_ && files_->has_failed());
+        progress.update(step);
+      }
+      write_outputs(step == settings_.steps || stop != StopReason::none);
+    }
+    on_root(world_, [&] { files_->drain(); });
+
+    const std::int64_t step = simulation_.step();
+    const RunResult result{step, step == settings_.steps, progress.speed(step), simulation_.backend().migrated()};
+    if (result.finished) {
+      log_.line(fmt::format("Finished at step {}: {:.1f} ns/day", step, result.ns_per_day));
+    } else {
+      log_.line(fmt::format("Stopped by {} at step {} of {} with a checkpoint: {:.1f} ns/day. The same command resumes",
+                            stop == StopReason::signal ? "a signal" : "max-hours", step, settings_.steps,
+                            result.ns_per_day));
+    }
+    return result;
+  }
+
+  std::int64_t next_output() const {
+    std::int64_t step = settings_.steps;
+    for (const auto interval : {settings_.energy_every, settings_.trajectory_every, settings_.checkpoint_every}) {
+      if (interval > 0) step = std::min(step, next_multiple(simulation_.step(), interval));
+    }
+    return step;
+  }
+
+  Record record(bool frame, bool checkpoint) {
+    Record made{.step = simulation_.step(), .cell = simulation_.geometry().cell, .frame = frame};
+    if (frame || checkpoint) {
+      simulation_.check();
+      made.atoms = simulation_.backend().gather_atoms();
+    }
+    if (checkpoint) simulation_.save(made.checkpoint.emplace());
+    return made;
+  }
+
+  void write_outputs(bool leaving) {
+    const std::int64_t step = simulation_.step();
+    const bool checkpoint = leaving || (step > 0 && is_due(step, settings_.checkpoint_every));
+    Record due = record(is_due(step, settings_.trajectory_every), checkpoint);
+    if (is_due(step, settings_.energy_every)) {
+      due.row = simulation_.observe();
+    } else if (step == settings_.steps) {
+      due.closing_row = simulation_.observe();
+    }
+    if (files_ && (due.row || due.frame || checkpoint)) files_->write(std::move(due));
+  }
+
+  Simulation& simulation_;
+  const World& world_;
+  const RunSettings& settings_;
+  Log& log_;
+  std::unique_ptr<RunFiles> files_;  // on the root
+};
+
+}  // namespace
+
+RunResult run_dynamics(Simulation& simulation, std::unique_ptr<Start> start, const RunSettings& settings, Log& log) {
+  return Run(simulation, settings, log).go(std::move(start));
+}
+
+}  // namespace tessera

@@ -1,0 +1,147 @@
+#include "src/engine/run_files.hpp"
+
+#include <fmt/core.h>
+
+#include <thread>
+#include <utility>
+
+#include "src/engine/energy_table.hpp"
+#include "src/engine/resumption.hpp"
+#include "src/engine/state_sections.hpp"
+#include "src/engine/whole_molecules.hpp"
+
+namespace tessera {
+namespace {
+
+std::string size_section(const std::string& extension) { return "output.size." + extension; }
+
+/// Zero if there is no such file.
+std::int64_t size_on_disk(const std::filesystem::path& path) {
+  std::error_code missing;
+  const std::uintmax_t size = std::filesystem::file_size(path, missing);
+  return missing ? 0 : static_cast<std::int64_t>(size);
+}
+
+void remove_if_empty(const OutputFile& file) {
+  std::error_code ignored;
+  if (std::filesystem::is_regular_file(file.path(), ignored) && size_on_disk(file.path()) == 0) {
+    std::filesystem::remove(file.path(), ignored);
+  }
+}
+
+}  // namespace
+
+RunFiles::RunFiles(const RunSettings& settings, const Problem& problem, Log& log)
+    : settings_(settings), problem_(problem), log_(log) {
+  lock();
+  try {
+    checkpoint_ = find_checkpoint(settings.file("chk"), settings.identity, log);
+    if (!has_begun() || checkpoint_->sections().get<std::int64_t>(section::step) < settings.steps) check_outputs();
+  } catch (const InputError&) {
+    remove_if_empty(*log_file_);
+    throw;
+  }
+}
+
+RunFiles::~RunFiles() { remove_if_empty(*log_file_); }
+
+std::vector<std::string> RunFiles::extensions() const {
+  if (settings_.trajectory_every == 0) return {"csv"};
+  return {"csv", settings_.trajectory_format};
+}
+
+std::int64_t RunFiles::recorded_size(const std::string& extension) const {
+  const std::string name = size_section(extension);
+  return checkpoint_ && checkpoint_->sections().has(name) ? checkpoint_->sections().get<std::int64_t>(name) : 0;
+}
+
+bool RunFiles::has_begun() const { return recorded_size("csv") > 0; }
+
+void RunFiles::lock() {
+  try {
+    log_file_ = std::make_shared<OutputFile>(settings_.file("log"));
+  } catch (const OutputError& error) {
+    throw InputError(error.what());
+  }
+  // The ranks of a job that has just been killed may outlive their launcher by a moment.
+  constexpr double patience = 2;  // seconds
+  const Clock::time_point start = Clock::now();
+  OutputFile::Lock state{};
+  while ((state = log_file_->try_lock()) == OutputFile::Lock::held_by_another) {
+    if (seconds_since(start) > patience) {
+      throw InputError(fmt::format("another job is running with the output prefix {}: it has locked {}",
+                                   settings_.prefix.string(), log_file_->path().string()));
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  }
+  if (state == OutputFile::Lock::unsupported) {
+    log_.warn("this file system has no locks, so nothing stops a second job from writing the same files");
+  }
+}
+
+void RunFiles::check_outputs() const {
+  for (const std::string& extension : extensions()) {
+    const std::filesystem::path path = settings_.file(extension);
+    const std::int64_t size = size_on_disk(path);
+    if (!checkpoint_ && size > 0) {
+      throw InputError(fmt::format("{} exists, but there is no {} to resume from; move it or choose another --output",
+                                   path.string(), settings_.file("chk").string()));
+    }
+    if (size < recorded_size(extension)) {
+      throw InputError(fmt::format(
+          "{0} has {1} bytes, but had {2} when {3} was written; restore it, or choose another --output and give "
+          "--coordinates {3}",
+          path.string(), size, recorded_size(extension), checkpoint_->path().string()));
+    }
+  }
+}
+
+void RunFiles::open(std::optional<Record> first) {
+  log_.keep_in(log_file_);
+  if (first) save_checkpoint(*first);
+  // A damaged checkpoint must not become the previous one.
+  if (checkpoint_ && checkpoint_->path() != settings_.file("chk")) {
+    rename_durably(checkpoint_->path(), settings_.file("chk"));
+  }
+  table_ = std::make_unique<OutputFile>(settings_.file("csv"));
+  table_->cut_back(recorded_size("csv"));
+  if (!has_begun()) table_->append(energy_table_header(problem_));
+  if (settings_.trajectory_every > 0) {
+    const std::string& format = settings_.trajectory_format;
+    trajectory_ = open_trajectory(format, settings_.file(format),
+                                  {.atoms = problem_.atoms(),
+                                   .interval = settings_.trajectory_every,
+                                   .dt = problem_.physics.integration.dt,
+                                   .has_cell = problem_.physics.boundaries.any_periodic()});
+    trajectory_->cut_back(recorded_size(format));
+  }
+  checkpoint_.reset();
+}
+
+void RunFiles::write(Record record) {
+  thread_.post([this, posted = std::move(record)]() mutable { write_now(posted); });
+}
+
+void RunFiles::write_now(Record& record) {
+  if (record.row) table_->append(energy_table_row(problem_, *record.row));
+  if (record.frame) {
+    trajectory_->write({record.step, record.cell, whole_molecule_positions(problem_, record.cell, record.atoms)});
+  }
+  if (!record.checkpoint) return;
+  record.checkpoint->put(size_section("csv"), table_->size());
+  if (record.closing_row) table_->append(energy_table_row(problem_, *record.closing_row));
+  table_->sync();
+  if (trajectory_) {
+    trajectory_->sync();
+    record.checkpoint->put(size_section(settings_.trajectory_format), trajectory_->size());
+  }
+  save_checkpoint(record);
+}
+
+void RunFiles::save_checkpoint(Record& record) const {
+  Sections& sections = record.checkpoint.value();
+  save_identity(settings_.identity, sections);
+  write_checkpoint(settings_.file("chk"), sections, std::as_bytes(std::span(record.atoms)));
+}
+
+}  // namespace tessera

@@ -1,0 +1,162 @@
+#include "src/engine/simulation.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/error.hpp"
+#include "core/units.hpp"
+#include "src/engine/diagnosis.hpp"
+#include "src/engine/state_sections.hpp"
+
+namespace tessera {
+namespace {
+
+constexpr int rebalance_interval = 5 * schedule_period;
+
+void require_finite(double value, std::int64_t step, const char* what) {
+  if (!std::isfinite(value)) throw SimulationError(fmt::format("step {}: the {} is not finite", step, what));
+}
+
+}  // namespace
+
+Simulation::Simulation(const Machine& machine, const Problem& problem, Couplings couplings)
+    : machine_(machine),
+      problem_(problem),
+      couplings_(std::move(couplings)),
+      backend_(machine.make_backend(problem.model, problem.copies(), problem.physics.interactions,
+                                    problem.physics.integration)),
+      geometry_(problem.initial) {}
+
+void Simulation::load(const Start& start) {
+  backend_->load(step_, geometry_.layout, geometry_.cell, start.source(geometry_.cell));
+  if (problem_.model.group_sites.empty()) return;
+  backend_->place_sites();
+  rebuild();
+}
+
+void Simulation::prepare_dynamics() {
+  backend_->constrain_positions();
+  if (problem_.physics.draws_velocities) backend_->draw_velocities(problem_.physics.integration.temperature.at(0));
+  backend_->constrain_velocities();
+  if (!problem_.has_fixed_atoms) remove_momentum();
+  rebuild();
+  check();
+}
+
+void Simulation::save(Sections& sections) const {
+  sections.put(section::step, step_);
+  sections.put(section::replicas, problem_.replicas);
+  sections.put(section::boundaries, problem_.physics.boundaries);
+  geometry_.save(sections);
+  for (const auto& coupling : couplings_) coupling->save(sections);
+}
+
+void Simulation::restore(const Sections& sections, const AtomSource& atoms) {
+  step_ = sections.get<std::int64_t>(section::step);
+  geometry_ = Geometry::restore(sections);
+  for (const auto& coupling : couplings_) coupling->restore(sections);
+  backend_->load(step_, geometry_.layout, geometry_.cell, atoms);
+}
+
+void Simulation::advance_to(std::int64_t step) {
+  while (step_ < step) {
+    const std::int64_t rebuild_step = next_multiple(step_, geometry_.layout.rebuild_interval);
+    const std::int64_t stop = std::min(step, rebuild_step);
+    backend_->advance(static_cast<int>(stop - step_));
+    step_ = stop;
+    if (step_ != rebuild_step) break;
+    for (const auto& coupling : couplings_) coupling->apply(*this);
+    if (machine_.rebalances() && step_ >= next_rebalance_) {
+      backend_->rebalance();
+      next_rebalance_ = next_multiple(step_, rebalance_interval);
+    }
+    rebuild();
+  }
+}
+
+void Simulation::check() {
+  if (const std::optional<Fault> fault = backend_->fault()) {
+    throw SimulationError(diagnose(*fault, problem_, geometry_.cell, backend_->gather_atoms()));
+  }
+}
+
+Evaluation Simulation::evaluate(Wanted wanted) {
+  Evaluation evaluation = backend_->evaluate(wanted);
+  check();
+  evaluation.energy[term::dispersion] = problem_.dispersion.energy / geometry_.cell.volume();
+  require_finite(evaluation.potential() + evaluation.virial.trace(), step_, "potential energy");
+  return evaluation;
+}
+
+Observation Simulation::observe(Wanted wanted) {
+  Observation seen{.step = step_,
+                   .time = static_cast<double>(step_) * problem_.physics.integration.dt,
+                   .evaluation = evaluate(wanted)};
+  const Kinetics kinetics = backend_->kinetics();
+  check();
+  seen.kinetic = kinetics.kinetic.trace();
+  require_finite(seen.kinetic + kinetics.constraint_virial.trace(), step_, "kinetic energy");
+  if (const auto freedom = static_cast<double>(problem_.degrees_of_freedom()); freedom > 0) {
+    seen.temperature = 2 * seen.kinetic / (units::boltzmann * freedom);
+  }
+  if (!problem_.physics.boundaries.all_periodic()) return seen;
+  seen.volume = geometry_.cell.volume();
+  seen.density = problem_.mass() / seen.volume / units::gram_per_cm3;
+  for (int k = 0; k < Symmetric<double>::size; ++k) {
+    const double tail = k < 3 ? problem_.dispersion.pressure / seen.volume : 0;
+    const double virial = seen.evaluation.virial.value[k] + kinetics.constraint_virial.value[k] + tail;
+    seen.pressure.value[k] = (2 * kinetics.kinetic.value[k] + virial) / seen.volume / units::bar;
+  }
+  return seen;
+}
+
+void Simulation::remove_momentum() {
+  if (problem_.mass() > 0) backend_->adjust_velocities({1, 1, 1}, (1 / problem_.mass()) * backend_->motion().momentum);
+}
+
+void Simulation::set_cell(const Cell& cell) {
+  backend_->set_cell(cell);
+  geometry_.cell = cell;
+  cell_was_set_ = true;
+}
+
+void Simulation::rebuild() {
+  const bool patches_too_thin = std::exchange(cell_was_set_, false) && !geometry_.patches_are_thick_enough();
+  if (const Cell cell = cell_that_encloses_atoms(); cell != geometry_.cell || patches_too_thin) {
+    regrid(cell);
+  } else {
+    backend_->rebuild();
+  }
+}
+
+Cell Simulation::cell_that_encloses_atoms() {
+  const Physics& physics = problem_.physics;
+  if (physics.boundaries.all_periodic()) return geometry_.cell;
+  const auto [least, greatest] = backend_->extent();
+  return geometry_.enclosure(physics.interactions, physics.integration.dt)
+      .enclosing(physics.boundaries, geometry_.cell, to_nm(geometry_.cell, greatest - least));
+}
+
+void Simulation::regrid(const Cell& cell) {
+  check();
+  Geometry next = geometry_;
+  next.cell = cell;
+  try {
+    next.divide(problem_.physics.interactions, problem_.atoms());
+  } catch (const InputError& error) {
+    throw SimulationError(fmt::format("step {}: {}", step_, error.what()));
+  }
+  std::vector<AtomState> all = backend_->gather_atoms();
+  for (AtomState& atom : all) change_cell(atom, geometry_.cell, cell);
+  geometry_ = next;
+  backend_->load(step_, geometry_.layout, cell, [&](int copy, std::span<AtomState> atoms) {
+    if (world().is_root()) std::ranges::copy(std::span(all).subspan(copy * atoms.size(), atoms.size()), atoms.begin());
+    world().broadcast(atoms);
+  });
+  next_rebalance_ = 0;
+}
+
+}  // namespace tessera

@@ -1,0 +1,79 @@
+// The step schedule: when couplings act, when lists are rebuilt, and when the cell gets a new grid.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "domain/backend.hpp"
+#include "src/engine/coupling.hpp"
+#include "src/engine/machine.hpp"
+#include "src/engine/problem.hpp"
+
+namespace tessera {
+
+/// Thermodynamic quantities at one step. Pressure, volume and density are zero unless every axis is periodic.
+struct Observation {
+  std::int64_t step = 0;
+  double time = 0;  // ps
+  Evaluation evaluation;
+  double kinetic = 0, temperature = 0;
+  Symmetric<double> pressure{};    // bar
+  double volume = 0, density = 0;  // nm^3 and g/cm^3
+};
+
+/// The first multiple of `interval` after `step`.
+constexpr std::int64_t next_multiple(std::int64_t step, std::int64_t interval) {
+  return (step / interval + 1) * interval;
+}
+
+/// Every member but the accessors is collective. Between calls the present step's couplings and rebuild are done, so
+/// a state that is saved and restored goes on as if nothing had happened. Looking at it changes nothing either.
+class Simulation {
+ public:
+  /// Borrows the machine and the problem. Call `load` or `restore` next.
+  Simulation(const Machine& machine, const Problem& problem, Couplings couplings = {});
+
+  /// Step 0, with the positions as given and the sites placed.
+  void load(const Start& start);
+  /// After `load`: constrains positions, draws velocities if asked to, constrains them and removes net momentum.
+  void prepare_dynamics();
+  /// All but the atoms, which the back end gathers.
+  void save(Sections& sections) const;
+  void restore(const Sections& sections, const AtomSource& atoms);
+
+  /// May return before the work is done, and does not look for faults.
+  void advance_to(std::int64_t step);
+  /// Waits for the work, and throws SimulationError if anything has gone wrong. Call it before writing any result.
+  void check();
+  /// Checked, and with the dispersion correction.
+  Evaluation evaluate(Wanted wanted = Wanted::energies);
+  Observation observe(Wanted wanted = Wanted::energies);
+
+  void remove_momentum();
+  /// For barostats: scales the system with the cell. The next `rebuild` chooses a new grid if the old one is too fine.
+  void set_cell(const Cell& cell);
+  /// Rebuilds the lists, after growing open edges or choosing a new grid where that is needed.
+  void rebuild();
+  /// Reloads the atoms, at the same places, into `cell` with patches and a mesh chosen for it. It counts as a rebuild,
+  /// and passes all atoms through the root.
+  void regrid(const Cell& cell);
+
+  std::int64_t step() const { return step_; }
+  const Geometry& geometry() const { return geometry_; }
+  const Problem& problem() const { return problem_; }
+  const World& world() const { return machine_.world(); }
+  Backend& backend() { return *backend_; }
+
+ private:
+  Cell cell_that_encloses_atoms();
+
+  const Machine& machine_;
+  const Problem& problem_;
+  Couplings couplings_;
+  std::unique_ptr<Backend> backend_;
+  Geometry geometry_;
+  std::int64_t step_ = 0, next_rebalance_ = 0;
+  bool cell_was_set_ = false;  // since the last rebuild
+};
+
+}  // namespace tessera

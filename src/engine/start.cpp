@@ -1,0 +1,136 @@
+#include "src/engine/start.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "core/error.hpp"
+#include "core/model.hpp"
+#include "src/engine/state_sections.hpp"
+#include "src/formats/input.hpp"
+
+namespace tessera {
+namespace {
+
+Cell repeated(const Cell& cell, const Int3& n) {
+  return {n.x * cell.ax, n.y * cell.bx, n.y * cell.by, n.z * cell.cx, n.z * cell.cy, n.z * cell.cz};
+}
+
+void require_in_range(const System& system, std::span<const Double3> vectors, double limit, const char* what) {
+  for (std::int64_t atom = 0; atom < std::ssize(vectors); ++atom) {
+    if (norm(vectors[atom]) <= limit) continue;
+    throw InputError(fmt::format("the {} of {} is out of range: {:g} {:g} {:g}", what, describe_atom(system, atom),
+                                 vectors[atom].x, vectors[atom].y, vectors[atom].z));
+  }
+}
+
+}  // namespace
+
+Start::Start(const std::filesystem::path& path, const Int3& replicas) : replicas_(replicas) {
+  if (is_checkpoint(path)) {
+    read_checkpoint(path);
+  } else {
+    first_ = read_coordinates(path);
+  }
+  if (const std::int64_t atoms = std::ssize(first_.positions) * product(replicas); atoms > max_atoms) {
+    throw InputError(fmt::format("the run would have {} atoms, and the most is {}", atoms, max_atoms));
+  }
+}
+
+void Start::read_checkpoint(const std::filesystem::path& path) {
+  stored_ = std::make_unique<CheckpointReader>(path);
+  const Sections& sections = stored_->sections();
+  const auto held = sections.get<Int3>(section::replicas);
+  const bool several = held != Int3{1, 1, 1};
+  if (several && held != replicas_) {
+    throw InputError(fmt::format("{}: the checkpoint holds a replicated system; give replicate = {}x{}x{}",
+                                 path.string(), held.x, held.y, held.z));
+  }
+  std::vector<AtomState> atoms(stored_->atom_bytes() / sizeof(AtomState) / product(held));
+  read_stored(0, atoms);
+  const auto cell = sections.get<Cell>(section::cell);
+  for (const AtomState& atom : atoms) {
+    first_.positions.push_back(to_nm(cell, atom.position));
+    first_.velocities.push_back(vec_cast<double>(atom.velocity));
+  }
+  checkpoint_has_cell_ = sections.get<Boundaries>(section::boundaries).any_periodic();
+  if (checkpoint_has_cell_) first_.cell = cell;
+  if (!several) stored_.reset();
+}
+
+void Start::read_stored(int copy, std::span<AtomState> atoms) const {
+  stored_->read_atoms(static_cast<std::int64_t>(copy * atoms.size_bytes()), std::as_writable_bytes(atoms));
+}
+
+bool Start::has_velocities() const {
+  return std::ranges::any_of(first_.velocities, [](const Double3& v) { return v != Double3{}; });
+}
+
+Cell Start::arrange(const System& system, const Boundaries& boundaries) {
+  constexpr double farthest = 1e6, fastest = 1e3;  // nm and nm/ps
+  require_in_range(system, first_.positions, farthest, "position");
+  require_in_range(system, first_.velocities, fastest, "velocity");
+  for (int axis = 0; axis < 3; ++axis) {
+    if (replicas_[axis] > 1 && !boundaries.periodic[axis]) {
+      throw InputError(fmt::format("cannot replicate along {}, which is not periodic", "xyz"[axis]));
+    }
+  }
+  if (!boundaries.any_periodic()) return {};
+
+  constexpr Double3 boundless{4 * farthest, 4 * farthest, 4 * farthest};
+  Cell cell = boundaries.with_open_edges(first_.cell.value(), boundless);
+  if (!holds_every_copy()) {
+    if (!make_molecules_whole(system, reduced(cell), first_.positions) && copies() > 1) {
+      throw InputError("cannot replicate a system in which a molecule is bonded to its own periodic image");
+    }
+    lattice_ = cell;
+    cell = repeated(cell, replicas_);
+  }
+  return boundaries.with_open_edges(reduced(cell), {});
+}
+
+Double3 Start::extent() const {
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  Double3 least{infinity, infinity, infinity}, greatest = -least;
+  const auto include = [&](const Double3& position) {
+    for (int axis = 0; axis < 3; ++axis) {
+      least[axis] = std::min(least[axis], position[axis]);
+      greatest[axis] = std::max(greatest[axis], position[axis]);
+    }
+  };
+  std::ranges::for_each(first_.positions, include);
+  if (holds_every_copy()) {
+    const auto cell = stored_->sections().get<Cell>(section::cell);
+    std::vector<AtomState> atoms(first_.positions.size());
+    for (int copy = 1; copy < copies(); ++copy) {
+      read_stored(copy, atoms);
+      for (const AtomState& atom : atoms) include(to_nm(cell, atom.position));
+    }
+  }
+  return greatest - least;
+}
+
+AtomSource Start::source(const Cell& cell) const {
+  if (holds_every_copy()) {
+    return [this, cell, old = stored_->sections().get<Cell>(section::cell)](int copy, std::span<AtomState> atoms) {
+      read_stored(copy, atoms);
+      for (AtomState& atom : atoms) change_cell(atom, old, cell);
+    };
+  }
+  return [this, cell](int copy, std::span<AtomState> atoms) {
+    const Int3 at{copy / (replicas_.y * replicas_.z), copy / replicas_.z % replicas_.y, copy % replicas_.z};
+    const Double3 shift = lattice_(vec_cast<double>(at));
+    for (std::size_t atom = 0; atom < atoms.size(); ++atom) {
+      const Float3 velocity = first_.velocities.empty() ? Float3{} : vec_cast<float>(first_.velocities[atom]);
+      atoms[atom] = {.position = to_counts(cell, first_.positions[atom] + shift), .drift = {}, .velocity = velocity};
+    }
+  };
+}
+
+void change_cell(AtomState& atom, const Cell& from, const Cell& to) {
+  if (from != to) atom.position = to_counts(to, to_nm(from, atom.position));
+  atom.drift = {};
+}
+
+}  // namespace tessera

@@ -1,0 +1,140 @@
+#include "src/formats/output/checkpoint.hpp"
+
+#include <fmt/core.h>
+#include <zlib.h>
+
+#include <array>
+#include <bit>
+#include <vector>
+
+#include "src/formats/output/file.hpp"
+
+namespace tessera {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+using Signature = std::array<char, 8>;
+constexpr Signature signature = {'\x89', 'T', 'E', 'S', 'S', 'C', 'H', 'K'};
+constexpr std::uint32_t version = 1;
+
+/// The CRC-32 of any bytes that end in the little-endian CRC-32 of those before.
+constexpr std::uint32_t checksum_residue = 0x2144df1c;
+
+std::uint32_t extend_checksum(std::uint32_t checksum, std::span<const std::byte> bytes) {
+  if (bytes.empty()) return checksum;
+  return static_cast<std::uint32_t>(crc32_z(checksum, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
+}
+
+void write_file(const std::filesystem::path& path, const Sections& sections, std::span<const std::byte> atoms) {
+  std::string head(signature.begin(), signature.end());
+  const auto put = [&](auto number) { head.append(reinterpret_cast<const char*>(&number), sizeof number); };
+  put(version);
+  put(std::uint64_t{sections.content.size()});
+  for (const auto& [name, content] : sections.content) {
+    for (const std::string* text : {&name, &content}) {
+      put(std::uint64_t{text->size()});
+      head += *text;
+    }
+  }
+  put(std::uint64_t{atoms.size()});
+
+  OutputFile file(path);
+  file.cut_back(0);
+  file.append(head);
+  file.append(atoms);
+  file.append(bytes_of(extend_checksum(extend_checksum(0, std::as_bytes(std::span(head))), atoms)));
+  file.sync();
+}
+
+}  // namespace
+
+const std::string& Sections::text(const std::string& name) const {
+  const auto found = content.find(name);
+  if (found == content.end()) throw InputError("the checkpoint has no section " + name);
+  return found->second;
+}
+
+std::filesystem::path previous_checkpoint(const std::filesystem::path& path) { return path.string() + ".prev"; }
+
+void write_checkpoint(const std::filesystem::path& path, const Sections& sections, std::span<const std::byte> atoms) {
+  const std::filesystem::path draft = path.string() + ".new";
+  std::error_code ignored;
+  try {
+    write_file(draft, sections, atoms);
+  } catch (const OutputError&) {
+    std::filesystem::remove(draft, ignored);
+    throw;
+  }
+  if (std::filesystem::exists(path, ignored)) rename_durably(path, previous_checkpoint(path));
+  rename_durably(draft, path);
+}
+
+bool is_checkpoint(const std::filesystem::path& path) {
+  if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) return false;  // a pipe reads once
+  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rb"), gzclose);
+  Signature found{};
+  return file && gzfread(found.data(), found.size(), 1, file.get()) == 1 && found == signature;
+}
+
+CheckpointReader::CheckpointReader(const std::filesystem::path& path)
+    : path_(path), file_(gzopen(path.c_str(), "rb"), gzclose) {
+  if (!file_) throw InputError(fmt::format("{}: {}", path.string(), std::generic_category().message(errno)));
+  verify_checksum();
+  struct {
+    Signature signature;
+    std::uint32_t version;
+  } head{};
+  read(std::as_writable_bytes(std::span(&head, 1)));
+  if (head.signature != signature) fail("it does not start as a checkpoint");
+  if (head.version != version) {
+    throw InputError(fmt::format("{}: the checkpoint has format version {}, and this program reads version {}",
+                                 path.string(), head.version, version));
+  }
+  for (std::int64_t left = read_count(); left > 0; --left) {
+    const std::string name = read_text();
+    sections_.content[name] = read_text();
+  }
+  atom_bytes_ = read_count();
+  atoms_at_ = gztell(file_.get());
+  if (atoms_at_ + atom_bytes_ + std::int64_t{sizeof(std::uint32_t)} != length_) fail("its length is wrong");
+}
+
+void CheckpointReader::read_atoms(std::int64_t offset, std::span<std::byte> bytes) {
+  if (gztell(file_.get()) != atoms_at_ + offset) gzseek(file_.get(), atoms_at_ + offset, SEEK_SET);
+  read(bytes);
+}
+
+void CheckpointReader::verify_checksum() {
+  std::vector<std::byte> block(std::size_t{1} << 20);
+  std::uint32_t checksum = 0;
+  while (const std::size_t count = gzfread(block.data(), 1, block.size(), file_.get())) {
+    checksum = extend_checksum(checksum, std::span(block).first(count));
+    length_ += static_cast<std::int64_t>(count);
+  }
+  if (checksum != checksum_residue) fail("its checksum is wrong");
+  gzrewind(file_.get());
+}
+
+void CheckpointReader::read(std::span<std::byte> bytes) {
+  if (gzfread(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size()) fail("it ends early");
+}
+
+std::int64_t CheckpointReader::read_count() {
+  std::int64_t count = 0;
+  read(std::as_writable_bytes(std::span(&count, 1)));
+  if (count < 0 || count > length_) fail("a count exceeds its length");
+  return count;
+}
+
+std::string CheckpointReader::read_text() {
+  std::string text(read_count(), '\0');
+  read(std::as_writable_bytes(std::span(text)));
+  return text;
+}
+
+void CheckpointReader::fail(const char* cause) const {
+  throw DamagedCheckpoint(fmt::format("{}: the checkpoint is damaged: {}", path_.string(), cause));
+}
+
+}  // namespace tessera

@@ -1,0 +1,36 @@
+#include "src/formats/output/trajectory.hpp"
+
+#include <stdexcept>
+#include <string>
+
+#include "src/formats/output/dcd.hpp"
+
+namespace tessera {
+namespace {
+
+struct Format {
+  std::string_view name;
+  std::unique_ptr<TrajectoryWriter> (*open)(const std::filesystem::path&, const TrajectoryShape&);
+};
+
+constexpr Format formats[] = {
+    {"dcd", open_dcd},
+};
+
+}  // namespace
+
+std::vector<std::string_view> trajectory_formats() {
+  std::vector<std::string_view> names;
+  for (const Format& format : formats) names.push_back(format.name);
+  return names;
+}
+
+std::unique_ptr<TrajectoryWriter> open_trajectory(std::string_view format, const std::filesystem::path& path,
+                                                  const TrajectoryShape& shape) {
+  for (const Format& known : formats) {
+    if (known.name == format) return known.open(path, shape);
+  }
+  throw std::logic_error("no trajectory format " + std::string(format));
+}
+
+}  // namespace tessera

@@ -1,0 +1,50 @@
+// Trajectory files of any format.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "core/cell.hpp"
+
+namespace tessera {
+
+/// What all frames of a file share. The first frame is that of step 0.
+struct TrajectoryShape {
+  std::int64_t atoms;
+  std::int64_t interval;  // steps between frames
+  double dt;              // ps
+  bool has_cell;
+};
+
+struct TrajectoryFrame {
+  std::int64_t step;
+  Cell cell;
+  std::span<const Float3> positions;  // nm
+};
+
+/// Making a writer leaves an existing file as it is; call `cut_back` before the first `write`. Failures are
+/// OutputErrors.
+class TrajectoryWriter {
+ public:
+  virtual ~TrajectoryWriter() = default;
+  /// Keeps the frames that the file had when `size` returned this value. Zero starts it afresh.
+  virtual void cut_back(std::int64_t size) = 0;
+  /// Appends a frame. A kill at any moment leaves the earlier frames readable.
+  virtual void write(const TrajectoryFrame& frame) = 0;
+  /// Returns once the frames would survive a power cut.
+  virtual void sync() = 0;
+  /// The file's length in bytes after a `sync`.
+  virtual std::int64_t size() const = 0;
+};
+
+/// The formats' names, which are also their files' extensions. The first is the default.
+std::vector<std::string_view> trajectory_formats();
+
+std::unique_ptr<TrajectoryWriter> open_trajectory(std::string_view format, const std::filesystem::path& path,
+                                                  const TrajectoryShape& shape);
+
+}  // namespace tessera
