@@ -20,7 +20,7 @@ class Point:
     ns_per_day: float
     us_per_step: float
     efficiency: float  # atom-steps per second and rank, over that of the first point
-    phases: dict[str, float]  # µs per step, the mean over ranks
+    phases: dict[str, float]  # µs per step, on the rank that is slowest in each
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ def draw(study: Study, file: Path) -> None:
         tops = [top + time for top, time in zip(tops, times, strict=True)]
     steps = [point.us_per_step for point in points]
     phases.plot(labels, steps, "kD", label="whole step")
-    phases.set(title="Phases, timed one after another", xlabel="ranks", ylabel="µs per step")
+    phases.set(title="Phases on the slowest rank, timed apart", xlabel="ranks", ylabel="µs per step")
     phases.set_ylim(0, 1.08 * max(tops + steps))
     phases.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     figure.savefig(file, dpi=120)
