@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -138,7 +139,8 @@ struct System {
 
   std::optional<Cell> cell;  // that of the coordinate file overrides it
   Preferences preferences;
-  std::vector<std::string> notes;  // for the log: overridden parameters, unused data
+  std::map<std::string, double> parameters;  // global parameters whose values are built into the terms above
+  std::vector<std::string> notes;            // for the log: overridden parameters, unused data
 };
 
 struct Coordinates {
@@ -146,6 +148,7 @@ struct Coordinates {
   std::vector<Double3> velocities;  // empty if the file has none
   std::vector<std::string> names;   // empty if the file has none
   std::optional<Cell> cell;
+  std::map<std::string, double> parameters;  // an OpenMM State's
 };
 
 /// The most atoms that constraints and virtual sites may tie together.

@@ -13,6 +13,7 @@
 #include "src/formats/charmm/topology.hpp"
 #include "src/formats/gromacs/gro.hpp"
 #include "src/formats/gromacs/topology.hpp"
+#include "src/formats/openmm/serialized.hpp"
 #include "src/formats/pdb.hpp"
 #include "src/formats/source.hpp"
 #include "src/formats/text.hpp"
@@ -32,7 +33,7 @@ struct Format {
 const std::initializer_list<Format<System(const Source&, const TopologyInput&)>> topology_formats = {
     {"Amber prmtop", is_prmtop, [](const Source& source, const TopologyInput&) { return parse_prmtop(source); }},
 
-    // OpenMM
+    {"OpenMM System XML", is_xml, [](const Source& source, const TopologyInput&) { return parse_system_xml(source); }},
 
     {"PSF", charmm::is_psf, charmm::read_topology},
 
@@ -41,6 +42,7 @@ const std::initializer_list<Format<System(const Source&, const TopologyInput&)>>
 
 const std::initializer_list<Format<Coordinates(const Source&)>> coordinate_formats = {
     {"Amber NetCDF restart", is_netcdf, parse_netcdf_restart},
+    {"OpenMM State XML", is_xml, parse_state_xml},
 
     {"NAMD binary", charmm::is_namd_binary, charmm::read_namd_positions},
     {"PDB", is_pdb, parse_pdb},
@@ -68,6 +70,18 @@ bool same_name(std::string_view topology_name, std::string_view coordinate_name)
   const std::string a = upper_case(topology_name.substr(0, 4));
   const std::string b = upper_case(coordinate_name.substr(0, 4));
   return a.empty() || b.empty() || a == b || a == b.substr(1) + b[0] || b == a.substr(1) + a[0];
+}
+
+void match_parameters(System& system, const Coordinates& coordinates, const std::string& file) {
+  for (const auto& [name, value] : coordinates.parameters) {
+    const auto used = system.parameters.find(name);
+    if (used == system.parameters.end()) {
+      system.notes.push_back(fmt::format("{}: the parameter {} = {} is not used", file, in_quotes(name), value));
+    } else if (used->second != value) {
+      Place{file}.fail(fmt::format("the parameter {} is {}, but its default in the System is {}; make them equal",
+                                   in_quotes(name), value, used->second));
+    }
+  }
 }
 
 }  // namespace
@@ -110,8 +124,10 @@ void match_coordinates(System& system, const Coordinates& coordinates, const Top
     Place{file}.fail(fmt::format("has {} atoms, but {} has {}", coordinates.positions.size(), input.topology.string(),
                                  system.atoms.size()));
   }
+  match_parameters(system, coordinates, file);
   std::int64_t differing = 0, first = 0;
   for (std::int64_t atom = 0; atom < std::ssize(coordinates.names); ++atom) {
+    if (system.atoms[atom].name.empty()) system.atoms[atom].name = coordinates.names[atom];
     if (!same_name(system.atoms[atom].name, coordinates.names[atom]) && differing++ == 0) first = atom;
   }
   if (differing == 0) return;

@@ -25,7 +25,8 @@ void read_velocities(const std::filesystem::path& path, Coordinates& coordinates
 /// Replaces the cell by that of a NAMD .xsc file. This may turn the whole system, so call it after the others.
 void read_extended_system(const std::filesystem::path& path, Coordinates& coordinates);
 
-/// Throws InputError if the atom counts differ. Notes in `system` where names differ.
+/// Throws InputError if the atom counts or a parameter differ. Notes in `system` where names differ and which
+/// parameters are unused, and names the atoms that have no name.
 void match_coordinates(System& system, const Coordinates& coordinates, const TopologyInput& input,
                        const std::filesystem::path& coordinates_path);
 

@@ -11,11 +11,11 @@ namespace {
 struct Neighbours {
   std::array<int, 2> atoms{-1, -1};
   std::array<double, 2> lengths{};
-  std::array<bool, 2> bonded{};  // has a flexible form
+  std::array<bool, 2> constrained{};
   bool more = false;
   double angle = 0;  // about this atom
 
-  void add(int atom, double length, bool bond) {
+  void add(int atom, double length, bool constraint) {
     const int slot = atoms[0] < 0 || atoms[0] == atom ? 0 : 1;
     if (atoms[slot] >= 0 && atoms[slot] != atom) {
       more = true;
@@ -23,7 +23,7 @@ struct Neighbours {
     }
     atoms[slot] = atom;
     lengths[slot] = length;
-    bonded[slot] = bonded[slot] || bond;
+    constrained[slot] = constraint;
   }
   bool only(int a, int b) const {
     return !more && std::ranges::all_of(atoms, [=](int atom) { return atom < 0 || atom == a || atom == b; });
@@ -35,14 +35,14 @@ std::vector<Neighbours> neighbours_of_atoms(const System& system) {
   std::vector<bool> is_site(system.atoms.size());
   for (const System::VirtualSite& site : system.sites) is_site[site.atom] = true;
   std::vector<Neighbours> neighbours(system.atoms.size());
-  const auto join = [&](const std::array<int, 2>& atoms, double length, bool bond) {
+  const auto join = [&](const std::array<int, 2>& atoms, double length, bool constraint) {
     const auto [a, b] = atoms;
     if (is_site[a] || is_site[b]) return;
-    neighbours[a].add(b, length, bond);
-    neighbours[b].add(a, length, bond);
+    neighbours[a].add(b, length, constraint);
+    neighbours[b].add(a, length, constraint);
   };
-  for (const System::Bond& bond : system.bonds) join(bond.atoms, bond.length, true);
-  for (const System::Constraint& constraint : system.constraints) join(constraint.atoms, constraint.length, false);
+  for (const System::Bond& bond : system.bonds) join(bond.atoms, bond.length, false);
+  for (const System::Constraint& constraint : system.constraints) join(constraint.atoms, constraint.length, true);
   for (const System::Angle& angle : system.angles) {
     if (!is_site[angle.atoms[0]] && !is_site[angle.atoms[2]]) neighbours[angle.atoms[1]].angle = angle.angle;
   }
@@ -64,7 +64,9 @@ void add_waters(System& system, const std::function<bool(const std::array<int, 3
     const double hh = stated > 0 ? stated : 2 * oh * std::sin(around.angle / 2);
     if (std::abs(around.lengths[1] - oh) > 1e-7 || !(hh > 0 && hh < 2 * oh)) continue;
     if (!accept({oxygen, first, second})) continue;
-    system.waters.push_back({{oxygen, first, second}, oh, hh, !around.bonded[0] || !around.bonded[1]});
+    const bool rigid =
+        around.constrained == std::array{true, true} && neighbours[first].constrained == around.constrained;
+    system.waters.push_back({{oxygen, first, second}, oh, hh, rigid});
   }
 }
 

@@ -67,6 +67,7 @@ CASES = {
     "dipeptide": Case(f"{TIP3P}; {DIPEPTIDE}; solvatebox m TIP3PBOX 5.8 iso"),
     "octahedron": Case(f"{TIP3P}; {DIPEPTIDE}; solvateoct m TIP3PBOX 8; addions m Na+ 1"),
     "ff19sb-opc": Case(f"source leaprc.protein.ff19SB; source leaprc.water.opc; {DIPEPTIDE}; solvatebox m OPCBOX 7 iso"),
+    "opc-vacuum": Case(f"source leaprc.protein.ff14SB; source leaprc.water.opc; {DIPEPTIDE}; solvateshell m OPCBOX 2.2"),
     "tip5p": Case(
         f"{TIP3P}; WAT = TP5; loadamberparams frcmod.tip5p; m = combine {{K+}}; solvatebox m TIP5PBOX 10;"
         "addionsrand m Cl- 1",

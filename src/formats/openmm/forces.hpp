@@ -1,0 +1,65 @@
+// The steps that turn the elements of a serialised System into a System.
+#pragma once
+
+#include <array>
+#include <map>
+#include <vector>
+
+#include "core/system.hpp"
+#include "src/formats/openmm/forms.hpp"
+#include "src/formats/openmm/xml.hpp"
+
+namespace tessera::openmm {
+
+/// Numbers the distinct keys in the order in which they are first seen.
+template <class Key>
+class Classes {
+ public:
+  int of(const Key& key) {
+    const auto [entry, added] = numbers_.try_emplace(key, size());
+    if (added) keys_.push_back(key);
+    return entry->second;
+  }
+  int size() const { return static_cast<int>(keys_.size()); }
+  const Key& operator[](int number) const { return keys_[number]; }
+
+ private:
+  std::map<Key, int> numbers_;
+  std::vector<Key> keys_;
+};
+
+/// What one NonbondedForce or CustomNonbondedForce says about pairs.
+struct PairForce {
+  Element element;
+  LjShape shape;
+  bool dispersion_correction = false;
+  int types = 0;
+  std::vector<int> type_of_atom;
+  std::vector<System::LennardJones> lj;        // types^2
+  std::vector<std::array<int, 2>> exclusions;  // the lower atom first
+};
+
+/// The virtual site that a child of a Particle describes.
+System::VirtualSite read_site(const Element& site, int atom, std::size_t atoms);
+
+void read_harmonic_bonds(const Element& force, System& system);
+void read_harmonic_angles(const Element& force, System& system);
+void read_periodic_torsions(const Element& force, System& system);
+void read_rb_torsions(const Element& force, System& system);
+void read_cmap_torsions(const Element& force, System& system);
+void read_custom_torsions(const Element& force, System& system);
+
+/// Also sets the charges, the 1-4 pairs and the preferred electrostatics.
+PairForce read_nonbonded(const Element& force, System& system);
+PairForce read_custom_nonbonded(const Element& force, System& system);
+/// The cutoff and the built-in switch, which both kinds state alike.
+LjShape read_cutoff(const Element& force);
+/// Sums the forces into the system's Lennard-Jones table and preferences. Returns the shape that they share.
+LjShape combine_pair_forces(std::vector<PairForce> forces, System& system);
+/// Lennard-Jones 1-4 pairs, which may be plain or have the system's shape.
+void read_custom_bonds(const Element& force, const LjShape& shape, System& system);
+
+/// A System has neither elements nor residues. This finds hydrogens, Urey-Bradley terms and waters from connectivity.
+void infer_chemistry(System& system);
+
+}  // namespace tessera::openmm

@@ -1,0 +1,110 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "src/formats/openmm/forces.hpp"
+#include "src/formats/openmm/serialized.hpp"
+
+namespace tessera {
+namespace openmm {
+namespace {
+
+/// Each has a table of its own while it is read.
+constexpr std::size_t max_pair_forces = 8;
+
+const std::map<std::string_view, void (*)(const Element&, System&)> bonded_readers = {
+    {"HarmonicBondForce", read_harmonic_bonds},       {"HarmonicAngleForce", read_harmonic_angles},
+    {"PeriodicTorsionForce", read_periodic_torsions}, {"RBTorsionForce", read_rb_torsions},
+    {"CMAPTorsionForce", read_cmap_torsions},         {"CustomTorsionForce", read_custom_torsions},
+};
+
+/// Forces without energy, and what takes their place.
+const std::map<std::string_view, std::string_view> couplings = {
+    {"AndersenThermostat", "the option thermostat decides"},
+    {"CMMotionRemover", "the run's own removal of centre-of-mass motion applies"},
+    {"MonteCarloAnisotropicBarostat", "the option barostat decides"},
+    {"MonteCarloBarostat", "the option barostat decides"},
+    {"MonteCarloFlexibleBarostat", "the option barostat decides"},
+    {"MonteCarloMembraneBarostat", "the option barostat decides"},
+};
+
+void read_particles(const Element& particles, System& system) {
+  particles.for_each_child([&](const Element& particle) {
+    system.atoms.push_back({.mass = particle.real("mass")});
+    if (system.atoms.back().mass < 0) particle.fail("the mass is negative");
+  });
+  if (system.atoms.empty()) particles.fail("the System has no particles");
+  int atom = 0;
+  particles.for_each_child([&](const Element& particle) {
+    particle.for_each_child(
+        [&](const Element& site) { system.sites.push_back(read_site(site, atom, system.atoms.size())); });
+    ++atom;
+  });
+}
+
+/// A pair's Coulomb and Lennard-Jones terms may come from different forces.
+void merge_pairs(std::vector<System::Pair>& pairs) {
+  std::ranges::stable_sort(pairs, {}, &System::Pair::atoms);
+  std::vector<System::Pair> merged;
+  for (const System::Pair& pair : pairs) {
+    if (merged.empty() || merged.back().atoms != pair.atoms) merged.push_back({pair.atoms, 0, {}});
+    merged.back().charge_product += pair.charge_product;
+    merged.back().lj.c6 += pair.lj.c6;
+    merged.back().lj.c12 += pair.lj.c12;
+  }
+  pairs = std::move(merged);
+}
+
+/// Returns whether the forces are periodic.
+bool read_forces(const Element& forces, System& system) {
+  std::vector<PairForce> pair_forces;
+  std::vector<Element> custom_bonds;
+  std::set<std::string_view> noted;
+  forces.for_each_child([&](const Element& force) {
+    const std::string_view type = force.text("type");
+    if (const auto reader = bonded_readers.find(type); reader != bonded_readers.end()) {
+      reader->second(force, system);
+    } else if (type == "NonbondedForce" || type == "CustomNonbondedForce") {
+      if (pair_forces.size() == max_pair_forces)
+        force.fail(fmt::format("more than {} nonbonded forces", max_pair_forces));
+      pair_forces.push_back((type == "NonbondedForce" ? read_nonbonded : read_custom_nonbonded)(force, system));
+    } else if (type == "CustomBondForce") {
+      custom_bonds.push_back(force);
+    } else if (couplings.contains(type)) {
+      if (!noted.insert(type).second) return;
+      system.notes.push_back(fmt::format("{}: {} is not used; {}", force.place().text(), type, couplings.at(type)));
+    } else {
+      const std::string energy = force.has("energy") ? " with the energy " + in_quotes(force.text("energy")) : "";
+      force.fail(fmt::format("{}{} is not supported", in_quotes(type), energy));
+    }
+  });
+  const LjShape shape = combine_pair_forces(std::move(pair_forces), system);
+  for (const Element& force : custom_bonds) read_custom_bonds(force, shape, system);
+  merge_pairs(system.pairs);
+  return shape.cutoff > 0;
+}
+
+}  // namespace
+}  // namespace openmm
+
+bool is_xml(std::string_view bytes) { return trimmed(bytes).starts_with('<'); }
+
+System parse_system_xml(const Source& source) {
+  const openmm::Document document(source, "System");
+  const openmm::Element root = document.root();
+  root.expect(1, {"PeriodicBoxVectors", "Particles", "Constraints", "Forces"});
+  System system;
+  system.family = Family::openmm;
+  openmm::read_particles(root.child("Particles"), system);
+  root.child("Constraints").for_each_child([&](const openmm::Element& constraint) {
+    system.constraints.push_back({constraint.atoms<2>(system.atoms.size()), constraint.real("d")});
+  });
+  if (openmm::read_forces(root.child("Forces"), system)) system.cell = openmm::read_box(root);
+  openmm::infer_chemistry(system);
+  system.preferences.constrain_hydrogen_bonds = system.preferences.rigid_water = false;
+  system.preferences.source = "the System XML says so";
+  return system;
+}
+
+}  // namespace tessera

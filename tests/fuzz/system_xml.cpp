@@ -1,0 +1,5 @@
+// Seeds: data/openmm/*vacuum/system.xml.gz
+#include "src/formats/openmm/serialized.hpp"
+#include "tests/fuzz/target.hpp"
+
+void tessera::fuzz(const Source& source) { parse_system_xml(source); }
