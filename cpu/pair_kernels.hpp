@@ -35,6 +35,7 @@ struct Slot {
 
 /// Rows hold slot numbers times this, which makes them offsets that x86 instructions can scale by themselves.
 inline constexpr int slot_stride = sizeof(StagedAtom) / 8;
+inline constexpr int most_slots = (1 << 16) / slot_stride;
 
 /// Bit i of a mask marks a pair with the cluster's ith atom as not counted here, and bit 8 + i marks it as excluded.
 inline constexpr int absent_bit = 0, excluded_bit = cluster_size;
@@ -65,9 +66,32 @@ struct PairEnergies {
   double lj, coulomb;
 };
 
-/// Coordinates in cutoffs. A row of atoms that are far away follows the last.
+/// Coordinates in cutoffs. A row past the end may be read.
 struct Columns {
   const float *x, *y, *z;
+};
+
+/// One bit for each lane of a row.
+using Lanes = std::uint16_t;
+
+/// Rows of atoms to search through, with the corners of the box around each and its lanes that have LJ.
+struct Candidates {
+  Columns atoms, low, high;
+  const Lanes* with_lj;
+};
+
+struct SearchTask {
+  Float3 cluster[cluster_size];  // a short one repeats an atom
+  float radius;                  // cutoffs
+  Candidates candidates;
+  int first_row, last_row;  // within most_slots atoms
+  const Lanes* skipped;     // by row
+  Lanes* used;              // by row: the atoms found are added
+};
+
+/// Where the numbers of atoms are appended. Up to a row beyond may be overwritten.
+struct Found {
+  std::uint16_t *with_lj, *plain;
 };
 
 struct PairKernels {
@@ -83,10 +107,8 @@ struct PairKernels {
   /// Rounds `count` atoms' forces and adds them to their sums. Not thread-safe.
   void (*hand_over)(const StagedAtom* atoms, const Slot* slots, int count, const Forces& forces);
 
-  /// Writes the numbers in [first, last) of the atoms within `radius` of any of a cluster's, rising, and returns how
-  /// many there are. `found` has room for one row more than the range.
-  int (*search)(const Float3* cluster, int cluster_atoms, float radius, Columns atoms, int first, int last,
-                std::uint16_t* found);
+  /// Appends the atoms within the radius of any of the cluster's, in rising order, and returns the new ends.
+  Found (*search)(const SearchTask& task, Found found);
 };
 
 /// `Forces::add`, compiled for every processor.

@@ -1,13 +1,14 @@
 #include "cpu/pair_list.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <span>
 
 namespace tessera::cpu {
 namespace {
 
-// Rows name a list's slots in 16 bits. The first limit also lets threads share a large patch.
-constexpr int most_own_atoms = 64 * cluster_size, most_listed_atoms = (1 << 16) / slot_stride - most_own_atoms - 1;
+// Both are whole rows, and leave a slot for filling up rows. The first also lets threads share a large patch.
+constexpr int most_own_atoms = 64 * cluster_size, most_listed_atoms = most_slots - most_own_atoms - widest_row;
 
 /// Keeps the target's capacity close to what it holds, since lists are much of a rank's memory.
 template <class T>
@@ -21,11 +22,11 @@ void resize_tightly(std::vector<T>& target, std::size_t size) {
 
 }  // namespace
 
-void PairListBuilder::build(const Scene& scene, int patch, std::vector<PairList>& lists) {
-  shell_.collect(scene, patch, radius_);
+void PairListBuilder::build(const Scene& scene, const ClusterOrder& order, int patch, std::vector<PairList>& lists) {
+  shell_.collect(scene, order, patch, radius_);
   const int own = shell_.own_atoms(), all = shell_.size();
   const std::size_t room = std::min(all, most_listed_atoms) + widest_row;
-  for (auto* scratch : {&found_, &with_lj_, &plain_, &mask_of_, &slot_of_}) {
+  for (auto* scratch : {&with_lj_, &plain_, &mask_of_, &slot_of_, &skipped_, &used_}) {
     scratch->resize(std::max(scratch->size(), room));
   }
   std::size_t count = 0;
@@ -44,7 +45,7 @@ void PairListBuilder::build_list(const Scene& scene, Range own, Range listed, Pa
   list.entries = 0;
   list.self_slots = listed.first == own.first ? own.last - own.first : 0;
   rows_.clear();
-  std::fill_n(slot_of_.begin(), listed.last - listed.first, 0);
+  std::fill_n(used_.begin(), (listed.last - listed.first) / kernels_.width, 0);
   for (int first = own.first; first < own.last; first += cluster_size) {
     const Range atoms{first, std::min(own.last, first + cluster_size)};
     mask_pairs(scene, atoms, listed);
@@ -53,6 +54,7 @@ void PairListBuilder::build_list(const Scene& scene, Range own, Range listed, Pa
     list.clusters.push_back(cluster);
   }
   assign_slots(own, listed, list);
+  store_rows(list);
 }
 
 /// Fills `masked_` and sets those atoms' masks. A pair of the patch's own atoms belongs to the earlier one.
@@ -72,44 +74,55 @@ void PairListBuilder::mask_pairs(const Scene& scene, Range cluster, Range listed
   }
 }
 
-/// Searches, appends the cluster's rows to `rows_`, flags their atoms in `slot_of_`, and clears the masks.
+/// Fills `with_lj_` and `plain_` with the near atoms that follow the cluster and have no mask.
+Found PairListBuilder::search(Range cluster, Range listed) {
+  const int width = kernels_.width, first = std::max(cluster.last - listed.first, 0);
+  const int lane_bits = std::countr_zero(static_cast<unsigned>(width));
+  SearchTask task{.radius = radius_,
+                  .candidates = shell_.candidates(listed.first),
+                  .first_row = first / width,
+                  .last_row = (listed.last - listed.first) / width,
+                  .skipped = skipped_.data(),
+                  .used = used_.data()};
+  for (int i = 0; i < cluster_size; ++i)
+    task.cluster[i] = shell_.position(std::min(cluster.first + i, cluster.last - 1));
+  skipped_[task.first_row] = static_cast<Lanes>((1U << first % width) - 1);
+  for (const int place : masked_) {
+    const unsigned lane = 1U << (place & (width - 1));
+    skipped_[place >> lane_bits] |= lane;
+    used_[place >> lane_bits] |= lane;
+  }
+  const Found found = kernels_.search(task, {with_lj_.data(), plain_.data()});
+  skipped_[task.first_row] = 0;
+  for (const int place : masked_) skipped_[place >> lane_bits] = 0;
+  return found;
+}
+
+/// Appends the cluster's rows to `rows_`, and clears the masks.
 Cluster PairListBuilder::append_rows(Range cluster, Range listed, PairList& list) {
   const int atoms = cluster.last - cluster.first, width = kernels_.width;
-  Float3 positions[cluster_size];
   int lj_atoms = 0;
-  for (int i = 0; i < atoms; ++i) {
-    positions[i] = shell_.position(cluster.first + i);
-    lj_atoms += shell_.slot(cluster.first + i).lj_type != 0 ? 1 : 0;
-  }
-  const int filler = listed.last - listed.first;
-  const int found = kernels_.search(positions, atoms, radius_, shell_.columns(listed.first),
-                                    std::max(cluster.last - listed.first, 0), filler, found_.data());
-  int with_lj = 0, plain = 0;
-  for (const std::uint16_t place : std::span(found_).first(found)) {
-    const int unmasked = mask_of_[place] == 0 ? 1 : 0, lj = shell_.slot(listed.first + place).lj_type != 0 ? 1 : 0;
-    with_lj_[with_lj] = plain_[plain] = place;
-    with_lj += unmasked & lj;
-    plain += unmasked & (1 - lj);
-    slot_of_[place] = 1;
-  }
-
+  for (int i = cluster.first; i < cluster.last; ++i) lj_atoms += shell_.slot(i).lj_type != 0 ? 1 : 0;
+  const Found found = search(cluster, listed);
+  const int with_lj = static_cast<int>(found.with_lj - with_lj_.data());
+  const int plain = static_cast<int>(found.plain - plain_.data());
   const int masked = static_cast<int>(masked_.size()), entries = masked + with_lj + plain;
   const int masked_rows = divide_up(masked, width), all_rows = divide_up(entries, width);
   const int lj_rows = lj_atoms > 0 ? divide_up(masked + with_lj, width) - masked_rows : 0;
-  std::uint16_t* const sequence = found_.data();
-  std::uint16_t* end = std::ranges::copy(masked_, sequence).out;
-  end = std::copy_n(plain_.data(), plain, std::copy_n(with_lj_.data(), with_lj, end));
-  end = std::fill_n(end, all_rows * width - entries, filler);
-  const std::uint16_t* row = sequence;
-  for (int n = 0; n < masked_rows; ++n, row += width) {
-    rows_.insert(rows_.end(), row, row + width);
-    for (int lane = 0; lane < width; ++lane) rows_.push_back(mask_of_[row[lane]]);
+
+  // The entries are put behind room for the masks, and the masked rows then move forward to make way for theirs.
+  const std::size_t start = rows_.size(), room = static_cast<std::size_t>(masked_rows) * width;
+  rows_.resize(start + room);
+  rows_.insert(rows_.end(), masked_.begin(), masked_.end());
+  rows_.insert(rows_.end(), with_lj_.data(), found.with_lj);
+  rows_.insert(rows_.end(), plain_.data(), found.plain);
+  rows_.insert(rows_.end(), all_rows * width - entries, static_cast<std::uint16_t>(listed.last - listed.first));
+  for (std::size_t k = 0; k < room; k += width) {
+    std::uint16_t* const row = &rows_[start + 2 * k];
+    std::copy_n(&rows_[start + room + k], width, row);
+    std::transform(row, row + width, row + width, [&](std::uint16_t place) { return mask_of_[place]; });
   }
-  rows_.insert(rows_.end(), row, static_cast<const std::uint16_t*>(end));
-  for (const std::uint16_t place : masked_) {
-    mask_of_[place] = 0;
-    slot_of_[place] = 1;
-  }
+  for (const std::uint16_t place : masked_) mask_of_[place] = 0;
   list.entries += entries;
   return {.atoms = static_cast<std::uint8_t>(atoms),
           .lj_atoms = static_cast<std::uint8_t>(lj_atoms),
@@ -118,26 +131,33 @@ Cluster PairListBuilder::append_rows(Range cluster, Range listed, PairList& list
           .plain_rows = static_cast<std::uint16_t>(all_rows - masked_rows - lj_rows)};
 }
 
-/// Gives slots to the atoms that the rows name, and stores the rows in terms of them.
+/// Gives slots to the atoms that the rows name.
 void PairListBuilder::assign_slots(Range own, Range listed, PairList& list) {
-  // Where the ranges overlap, each own atom is in its cluster's list and so already has its slot in order.
+  // Where the ranges overlap, each own atom is in its cluster's list and so already gets its slot in order.
   const int leading = own.last - own.first - list.self_slots, places = listed.last - listed.first;
-  resize_tightly(list.slots, leading + std::count(slot_of_.begin(), slot_of_.begin() + places, 1) + 1);
+  const int width = kernels_.width;
+  int size = leading + 1;
+  for (const Lanes lanes : std::span(used_).first(places / width)) size += std::popcount(lanes);
+  resize_tightly(list.slots, size);
   int count = 0;
   for (; count < leading; ++count) list.slots[count] = shell_.slot(own.first + count);
   list.runs.assign(1, {shell_.local_patch(0), count});
-  for (int n = 0, j = listed.first; n < shell_size; ++n) {
-    for (; j < std::min(shell_.end_of_patch(n), listed.last); ++j) {
-      const int used = slot_of_[j - listed.first];
-      slot_of_[j - listed.first] = static_cast<std::uint16_t>(slot_stride * count);
-      list.slots[count] = shell_.slot(j);
-      count += used;
+  for (int n = 0, row = 0; n < shell_size; ++n) {
+    for (; listed.first + row * width < std::min(shell_.end_of_patch(n), listed.last); ++row) {
+      for (unsigned lanes = used_[row]; lanes != 0; lanes &= lanes - 1) {
+        const int place = row * width + std::countr_zero(lanes);
+        slot_of_[place] = static_cast<std::uint16_t>(slot_stride * count);
+        list.slots[count++] = shell_.slot(listed.first + place);
+      }
     }
     if (count > list.runs.back().end) list.runs.push_back({shell_.local_patch(n), count});
   }
   slot_of_[places] = static_cast<std::uint16_t>(slot_stride * count);
   list.slots[count] = {};
+}
 
+/// Copies `rows_` with slots instead of places.
+void PairListBuilder::store_rows(PairList& list) const {
   resize_tightly(list.rows, rows_.size());
   const int width = kernels_.width;
   const auto renumber = [&](std::uint16_t place) { return slot_of_[place]; };

@@ -30,9 +30,9 @@ struct PairList {
 class PairListBuilder {
  public:
   /// `radius` is in cutoffs.
-  PairListBuilder(const PairKernels& kernels, float radius) : kernels_(kernels), radius_(radius) {}
+  PairListBuilder(const PairKernels& kernels, float radius) : kernels_(kernels), radius_(radius), shell_(kernels) {}
 
-  void build(const Scene& scene, int patch, std::vector<PairList>& lists);
+  void build(const Scene& scene, const ClusterOrder& order, int patch, std::vector<PairList>& lists);
 
  private:
   /// Of the shell's atoms.
@@ -42,15 +42,18 @@ class PairListBuilder {
 
   void build_list(const Scene& scene, Range own, Range listed, PairList& list);
   void mask_pairs(const Scene& scene, Range cluster, Range listed);
+  Found search(Range cluster, Range listed);
   Cluster append_rows(Range cluster, Range listed, PairList& list);
   void assign_slots(Range own, Range listed, PairList& list);
+  void store_rows(PairList& list) const;
 
   const PairKernels& kernels_;
   float radius_;
   Shell shell_;
   // These hold, or are indexed by, a shell atom's place in the listed range.
-  std::vector<std::uint16_t> found_, masked_, with_lj_, plain_, rows_;
+  std::vector<std::uint16_t> masked_, with_lj_, plain_, rows_;
   std::vector<std::uint16_t> mask_of_, slot_of_;
+  std::vector<Lanes> skipped_, used_;  // by row of that range
 };
 
 }  // namespace tessera::cpu

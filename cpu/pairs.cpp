@@ -35,22 +35,21 @@ Pairs::Pairs(Host& /*host*/, const PairModel& model, const PairKernels& kernels)
 }
 
 void Pairs::build(const Scene& scene) {
+  const ClusterOrder order(scene);
+  if (order.local_patches() > std::ssize(force_locks_)) force_locks_ = std::vector<std::mutex>(order.local_patches());
   lists_.resize(scene.patches);
 #pragma omp parallel
   {
     PairListBuilder builder(*kernels_, model_.list_radius / model_.parameters.cutoff);
 #pragma omp for schedule(dynamic) nowait
-    for (int patch = 0; patch < scene.patches; ++patch) builder.build(scene, patch, lists_[patch]);
+    for (int patch = 0; patch < scene.patches; ++patch) builder.build(scene, order, patch, lists_[patch]);
   }
   jobs_.clear();
   first_job_.assign(1, 0);
-  std::size_t local_patches = 0;
   for (int patch = 0; patch < scene.patches; ++patch) {
     for (const PairList& list : lists_[patch]) jobs_.push_back({&list, patch});
     first_job_.push_back(static_cast<int>(jobs_.size()));
-    local_patches = std::max<std::size_t>(local_patches, std::ranges::max(scene.patch[patch].shell) + 1);
   }
-  if (local_patches > force_locks_.size()) force_locks_ = std::vector<std::mutex>(local_patches);
 }
 
 void Pairs::add_forces(const Scene& scene, PatchRange range, Wanted wanted) {

@@ -2,92 +2,72 @@
 
 #include <algorithm>
 #include <bit>
-#include <tuple>
 
 namespace tessera::cpu {
 namespace {
 
-struct Box {
-  Float3 low{far_away, far_away, far_away}, high{-far_away, -far_away, -far_away};
-
-  void include(const Float3& r) {
-    low = {lesser(low.x, r.x), lesser(low.y, r.y), lesser(low.z, r.z)};
-    high = {greater(high.x, r.x), greater(high.y, r.y), greater(high.z, r.z)};
-  }
-  int longest_axis() const {
-    const Float3 size = high - low;
-    if (size.x >= size.y && size.x >= size.z) return 0;
-    return size.y >= size.z ? 1 : 2;
-  }
-  float distance2(const Float3& r) const {
-    const auto outside = [](float x, float least, float most) { return x - lesser(greater(x, least), most); };
-    return norm2(Float3{outside(r.x, low.x, high.x), outside(r.y, low.y, high.y), outside(r.z, low.z, high.z)});
-  }
-};
+Box<float> box_around(std::span<const StagedAtom> atoms) {
+  Box<float> box = box_at(atoms[0].position);
+  for (const StagedAtom& atom : atoms) box.include(atom.position);
+  return box;
+}
 
 }  // namespace
 
-void Shell::collect(const Scene& scene, int patch, float radius) {
+void Shell::collect(const Scene& scene, const ClusterOrder& order, int patch, float radius) {
   patch_ = scene.patch[patch];
-  std::size_t room = widest_row;
-  for (const int local : patch_.shell) room += scene.first_atom[local + 1] - scene.first_atom[local];
-  if (room > slots_.size()) {
-    slots_.resize(room);
-    for (auto* column : {&x_, &y_, &z_}) column->resize(room);
-  }
-  const Triangular<float> scale = scene.frame->cutoffs;
-  const auto for_each_atom = [&](int n, auto visit) {
-    const Long3 displacement = shell_displacement(scene.grid, patch_, n);
-    for (int atom = scene.first_atom[patch_.shell[n]]; atom < scene.first_atom[patch_.shell[n] + 1]; ++atom) {
-      const Fraction position = scene.particle[atom].position;
-      const Image image = image_in_shell(patch_, displacement, position);
-      const auto lj_type = static_cast<std::uint16_t>(scene.species[scene.identity[atom].species].lj_type);
-      visit(Atom{staged_position(scale, patch_.centre, image, position), {atom, image, lj_type}});
-    }
-  };
+  own_atoms_ = static_cast<int>(order.of(patch_.shell[0]).size());
+  const int width = kernels_.width;
+  std::size_t room = 1;
+  for (const int local : patch_.shell) room += order.of(local).size() + width;
+  slots_.resize(std::max(slots_.size(), room));
+  positions_.reserve(room);
+  row_low_.reserve(room / width + widest_row);
+  row_high_.reserve(room / width + widest_row);
+  lj_lanes_.resize(room / width);
 
-  own_.clear();
-  for_each_atom(0, [&](const Atom& atom) { own_.push_back(atom); });
-  form_clusters(own_);
-  Box box;
-  int count = 0;
-  for (const Atom& atom : own_) {
-    box.include(atom.position);
-    put(count++, atom);
+  Box<float> own{};
+  int rows = 0;
+  for (int n = 0; n < shell_size; ++n) {
+    const std::span<const StagedAtom> atoms = stage_patch(scene, order, patch, n);
+    if (n == 0 && !atoms.empty()) own = box_around(atoms);
+    for (std::size_t first = 0; first < atoms.size(); first += width) {
+      const std::span<const StagedAtom> row = atoms.subspan(first, std::min<std::size_t>(width, atoms.size() - first));
+      const Box<float> box = box_around(row);
+      if (own.gap2(box) < radius * radius) set_row(rows++, row, &staged_slots_[first], box);
+    }
+    end_[n] = rows * width;
   }
-  end_[0] = count;
-  for (int n = 1; n < shell_size; ++n) {
-    for_each_atom(n, [&](const Atom& atom) {
-      put(count, atom);
-      count += box.distance2(atom.position) < radius * radius ? 1 : 0;
-    });
-    end_[n] = count;
-  }
-  for (int lane = 0; lane < widest_row; ++lane) put(count + lane, {{far_away, far_away, far_away}, {}});
   index_by_id(scene);
 }
 
-/// Halves the atoms along their longest extent until clusters remain. Ties go by the order within the patch.
-void Shell::form_clusters(std::span<Atom> atoms) {
-  const int clusters = divide_up(static_cast<int>(atoms.size()), cluster_size);
-  if (clusters <= 1) {
-    std::ranges::sort(atoms, {}, [](const Atom& atom) { return std::pair(-atom.slot.lj_type, atom.slot.atom); });
-    return;
-  }
-  Box box;
-  for (const Atom& atom : atoms) box.include(atom.position);
-  const int axis = box.longest_axis(), lower = clusters / 2 * cluster_size;
-  std::ranges::nth_element(atoms, atoms.begin() + lower, {},
-                           [axis](const Atom& atom) { return std::pair(atom.position[axis], atom.slot.atom); });
-  form_clusters(atoms.first(lower));
-  form_clusters(atoms.subspan(lower));
+/// The atoms of the shell's nth patch; their slots are left in `staged_slots_`.
+std::span<const StagedAtom> Shell::stage_patch(const Scene& scene, const ClusterOrder& order, int patch, int n) {
+  const Patch home = patch_;
+  const Long3 displacement = shell_displacement(scene.grid, home, n);
+  const std::span<const Slot> slots = order.of(home.shell[n]);
+  staged_slots_.assign(slots.begin(), slots.end());
+  for (Slot& slot : staged_slots_) slot.image = image_in_shell(home, displacement, scene.particle[slot.atom].position);
+  staged_.resize(std::max(staged_.size(), slots.size() + widest_row));
+  kernels_.stage(scene, patch, 0, staged_slots_.data(), static_cast<int>(slots.size()), staged_.data());
+  return std::span(staged_).first(slots.size());
 }
 
-void Shell::put(int j, const Atom& atom) {
-  slots_[j] = atom.slot;
-  x_[j] = atom.position.x;
-  y_[j] = atom.position.y;
-  z_[j] = atom.position.z;
+void Shell::set_row(int row, std::span<const StagedAtom> atoms, const Slot* slots, const Box<float>& box) {
+  const int width = kernels_.width, count = static_cast<int>(atoms.size());
+  unsigned lj_lanes = 0;
+  for (int lane = 0; lane < count; ++lane) {
+    slots_[row * width + lane] = slots[lane];
+    positions_.set(row * width + lane, atoms[lane].position);
+    lj_lanes |= (slots[lane].lj_type != 0 ? 1U : 0U) << lane;
+  }
+  for (int lane = count; lane < width; ++lane) {
+    slots_[row * width + lane] = slots[0];
+    positions_.set(row * width + lane, {far_away, far_away, far_away});
+  }
+  lj_lanes_[row] = static_cast<Lanes>(lj_lanes);
+  row_low_.set(row, box.low);
+  row_high_.set(row, box.high);
 }
 
 void Shell::index_by_id(const Scene& scene) {

@@ -1,28 +1,38 @@
 // The atoms that a patch's own may pair with, as they lie at a rebuild.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
 
+#include "cpu/box.hpp"
+#include "cpu/cluster_order.hpp"
 #include "cpu/pair_kernels.hpp"
 #include "domain/scene.hpp"
 
 namespace tessera::cpu {
 
 /// The patch's own atoms come first, and every eight of them are a cluster. The others follow patch by patch.
+/// Each patch is filled up to whole rows with atoms that are far away.
 class Shell {
  public:
-  /// Leaves out atoms that are further than `radius` cutoffs from the box around the patch's own.
-  void collect(const Scene& scene, int patch, float radius);
+  explicit Shell(const PairKernels& kernels) : kernels_(kernels) {}
+
+  /// Leaves out rows that are further than `radius` cutoffs from the box around the patch's own.
+  void collect(const Scene& scene, const ClusterOrder& order, int patch, float radius);
 
   int size() const { return end_[shell_size - 1]; }
-  int own_atoms() const { return end_[0]; }
+  int own_atoms() const { return own_atoms_; }
   int end_of_patch(int n) const { return end_[n]; }
   int local_patch(int n) const { return patch_.shell[n]; }
   const Slot& slot(int j) const { return slots_[j]; }
-  Float3 position(int j) const { return {x_[j], y_[j], z_[j]}; }
-  Columns columns(int first) const { return {&x_[first], &y_[first], &z_[first]}; }
+  Float3 position(int j) const { return {positions_.x[j], positions_.y[j], positions_.z[j]}; }
+  /// From atom `first` on, which must start a row.
+  Candidates candidates(int first) const {
+    const int row = first / kernels_.width;
+    return {positions_.from(first), row_low_.from(row), row_high_.from(row), &lj_lanes_[row]};
+  }
 
   /// Calls visit(j) for each atom whose pair with atom i is to be masked.
   template <class Visitor>
@@ -44,21 +54,33 @@ class Shell {
   }
 
  private:
-  struct Atom {
-    Float3 position;
-    Slot slot;
+  struct Points {
+    std::vector<float> x, y, z;
+
+    void reserve(std::size_t size) {
+      for (auto* column : {&x, &y, &z}) column->resize(std::max(column->size(), size));
+    }
+    void set(int k, const Float3& r) {
+      x[k] = r.x;
+      y[k] = r.y;
+      z[k] = r.z;
+    }
+    Columns from(int first) const { return {&x[first], &y[first], &z[first]}; }
   };
 
-  static void form_clusters(std::span<Atom> atoms);
-  void put(int j, const Atom& atom);
+  std::span<const StagedAtom> stage_patch(const Scene& scene, const ClusterOrder& order, int patch, int n);
+  void set_row(int row, std::span<const StagedAtom> atoms, const Slot* slots, const Box<float>& box);
   void index_by_id(const Scene& scene);
   std::uint32_t bucket(int id) const { return static_cast<std::uint32_t>(id) * 0x9E3779B1U >> bucket_shift_; }
 
+  const PairKernels& kernels_;
   Patch patch_{};
+  int own_atoms_ = 0;
   int end_[shell_size] = {};
-  std::vector<Atom> own_;
-  std::vector<Slot> slots_;
-  std::vector<float> x_, y_, z_;
+  std::vector<StagedAtom> staged_;
+  std::vector<Slot> staged_slots_, slots_;
+  Points positions_, row_low_, row_high_;
+  std::vector<Lanes> lj_lanes_;
   std::vector<std::int32_t> last_in_bucket_, earlier_in_bucket_;
   int bucket_shift_ = 0;
 };

@@ -1,6 +1,7 @@
 // Finds the atoms near a cluster.
 #pragma once
 
+#include "cpu/box.hpp"
 #include "cpu/pair_kernels.hpp"
 #include "cpu/simd/pack.hpp"
 
@@ -34,21 +35,45 @@ TESSERA_INLINE std::uint16_t* append_lanes(std::uint16_t* end, int first, unsign
   return end;
 }
 
-inline int search(const Float3* cluster, int cluster_atoms, float radius, Columns atoms, int first, int last,
-                  std::uint16_t* found) {
+TESSERA_INLINE Vec3<Pack> load_row(const Columns& columns, int first) {
+  return {load<Floats>(columns.x + first), load<Floats>(columns.y + first), load<Floats>(columns.z + first)};
+}
+
+inline Found search(const SearchTask& task, Found found) {
+  const Candidates candidates = task.candidates;
+  const Pack radius2(task.radius * task.radius);
   Vec3<Pack> own[cluster_size];
-  for (int i = 0; i < cluster_size; ++i) own[i] = broadcast(cluster[i < cluster_atoms ? i : 0]);
-  const Pack radius2(radius * radius);
-  std::uint16_t* end = found;
-  for (int j = first; j < last; j += width) {
-    const Vec3<Pack> row{load<Floats>(atoms.x + j), load<Floats>(atoms.y + j), load<Floats>(atoms.z + j)};
-    Pack least = norm2(row - own[0]);
-    TESSERA_UNROLL
-    for (int i = 1; i < cluster_size; ++i) least = lesser(least, norm2(row - own[i]));
-    end = append_lanes(end, j, lane_bits(least < radius2));
+  for (int i = 0; i < cluster_size; ++i) own[i] = broadcast(task.cluster[i]);
+  Box<Pack> box = box_at(own[0]);
+  for (const Vec3<Pack>& atom : own) box.include(atom);
+
+  std::uint16_t rows[most_slots / width + widest_row];
+  std::uint16_t* rows_end = rows;
+  for (int row = task.first_row; row < task.last_row; row += width) {
+    const Pack gap2 = box.gap2({load_row(candidates.low, row), load_row(candidates.high, row)});
+    rows_end = append_lanes(rows_end, row, lane_bits(gap2 < radius2));
   }
-  while (end > found && end[-1] >= last) --end;
-  return static_cast<int>(end - found);
+  while (rows_end > rows && rows_end[-1] >= task.last_row) --rows_end;
+
+  // Appending has a loop of its own, since loads may have to wait for the addresses of earlier stores.
+  Lanes with_lj[most_slots / width], plain[most_slots / width];
+  for (int n = 0; n < rows_end - rows; ++n) {
+    const int row = rows[n];
+    const Vec3<Pack> atoms = load_row(candidates.atoms, row * width);
+    Pack least = norm2(atoms - own[0]);
+    TESSERA_UNROLL
+    for (int i = 1; i < cluster_size; ++i) least = lesser(least, norm2(atoms - own[i]));
+    const unsigned near = lane_bits(least < radius2) & ~task.skipped[row];
+    task.used[row] |= near;
+    with_lj[n] = near & candidates.with_lj[row];
+    plain[n] = near & ~candidates.with_lj[row];
+  }
+  for (int n = 0; n < rows_end - rows; ++n) {
+    const int first = rows[n] * width;
+    const unsigned lj_lanes = with_lj[n], plain_lanes = plain[n];
+    found = {append_lanes(found.with_lj, first, lj_lanes), append_lanes(found.plain, first, plain_lanes)};
+  }
+  return found;
 }
 
 }  // namespace tessera::cpu::TESSERA_INSTRUCTION_SET

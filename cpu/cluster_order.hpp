@@ -1,0 +1,30 @@
+// The atoms of each patch in an order in which every eight lie close together.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "cpu/pair_kernels.hpp"
+#include "domain/scene.hpp"
+
+namespace tessera::cpu {
+
+/// Covers the shells of the owned patches. A patch has the same order on every rank that holds it.
+class ClusterOrder {
+ public:
+  explicit ClusterOrder(const Scene& scene);
+
+  /// Each cluster is sorted by falling LJ type. The images are not set.
+  std::span<const Slot> of(int local_patch) const {
+    return std::span(slots_).subspan(first_atom_[local_patch], first_atom_[local_patch + 1] - first_atom_[local_patch]);
+  }
+  /// One more than the greatest local patch number of any shell.
+  int local_patches() const { return local_patches_; }
+
+ private:
+  const std::int32_t* first_atom_;
+  int local_patches_ = 0;
+  std::vector<Slot> slots_;
+};
+
+}  // namespace tessera::cpu
