@@ -2,9 +2,12 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <chrono>
+#include <cstdio>
 #include <map>
 #include <numeric>
 #include <random>
+#include <thread>
 
 #include "core/error.hpp"
 #include "tests/comm/rig/rig.hpp"
@@ -69,7 +72,11 @@ TEST_P(EveryTransport, ChannelFollowsPlansThatGrowShrinkAndEmpty) {
 TEST_P(EveryTransport, SenderThatHearsNothingDoesNotOverwriteUnreadRounds) {
   CheckedChannel channel(rig());
   channel.plan([](int from, int to) { return from == 0 && to != 0 ? 5001 : 0; });
-  for (int round = 0; round < rounds(100); ++round) channel.round();
+  for (int round = 0; round < rounds(50); ++round) {
+    channel.start();
+    if (self != 0) std::this_thread::sleep_for(std::chrono::milliseconds(2));  // lets the sender run ahead
+    channel.finish();
+  }
   EXPECT_EQ(channel.wrong_words(), 0);
 }
 
