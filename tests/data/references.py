@@ -59,7 +59,9 @@ def relax(system: Any, positions: Any, box: Any, steps: int) -> Any:
     openmm.LocalEnergyMinimizer.minimize(context, 50, 100)
     context.setVelocitiesToTemperature(300, 1)
     integrator.step(steps)
-    return context.getState(getPositions=True, getVelocities=True, getParameters=True, enforcePeriodicBox=box is not None)
+    return context.getState(
+        getPositions=True, getVelocities=True, getParameters=True, enforcePeriodicBox=box is not None
+    )
 
 
 def _lennard_jones_of(system: Any, force: Any, positions: Any, box: Any) -> float:
@@ -79,8 +81,14 @@ def _lennard_jones_of(system: Any, force: Any, positions: Any, box: Any) -> floa
     return context.getState(getEnergy=True).getPotentialEnergy().value_in_unit(unit.kilojoule_per_mole)
 
 
-def write_case(folder: Path, system: Any, positions: Any, box: Any, options: Mapping[str, object],
-               terms: Mapping[str, str] | None = None) -> None:
+def write_case(
+    folder: Path,
+    system: Any,
+    positions: Any,
+    box: Any,
+    options: Mapping[str, object],
+    terms: Mapping[str, str] | None = None,
+) -> None:
     """Writes case.ini from `options`, and reference.json and forces.txt.gz from `system`.
 
     `positions` and `box` (None without one) must be as read back from the case's files, with whole molecules.

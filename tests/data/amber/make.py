@@ -49,7 +49,9 @@ def convert_to_charmm(parm: Any) -> Any:
     structure.cmaps.append(parmed.Cmap(*atoms(4, 6, 8, 14, 16)))
     structure.save("system.psf")
     folder = Path(os.environ["AMBERHOME"], "dat/chamber")
-    parameters = parmed.charmm.CharmmParameterSet(*(str(folder / n) for n in ("top_all36_prot.rtf", "par_all36_prot.prm")))
+    parameters = parmed.charmm.CharmmParameterSet(
+        *(str(folder / n) for n in ("top_all36_prot.rtf", "par_all36_prot.prm"))
+    )
     psf = parmed.charmm.CharmmPsfFile("system.psf")
     psf.load_parameters(parameters)
     return parmed.amber.ConvertFromPSF(psf, parameters)
@@ -66,16 +68,19 @@ CASES = {
     "vacuum": Case(f"{TIP3P}; {DIPEPTIDE}"),
     "dipeptide": Case(f"{TIP3P}; {DIPEPTIDE}; solvatebox m TIP3PBOX 5.8 iso"),
     "octahedron": Case(f"{TIP3P}; {DIPEPTIDE}; solvateoct m TIP3PBOX 8; addions m Na+ 1"),
-    "ff19sb-opc": Case(f"source leaprc.protein.ff19SB; source leaprc.water.opc; {DIPEPTIDE}; solvatebox m OPCBOX 7 iso"),
-    "opc-vacuum": Case(f"source leaprc.protein.ff14SB; source leaprc.water.opc; {DIPEPTIDE}; solvateshell m OPCBOX 2.2"),
+    "ff19sb-opc": Case(
+        f"source leaprc.protein.ff19SB; source leaprc.water.opc; {DIPEPTIDE}; solvatebox m OPCBOX 7 iso"
+    ),
+    "opc-vacuum": Case(
+        f"source leaprc.protein.ff14SB; source leaprc.water.opc; {DIPEPTIDE}; solvateshell m OPCBOX 3.5"
+    ),
     "tip5p": Case(
         f"{TIP3P}; WAT = TP5; loadamberparams frcmod.tip5p; m = combine {{K+}}; solvatebox m TIP5PBOX 10;"
         "addionsrand m Cl- 1",
         parmed_loader=True,
     ),
     "dna": Case(
-        "source leaprc.DNA.OL21; source leaprc.water.spce; m = sequence {DG5 DA DC3};"
-        "addions m Na+ 0",
+        "source leaprc.DNA.OL21; source leaprc.water.spce; m = sequence {DG5 DA DC3};addions m Na+ 0",
         edit=weaken_sodium_on_phosphate,
     ),
     # Three force fields, each with its own 1-4 scaling.
@@ -114,10 +119,18 @@ def make(folder: Path, case: Case) -> None:
         case.edit(parmed.load_file("system.prmtop")).write_parm("system.prmtop")
     start = app.AmberInpcrdFile("system.rst7")
     periodic = start.boxVectors is not None
-    relaxing = build_system(case, True) if periodic else app.AmberPrmtopFile("system.prmtop").createSystem(constraints=app.HBonds)
+    relaxing = (
+        build_system(case, True)
+        if periodic
+        else app.AmberPrmtopFile("system.prmtop").createSystem(constraints=app.HBonds)
+    )
     write_restart(relax(relaxing, start.positions, start.boxVectors, 2000), periodic)
 
-    options: dict[str, object] = {"topology": "system.prmtop.gz", "coordinates": "system.rst7.gz", "lj-modifier": "none"}
+    options: dict[str, object] = {
+        "topology": "system.prmtop.gz",
+        "coordinates": "system.rst7.gz",
+        "lj-modifier": "none",
+    }
     if periodic:
         options |= {"electrostatics": "ewald", "cutoff": 0.9, "dispersion-correction": True, "constraints": "h-bonds"}
     else:
@@ -133,10 +146,19 @@ def make_netcdf_restarts(folder: Path) -> None:
     folder.mkdir(exist_ok=True)
     frame = f"trajin {HERE}/vacuum/system.rst7.gz\n"
     box = "box x 30 y 31 z 32 alpha 80 beta 90 gamma 100\n"
-    for name, frames, kind in [("64-bit-offset", 1, "ncrestart"), ("one-frame", 1, "netcdf"), ("two-frames", 2, "netcdf")]:
+    for name, frames, kind in [
+        ("64-bit-offset", 1, "ncrestart"),
+        ("one-frame", 1, "netcdf"),
+        ("two-frames", 2, "netcdf"),
+    ]:
         script = f"{frames * frame}{box}trajout {folder}/{name}.nc {kind}\n"
-        subprocess.run(["cpptraj", "-p", HERE / "vacuum/system.prmtop.gz"], input=script, text=True, check=True,
-                       stdout=subprocess.DEVNULL)
+        subprocess.run(
+            ["cpptraj", "-p", HERE / "vacuum/system.prmtop.gz"],
+            input=script,
+            text=True,
+            check=True,
+            stdout=subprocess.DEVNULL,
+        )
     for kind in ("classic", "cdf5"):
         subprocess.run(["nccopy", "-k", kind, folder / "64-bit-offset.nc", folder / f"{kind}.nc"], check=True)
 
