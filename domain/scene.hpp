@@ -80,11 +80,12 @@ struct PairModel {
   float list_radius;  // nm
 };
 
+inline constexpr float near_exclusion = 0.75F;  // cutoffs
+
 /// Pair lists mask an excluded pair only if it is near at the rebuild, so that it stays within the cutoff. A pair that
 /// is not near counts as any other, and its exclusion tuple takes that back. Both decide by this function.
 TESSERA_INLINE bool is_near_exclusion(const Frame& frame, const Fraction& a, const Fraction& b) {
-  constexpr float near = 0.75F;  // cutoffs
-  return norm2(frame.cutoffs(vec_cast<float>(difference(a, b)))) < near * near;
+  return norm2(frame.cutoffs(vec_cast<float>(difference(a, b)))) < near_exclusion * near_exclusion;
 }
 
 /// Which periodic image of an atom a patch sees: a whole number of quarter cells near its offset from the patch's

@@ -9,6 +9,7 @@
 #include <map>
 #include <memory>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "comm/cuda_check.hpp"
@@ -140,6 +141,8 @@ class Device {
   }
 
   void wait() { transport_.wait(stream()); }
+  /// For an event that no peer can hold up without the transport's own time limit ending the wait.
+  static void wait_for(const Event& event) { check(cudaEventSynchronize(event.get())); }
   cudaStream_t stream() const { return lanes_[lane_].stream.get(); }
 
   template <class Work>

@@ -1,0 +1,46 @@
+#include "domain/domain.hpp"
+#include "gpu/backend.hpp"
+#include "gpu/fft.cuh"
+#include "gpu/mesh_kernels.cuh"
+#include "gpu/pairs.cuh"
+#include "gpu/tuples.cuh"
+
+namespace tessera::gpu {
+namespace {
+
+struct Kernels {
+  using Exec = Device;
+  using Pairs = gpu::Pairs;
+  using Tuples = gpu::Tuples;
+  using MeshKernels = gpu::MeshKernels;
+  using Fft = gpu::Fft;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_backend(const BackendSetup& setup) {
+  return std::make_unique<Domain<Kernels>>(setup, setup.transport);
+}
+
+Devices find_devices() {
+  int count = 0;
+  if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
+    cudaGetLastError();
+    return {{}, status == cudaErrorInsufficientDriver ? "there is no NVIDIA driver, or it is older than this build's CUDA"
+                                                      : cudaGetErrorString(status)};
+  }
+  Devices devices;
+  for (int index = 0; index < count; ++index) {
+    cudaDeviceProp properties{};
+    char bus_id[32];
+    check(cudaGetDeviceProperties(&properties, index));
+    check(cudaDeviceGetPCIBusId(bus_id, sizeof bus_id, index));
+    devices.visible.push_back({properties.name, bus_id, 10 * properties.major + properties.minor,
+                               static_cast<std::int64_t>(properties.totalGlobalMem)});
+  }
+  return devices;
+}
+
+void use_device(int index) { check(cudaSetDevice(index)); }
+
+}  // namespace tessera::gpu

@@ -1,0 +1,265 @@
+// The pair kernel. A warp keeps a cluster's eight atoms in registers, and each lane takes one listed atom at a time.
+// Forces gather in shared memory as integers, and go to global memory once per chunk.
+#pragma once
+
+#include "gpu/pair_lists.cuh"
+#include "gpu/warp.cuh"
+
+namespace tessera::gpu {
+
+inline constexpr int max_pair_threads = 512;
+inline constexpr std::size_t pair_bytes_per_slot = sizeof(float4) + sizeof(Int3) + sizeof(std::uint16_t);
+
+struct PairArguments {
+  Scene scene;
+  PairModel model;
+  ListView lists;
+  int first_chunk;
+  bool virial;
+};
+
+/// Outside the loop, which it would otherwise crowd: hands a force too large for the shared sums to the 64-bit ones.
+__device__ __noinline__ inline void spill_pair_force(const PairArguments& a, int slot, float4 x, Float3 force) {
+  const int atom = a.lists.staged[std::size_t{a.first_chunk + blockIdx.x} * a.lists.slot_capacity + slot].atom;
+  if (atom < 0) return;
+  a.scene.forces.spill(atom, force);
+  if (!a.virial) return;
+#pragma unroll 1
+  for (int k = 0; k < Symmetric<float>::size; ++k) {
+    const float along = k == 2 ? x.z : k == 1 || k == 5 ? x.y : x.x;
+    const float component = k == 0 ? force.x : k == 1 || k == 3 ? force.y : force.z;
+    Tally<1> tally{a.scene.sums + term::virial + k};
+    tally.add(0, a.model.parameters.energy_unit * along * component);
+    atomic_add(&tally.totals->fine, tally.fine[0]);
+  }
+}
+
+template <CoulombForm Coulomb, LjForm Lj, bool Energies>
+class PairBlock {
+ public:
+  __device__ PairBlock(const PairArguments& arguments, float4* dynamic)
+      : a_(arguments),
+        p_(arguments.model.parameters),
+        staged_(a_.lists.staged + std::size_t{a_.first_chunk + blockIdx.x} * a_.lists.slot_capacity),
+        position_(dynamic),
+        force_(reinterpret_cast<std::int32_t*>(dynamic + a_.lists.slot_capacity)),
+        lj_type_(reinterpret_cast<std::uint16_t*>(force_ + 3 * a_.lists.slot_capacity)) {}
+
+  __device__ void run(int* next_cluster) {
+    const Chunk chunk = a_.lists.chunk[a_.first_chunk + blockIdx.x];
+    if (chunk.clusters == 0) return;
+    const ClusterList* headers = a_.lists.cluster + chunk.first_cluster;
+    int cluster = warp_index();
+    ClusterList list = cluster < chunk.clusters ? headers[cluster] : ClusterList{};
+    if (threadIdx.x == 0) *next_cluster = blockDim.x / warp_size;
+    stage(chunk);
+    __syncthreads();
+    while (cluster < chunk.clusters) {
+      add_cluster(cluster, list);
+      if constexpr (Energies) tally_energies();
+      cluster = warp_take(next_cluster);
+      if (cluster < chunk.clusters) list = headers[cluster];
+    }
+    if constexpr (Energies) {
+      coulomb_sum_.flush();
+      lj_sum_.flush();
+    }
+    __syncthreads();
+    flush(chunk.slots);
+    if (a_.virial) add_virial(chunk.slots);
+  }
+
+ private:
+  __device__ void stage(const Chunk& chunk) const {
+    constexpr int batch = 4;  // loads in flight
+    const Triangular<float> cutoffs = a_.scene.frame->cutoffs;
+    for (int start = threadIdx.x; start < chunk.slots; start += batch * blockDim.x) {
+      StagedAtom entry[batch];
+      Particle particle[batch];
+#pragma unroll
+      for (int k = 0; k < batch; ++k) entry[k] = staged_[min(start + k * static_cast<int>(blockDim.x), chunk.slots - 1)];
+#pragma unroll
+      for (int k = 0; k < batch; ++k) particle[k] = a_.scene.particle[max(entry[k].atom, 0)];
+#pragma unroll
+      for (int k = 0; k < batch; ++k) {
+        const int slot = start + k * blockDim.x;
+        if (slot >= chunk.slots) break;
+        const Float3 x = staged_position(cutoffs, chunk.centre, entry[k].image, particle[k].position);
+        position_[slot] = entry[k].atom < 0 ? padding_position(slot) : float4{x.x, x.y, x.z, particle[k].charge * p_.charge_scale};
+        lj_type_[slot] = entry[k].lj_type;
+        force_[3 * slot] = force_[3 * slot + 1] = force_[3 * slot + 2] = 0;
+      }
+    }
+  }
+
+  __device__ __forceinline__ void add_cluster(int cluster, const ClusterList& list) {
+    const std::uint16_t* entries = a_.lists.rows + std::size_t{list.first_row} * warp_size + lane_index();
+    int upcoming = __ldcs(entries);
+    unsigned upcoming_mask = __ldcs(entries + list.rows * warp_size);
+    const auto next_slot = [&] {
+      entries += warp_size;
+      const int slot = upcoming;
+      upcoming = __ldcs(entries);  // past the end of the last list there are spare rows
+      return slot;
+    };
+#pragma unroll
+    for (int i = 0; i < cluster_size; ++i) {
+      own_[i] = position_[cluster * cluster_size + i];
+      own_force_[i] = {};
+      lj_row_[i] = lj_type_[cluster * cluster_size + i] * a_.model.lj_types;
+    }
+
+    int row = 0;
+    for (; row < list.masked_rows; ++row) {
+      const int slot = next_slot();
+      const unsigned mask = upcoming_mask;
+      if (row + 1 < list.masked_rows) upcoming_mask = __ldcs(entries + list.rows * warp_size);
+      // Pairs within the cluster come up twice, once for each atom.
+      const bool twice = slot / cluster_size == cluster;
+      const Float3 force = interact<true, cluster_size>(slot, mask, twice ? 0.5F : 1.0F);
+      if (!twice) add_force(slot, force);
+    }
+    if (list.lj_atoms > cluster_size / 2) {
+      for (; row < list.lj_rows; ++row) add_row<cluster_size>(next_slot());
+    } else {
+      for (; row < list.lj_rows; ++row) add_row<cluster_size / 2>(next_slot());
+    }
+    for (; row < list.rows; ++row) add_row<0>(next_slot());
+    add_own_forces(cluster);
+  }
+
+  template <int LjAtoms>
+  __device__ __forceinline__ void add_row(int slot) {
+    add_force(slot, interact<false, LjAtoms>(slot, 0, 1.0F));
+  }
+
+  /// The cluster against one atom, on which it returns the force.
+  template <bool Masked, int LjAtoms>
+  __device__ __forceinline__ Float3 interact(int slot, unsigned mask, float energy_weight) {
+    const float4 other = position_[slot];
+    const LjPair* lj_column = a_.model.lj + (LjAtoms > 0 ? lj_type_[slot] : 0);
+    Float3 force{};
+#pragma unroll
+    for (int i = 0; i < cluster_size; ++i) {
+      const Float3 d{own_[i].x - other.x, own_[i].y - other.y, own_[i].z - other.z};
+      const float r2 = saturate(norm2(d));
+      const bool excluded = Masked && (mask >> i & 1) != 0;
+      const float inv_r = excluded ? 0.0F : inverse_sqrt(Energies ? fmaxf(r2, p_.least_r2) : r2);
+      float charges = own_[i].w * other.w;
+      if (Coulomb == CoulombForm::general && excluded) charges *= p_.excluded_weight;
+      const PairTerm<float> coulomb = screened_coulomb<Coulomb>(p_, r2, inv_r);
+      float force_over_r = charges * coulomb.force_over_r;
+      if constexpr (Energies) coulomb_ = fmaf(energy_weight * charges, coulomb.energy, coulomb_);
+      if (i < LjAtoms) {
+        const float2 c = __ldg(reinterpret_cast<const float2*>(lj_column + lj_row_[i]));
+        const PairTerm<float> lj = lennard_jones<Lj>(p_, r2, inv_r, c.x, c.y, force_over_r);
+        force_over_r = lj.force_over_r;
+        if (Energies && !excluded) lj_ = fmaf(energy_weight, lj.energy, lj_);
+      }
+      own_force_[i] = mul_add(force_over_r, d, own_force_[i]);
+      force = mul_add(-force_over_r, d, force);
+    }
+    return force;
+  }
+
+  __device__ __forceinline__ void add_force(int slot, const Float3& force) const {
+    if (!is_narrow(force)) [[unlikely]] {
+      return spill_pair_force(a_, slot, position_[slot], force);
+    }
+    atomicAdd(force_ + 3 * slot, round_to_int(force.x));
+    atomicAdd(force_ + 3 * slot + 1, round_to_int(force.y));
+    atomicAdd(force_ + 3 * slot + 2, round_to_int(force.z));
+  }
+
+  /// Sums 24 values over the warp in 24 shuffles: each step halves the values that a lane is left with.
+  __device__ __forceinline__ void add_own_forces(int cluster) {
+    const auto fold = [](float low, float high, int bit) {
+      const bool upper = (lane_index() & bit) != 0;
+      return (upper ? high : low) + __shfl_xor_sync(all_lanes, upper ? low : high, bit);
+    };
+#pragma unroll
+    for (int half = cluster_size / 2; half > 0; half /= 2) {
+#pragma unroll
+      for (int i = 0; i < half; ++i) {
+        const Float3 low = own_force_[i], high = own_force_[i + half];
+        own_force_[i] = {fold(low.x, high.x, 4 * half), fold(low.y, high.y, 4 * half), fold(low.z, high.z, 4 * half)};
+      }
+    }
+    const Float3 sum = own_force_[0];
+    const float value = fold(fold(sum.x, sum.z, 2), fold(sum.y, 0.0F, 2), 1);
+    const int slot = cluster * cluster_size + lane_index() / 4, axis = lane_index() % 4;
+    if (fabsf(value) < narrow_limit) {
+      if (axis < 3) atomicAdd(force_ + 3 * slot + axis, round_to_int(value));
+    } else {
+      spill_pair_force(a_, slot, position_[slot], {axis == 0 ? value : 0, axis == 1 ? value : 0, axis == 2 ? value : 0});
+    }
+  }
+
+  __device__ void tally_energies() {
+    coulomb_sum_.add(0, p_.energy_unit * coulomb_);
+    lj_sum_.add(0, p_.energy_unit * lj_);
+    coulomb_ = lj_ = 0;
+  }
+
+  /// Four lanes to an atom, so that a warp's additions fall in few memory sectors.
+  __device__ void flush(int slots) const {
+    constexpr int batch = 8;
+    const int axis = threadIdx.x % 4, stride = blockDim.x / 4;
+    if (axis == 3) return;
+    for (int start = threadIdx.x / 4; start < slots; start += batch * stride) {
+      int atom[batch];
+#pragma unroll
+      for (int k = 0; k < batch; ++k) atom[k] = start + k * stride < slots ? staged_[start + k * stride].atom : -1;
+#pragma unroll
+      for (int k = 0; k < batch; ++k) {
+        if (atom[k] < 0) continue;
+        const int value = force_[3 * (start + k * stride) + axis];
+        if (value != 0) atomicAdd(&a_.scene.forces.narrow[atom[k]].x + axis, value);
+      }
+    }
+  }
+
+  /// The sum of x (x) F over slots, in whole numbers, so that it does not depend on how forces are split over chunks.
+  __device__ void add_virial(int slots) const {
+    const float scale = p_.cutoff * static_cast<float>(ExactSum::quanta_per_unit / quanta_per_force);
+    Symmetric<std::int64_t> virial{};
+    for (int slot = threadIdx.x; slot < slots; slot += blockDim.x) {
+      const float4 x = position_[slot];
+      const Int3 at{round_to_int(scale * x.x), round_to_int(scale * x.y), round_to_int(scale * x.z)};
+      add_outer(virial, vec_cast<std::int64_t>(at), Long3{force_[3 * slot], force_[3 * slot + 1], force_[3 * slot + 2]});
+    }
+    Tally<Symmetric<float>::size> tally{a_.scene.sums + term::virial};
+#pragma unroll
+    for (int k = 0; k < Symmetric<float>::size; ++k) tally.fine[k] = virial.value[k];
+    tally.flush();
+  }
+
+  const PairArguments& a_;
+  const PairParameters& p_;
+  const StagedAtom* staged_;
+  // In shared memory, by slot.
+  float4* position_;  // w is the scaled charge
+  std::int32_t* force_;
+  std::uint16_t* lj_type_;
+  // The present cluster.
+  float4 own_[cluster_size];
+  Float3 own_force_[cluster_size];
+  unsigned lj_row_[cluster_size];
+  float coulomb_ = 0, lj_ = 0;
+  Tally<1> coulomb_sum_{a_.scene.sums + term::coulomb}, lj_sum_{a_.scene.sums + term::lj};
+};
+
+/// The bound on threads stands for one on registers: 96, or 128 with energies.
+template <CoulombForm Coulomb, LjForm Lj, bool Energies>
+__global__ void __launch_bounds__(Energies ? max_pair_threads : 640, 1) add_pair_forces(const __grid_constant__ PairArguments arguments) {
+  extern __shared__ float4 dynamic[];
+  __shared__ int next_cluster;
+  PairBlock<Coulomb, Lj, Energies>(arguments, dynamic).run(&next_cluster);
+}
+
+using PairKernel = void (*)(PairArguments);
+
+/// Defined apart from the list builder, so that the two compile in parallel.
+PairKernel pair_kernel(const PairParameters& parameters, bool energies);
+
+}  // namespace tessera::gpu

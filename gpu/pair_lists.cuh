@@ -1,0 +1,65 @@
+// The layout of the GPU's pair lists.
+//
+// A block works on a chunk: some or all of a patch's clusters. It stages the atoms that they may touch in shared
+// memory, and lists name those by slot. A cluster's list depends only on its patch's shell, never on how the patch is
+// cut into chunks, so chunks can suit the device and the number of ranks without changing any bits.
+#pragma once
+
+#include <cstdint>
+
+#include "domain/scene.hpp"
+#include "gpu/item_kernels.cuh"
+
+namespace tessera::gpu {
+
+inline constexpr int cluster_size = 8;
+
+/// A chunk's slots hold its patch's atoms in cluster order from its first cluster on, then the shell's atoms within
+/// reach in storage order, then a warp's worth of padding.
+struct alignas(8) StagedAtom {
+  std::int32_t atom;  // -1 for padding
+  std::uint16_t lj_type;
+  Image image;
+};
+
+struct alignas(16) Chunk {
+  Fraction centre;
+  std::int32_t first_cluster;
+  std::int32_t clusters, slots;
+};
+
+/// A list is rows of 32 slots: those that need masks, then those with Lennard-Jones terms, then the rest. A row of
+/// masks follows for each of the first, with bit i set where atom i of the cluster is excluded.
+struct alignas(8) ClusterList {
+  std::uint32_t first_row;
+  std::uint8_t masked_rows, lj_rows, rows;  // cumulative
+  std::uint8_t lj_atoms;  // the cluster's atoms with Lennard-Jones terms, which come first
+};
+inline constexpr int max_slots = 255 * warp_size;
+
+struct ListStatus {
+  std::uint32_t rows;  // needed, whether or not they fitted
+  std::int32_t slots;  // the most that a chunk needs
+  std::int32_t overflowed;
+};
+
+struct ListView {
+  int chunks_per_patch, slot_capacity;
+  std::uint32_t row_capacity;
+  std::int32_t* atom_at;  // the patches' atoms in cluster order
+  std::int32_t* place_of;  // its inverse, counted within the patch
+  Chunk* chunk;
+  StagedAtom* staged;  // slot_capacity per chunk
+  ClusterList* cluster;
+  std::uint16_t* rows;
+  ListStatus* status;
+  std::int32_t* host_overflowed;  // in mapped host memory
+};
+
+/// Leaves room for each patch's partial cluster without a scan.
+TESSERA_INLINE int first_cluster_of(int patch, int first_atom) { return first_atom / cluster_size + patch; }
+
+/// Padding lies far from everything, other padding included.
+__device__ inline float4 padding_position(int slot) { return {64.0F + 2.0F * static_cast<float>(slot), 0, 0, 0}; }
+
+}  // namespace tessera::gpu

@@ -1,0 +1,125 @@
+#include <algorithm>
+#include <cstdlib>
+#include <stdexcept>
+
+#include "gpu/clusters.cuh"
+#include "gpu/list_builder.cuh"
+#include "gpu/pair_kernel.cuh"
+#include "gpu/pairs.cuh"
+
+namespace tessera::gpu {
+namespace {
+
+int knob(const char* name, int fallback) { const char* v = std::getenv(name); return v ? std::atoi(v) : fallback; }  // TUNING
+
+constexpr int spare_rows = 2;  // the kernel reads ahead
+constexpr std::size_t static_shared_bytes = 1024;
+
+struct CountRows {
+  Scene scene;
+  const ClusterList* cluster;
+  std::int32_t* per_patch;
+
+  __device__ void operator()(int patch) const {
+    const int first = scene.first_atom[patch], clusters = divide_up(scene.first_atom[patch + 1] - first, cluster_size);
+    int rows = 0;
+    for (int c = 0; c < clusters; ++c) rows += cluster[first_cluster_of(patch, first) + c].rows;
+    per_patch[patch] = rows * warp_size;
+  }
+};
+
+__global__ void mark_staged(const ListView lists, int home_atoms, std::int32_t* used) {
+  const StagedAtom* staged = lists.staged + std::size_t{blockIdx.x} * lists.slot_capacity;
+  for (int slot = threadIdx.x; slot < lists.chunk[blockIdx.x].slots; slot += blockDim.x) {
+    if (staged[slot].atom >= home_atoms) used[staged[slot].atom] = 1;
+  }
+}
+
+}  // namespace
+
+Pairs::Pairs(Device& device, const PairModel& model)
+    : device_(device), model_(model), host_overflowed_(make_pinned(sizeof(std::int32_t))), built_(make_event()) {
+  *static_cast<std::int32_t*>(host_overflowed_.get()) = 0;
+  status_.reserve(1);
+  device_.zero(status_.data(), 1);
+  rows_.reserve(spare_rows * warp_size);
+}
+
+ListView Pairs::view() const {
+  return {chunks_per_patch_, slot_capacity_,   static_cast<std::uint32_t>(rows_.capacity() / warp_size - spare_rows),
+          atom_at_.data(),   place_of_.data(), chunks_.data(),
+          staged_.data(),    clusters_.data(), rows_.data(),
+          status_.data(),    static_cast<std::int32_t*>(host_overflowed_.get())};
+}
+
+void Pairs::build(const Scene& scene) {
+  patches_ = scene.patches;
+  home_atoms_ = scene.home_atoms;
+  if (patches_ == 0) return;
+  // A small system is cut finer, so that every multiprocessor has work.
+  const int multiprocessors = device_.properties().multiProcessorCount;
+  chunks_per_patch_ = std::max(least_chunks_, knob("T_CHUNKS", std::min(multiprocessors / patches_, 16)));
+  const int chunks = patches_ * chunks_per_patch_;
+  atom_at_.reserve(home_atoms_);
+  place_of_.reserve(home_atoms_);
+  chunks_.reserve(chunks);
+  staged_.reserve(static_cast<std::size_t>(chunks) * slot_capacity_);
+  clusters_.reserve(first_cluster_of(patches_, home_atoms_));
+
+  int warps = knob("T_BUILD_WARPS", chunks > 2 * multiprocessors ? 8 : ListBuilder::max_threads / warp_size);
+  while (ListBuilder::shared_bytes(slot_capacity_, warps) + static_shared_bytes > device_.properties().sharedMemPerBlockOptin) --warps;
+  device_.launch(form_clusters, patches_, clusters::threads, 0, scene, view());
+  device_.launch(build_lists, chunks, warps * warp_size, ListBuilder::shared_bytes(slot_capacity_, warps), scene, view(),
+                 model_.list_radius / model_.parameters.cutoff);
+}
+
+void Pairs::mark_built() { check(cudaEventRecord(built_.get(), device_.stream())); }
+
+bool Pairs::complete() {
+  device_.wait_for(built_);
+  auto* flag = static_cast<volatile std::int32_t*>(host_overflowed_.get());
+  if (*flag == 0) return true;
+  const ListStatus status = device_.download(status_.data(), 1)[0];
+  *flag = 0;
+  device_.forget();
+  if (status.slots > greatest_slot_capacity()) {
+    constexpr int most_chunks = 256;
+    if (chunks_per_patch_ >= most_chunks) {
+      throw std::runtime_error("too many atoms lie within the cutoff for this GPU's shared memory; use a shorter cutoff or the CPU back end");
+    }
+    least_chunks_ = 2 * chunks_per_patch_;
+  } else if (status.slots > slot_capacity_) {
+    slot_capacity_ = std::min(divide_up(status.slots + status.slots / 16, warp_size) * warp_size, greatest_slot_capacity());
+  }
+  rows_.reserve((std::size_t{status.rows} + spare_rows) * warp_size);
+  return false;
+}
+
+int Pairs::greatest_slot_capacity() const {
+  const std::size_t bytes = device_.properties().sharedMemPerBlockOptin - static_shared_bytes;
+  return std::min(static_cast<int>(bytes / pair_bytes_per_slot) / warp_size * warp_size, max_slots);
+}
+
+// Registers allow 20 warps on a multiprocessor. They are shared out over the blocks that will be resident.
+int Pairs::pair_warps() const {
+  const cudaDeviceProp& device = device_.properties();
+  const auto fit = static_cast<int>(device.sharedMemPerMultiprocessor / (slot_capacity_ * pair_bytes_per_slot + 2 * static_shared_bytes));
+  const int resident = std::clamp(std::min(fit, divide_up(patches_ * chunks_per_patch_, device.multiProcessorCount)), 1, 4);
+  return knob("T_WARPS", resident == 1 ? 12 : 20 / resident);
+}
+
+void Pairs::add_forces(const Scene& scene, PatchRange range, Wanted wanted) {
+  const PairArguments arguments{scene, model_, view(), range.first * chunks_per_patch_, wanted != Wanted::forces};
+  device_.launch(pair_kernel(model_.parameters, wanted == Wanted::energies), range.count * chunks_per_patch_,
+                 pair_warps() * warp_size, slot_capacity_ * pair_bytes_per_slot, arguments);
+}
+
+void Pairs::count_work(const Scene& scene, std::int32_t* per_patch) {
+  device_.for_each(scene.patches, CountRows{scene, clusters_.data(), per_patch});
+}
+
+void Pairs::mark_used(const Scene& scene, std::int32_t* used) {
+  device_.launch(mark_staged, scene.patches * chunks_per_patch_, 256, 0, view(), scene.home_atoms, used);
+}
+
+}  // namespace tessera::gpu

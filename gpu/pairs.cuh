@@ -1,0 +1,44 @@
+// Lennard-Jones and screened Coulomb forces on the GPU: owns the lists, and sizes and launches their kernels.
+// `cpu/pairs.hpp` documents the members that the back ends share.
+#pragma once
+
+#include "gpu/device.cuh"
+#include "gpu/pair_lists.cuh"
+
+namespace tessera::gpu {
+
+class Pairs {
+ public:
+  Pairs(Device& device, const PairModel& model);
+
+  void build(const Scene& scene);
+  void mark_built();
+  /// Waits for the marked build. If its lists did not fit, this grows the buffers, and the caller builds again.
+  bool complete();
+  const std::int32_t* overflowed() const { return &status_.data()->overflowed; }
+
+  void add_forces(const Scene& scene, PatchRange range, Wanted wanted);
+  void count_work(const Scene& scene, std::int32_t* per_patch);
+  void mark_used(const Scene& scene, std::int32_t* used);
+
+ private:
+  ListView view() const;
+  int greatest_slot_capacity() const;
+  int pair_warps() const;
+
+  Device& device_;
+  PairModel model_;
+  int patches_ = 0, home_atoms_ = 0;
+  int least_chunks_ = 1;  // per patch, for its stage to fit in shared memory
+  int chunks_per_patch_ = 1, slot_capacity_ = warp_size;
+  DeviceArray<std::int32_t> atom_at_, place_of_;
+  DeviceArray<Chunk> chunks_;
+  DeviceArray<StagedAtom> staged_;
+  DeviceArray<ClusterList> clusters_;
+  DeviceArray<std::uint16_t> rows_;
+  DeviceArray<ListStatus> status_;
+  PinnedBytes host_overflowed_;
+  Event built_;
+};
+
+}  // namespace tessera::gpu

@@ -1,0 +1,86 @@
+// One block per patch. Forces on the atoms of its eight corners gather in shared memory, which spares global memory
+// nine atomic additions in ten.
+#include <algorithm>
+
+#include "gpu/tuples.cuh"
+#include "gpu/warp.cuh"
+
+namespace tessera::gpu {
+namespace {
+
+constexpr int threads = 256;
+
+template <bool Tallied>
+__global__ void __launch_bounds__(threads, Tallied ? 2 : 4) add_tuple_forces(const __grid_constant__ TupleScene s, int capacity) {
+  extern __shared__ std::int32_t sums[];
+  __shared__ int first_slot[corners + 1], slot_less_atom[corners];
+  const int patch = blockIdx.x;
+  int tuples = 0;
+  TupleKinds::for_each([&]<class Kind>(Kind) {
+    const auto [begin, end] = s.items<Kind>(patch);
+    tuples += end - begin;
+  });
+  if (tuples == 0) return;
+
+  if (const int corner = threadIdx.x; corner < warp_size) {
+    const int holder = s.scene.patch[patch].shell[shell_of_corner(corner % corners)];
+    const int first = s.scene.first_atom[holder], size = s.scene.first_atom[holder + 1] - first;
+    int end = size;
+    for (int distance = 1; distance < corners; distance *= 2) {
+      const int earlier = __shfl_up_sync(all_lanes, end, distance);
+      if (corner >= distance) end += earlier;
+    }
+    if (corner == 0) first_slot[0] = 0;
+    if (corner < corners) {
+      first_slot[corner + 1] = min(end, capacity);
+      slot_less_atom[corner] = end - size - first;
+    }
+  }
+  for (int k = threadIdx.x; k < 3 * capacity / 4; k += threads) reinterpret_cast<int4*>(sums)[k] = {};
+  __syncthreads();
+
+  const Triangular<float> nm = s.scene.frame->nm;
+  EvaluationTally tally{s.scene.sums};
+  const auto add_force = [&](AtomRef ref, const Float3& quanta) {
+    if (!is_narrow(quanta)) [[unlikely]] {
+      return s.scene.forces.spill(ref.atom(), quanta);
+    }
+    const Int3 rounded{round_to_int(quanta.x), round_to_int(quanta.y), round_to_int(quanta.z)};
+    const int slot = ref.atom() + slot_less_atom[ref.corner()];
+    if (slot >= capacity) return s.scene.forces.add_narrow(ref.atom(), rounded);
+    atomicAdd(sums + 3 * slot, rounded.x);
+    atomicAdd(sums + 3 * slot + 1, rounded.y);
+    atomicAdd(sums + 3 * slot + 2, rounded.z);
+  };
+  // Each kind starts at the warp where the last one ended.
+  unsigned taken = 0;
+  TupleKinds::for_each([&]<class Kind>(Kind) {
+    const auto [begin, end] = s.items<Kind>(patch);
+    for (int item = begin + (threadIdx.x - taken) % threads; item < end; item += threads) {
+      add_tuple<Kind, Tallied>(s, nm, item, tally, add_force);
+    }
+    taken += divide_up(end - begin, warp_size) * warp_size;
+  });
+  __syncthreads();
+  if constexpr (Tallied) tally.flush();
+
+  int corner = 0;
+  for (int slot = threadIdx.x; slot < first_slot[corners]; slot += threads) {
+    const Int3 sum{sums[3 * slot], sums[3 * slot + 1], sums[3 * slot + 2]};
+    if ((sum.x | sum.y | sum.z) == 0) continue;
+    while (slot >= first_slot[corner + 1]) ++corner;
+    s.scene.forces.add_narrow(slot - slot_less_atom[corner], sum);
+  }
+}
+
+}  // namespace
+
+void Tuples::add_forces(const TupleScene& s, Wanted wanted) {
+  if (s.tuples.layout.items() == s.tuples.layout.atoms()) return;
+  // Atoms past the capacity, in crowded patches, get their forces straight in global memory.
+  const int capacity = std::clamp(s.scene.home_atoms / s.scene.patches * (corners + 1), 1024, 3072) / 4 * 4;
+  device_.launch(wanted == Wanted::forces ? add_tuple_forces<false> : add_tuple_forces<true>, s.scene.patches, threads,
+                 capacity * sizeof(Int3), s, capacity);
+}
+
+}  // namespace tessera::gpu

@@ -1,0 +1,18 @@
+// The GPU's loop over bonded tuples.
+#pragma once
+
+#include "domain/tuple_forces.hpp"
+#include "gpu/device.cuh"
+
+namespace tessera::gpu {
+
+class Tuples {
+ public:
+  explicit Tuples(Device& device) : device_(device) {}
+  void add_forces(const TupleScene& s, Wanted wanted);
+
+ private:
+  Device& device_;
+};
+
+}  // namespace tessera::gpu

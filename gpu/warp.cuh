@@ -1,0 +1,46 @@
+// Collectives of a full warp.
+#pragma once
+
+#include <cstdint>
+
+#include "gpu/item_kernels.cuh"
+
+namespace tessera::gpu {
+
+__device__ inline int lane_index() { return threadIdx.x % warp_size; }
+__device__ inline int warp_index() { return threadIdx.x / warp_size; }
+
+/// How many of the lanes in `mask` come before this one.
+__device__ inline int lanes_before(unsigned mask) { return __popc(mask & ((1U << lane_index()) - 1)); }
+
+template <class T, class Combine>
+__device__ T warp_reduce(T value, Combine combine) {
+#pragma unroll
+  for (int distance = warp_size / 2; distance > 0; distance /= 2) {
+    value = combine(value, __shfl_xor_sync(all_lanes, value, distance));
+  }
+  return value;
+}
+
+__device__ inline int warp_sum(int value) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_add_sync(all_lanes, value);
+#else
+  return warp_reduce(value, [](int a, int b) { return a + b; });
+#endif
+}
+
+__device__ inline int warp_max(int value) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_max_sync(all_lanes, value);
+#else
+  return warp_reduce(value, [](int a, int b) { return max(a, b); });
+#endif
+}
+
+/// Hands out a block's next item to a whole warp.
+__device__ inline int warp_take(int* counter) {
+  return __shfl_sync(all_lanes, lane_index() == 0 ? atomicAdd(counter, 1) : 0, 0);
+}
+
+}  // namespace tessera::gpu
