@@ -26,8 +26,9 @@ Devices find_devices() {
   int count = 0;
   if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
     cudaGetLastError();
-    return {{}, status == cudaErrorInsufficientDriver ? "there is no NVIDIA driver, or it is older than this build's CUDA"
-                                                      : cudaGetErrorString(status)};
+    return {{},
+            status == cudaErrorInsufficientDriver ? "there is no NVIDIA driver, or it is older than this build's CUDA"
+                                                  : cudaGetErrorString(status)};
   }
   Devices devices;
   for (int index = 0; index < count; ++index) {

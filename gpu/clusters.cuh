@@ -58,7 +58,8 @@ __global__ void __launch_bounds__(clusters::threads) form_clusters(const Scene s
   const Fraction centre = scene.patch[blockIdx.x].centre;
   const Triangular<float> nm = scene.frame->nm;
   constexpr int middle = 1 << (30 - index_bits);
-  const float scale = 0x1p-32F * middle / fmaxf(fmaxf(nm.ax / scene.grid.size.x, nm.by / scene.grid.size.y), nm.cz / scene.grid.size.z) / 2;
+  const float scale = 0x1p-32F * middle /
+                      fmaxf(fmaxf(nm.ax / scene.grid.size.x, nm.by / scene.grid.size.y), nm.cz / scene.grid.size.z) / 2;
 
   for (int start = first; start < end; start += tile) {
     const int atoms = min(tile, end - start), count = divide_up(atoms, cluster_size);
@@ -88,7 +89,8 @@ __global__ void __launch_bounds__(clusters::threads) form_clusters(const Scene s
       }
     }
     __syncthreads();
-    const Cuts cuts(count, vec_cast<float>(Int3{bounds[0] + bounds[3] + 1, bounds[1] + bounds[4] + 1, bounds[2] + bounds[5] + 1}));
+    const Cuts cuts(
+        count, vec_cast<float>(Int3{bounds[0] + bounds[3] + 1, bounds[1] + bounds[4] + 1, bounds[2] + bounds[5] + 1}));
 
     for (int level = 0; level < 4; ++level) {
       for (int a = threadIdx.x; a < atoms; a += threads) key_at[place[a]] = key[level][a];

@@ -208,7 +208,8 @@ class ListBuilder {
       const unsigned bits = __ballot_sync(all_lanes, atom_[word * warp_size + lane_index()] >= has_lj_bit);
       if (lane_index() == 0) has_lj_[word] = bits;
     }
-    for (int k = lane_index(); k < words() * (warp_size / 4); k += warp_size) reinterpret_cast<unsigned*>(masks_)[k] = 0;
+    for (int k = lane_index(); k < words() * (warp_size / 4); k += warp_size)
+      reinterpret_cast<unsigned*>(masks_)[k] = 0;
     __syncthreads();
   }
 
@@ -319,17 +320,20 @@ class ListBuilder {
     std::uint16_t* entries = lists_.rows + std::size_t{list.first_row} * warp_size;
     std::uint16_t* entry_masks = entries + list.rows * warp_size;
     if (const int pad = (list.masked_rows - 1) * warp_size + lane_index(); pad >= masked) entry_masks[pad] = 0;
-    if (const int pad = (list.rows - 1) * warp_size + lane_index(); pad >= total) entries[pad] = real_slots_ + lane_index();
+    if (const int pad = (list.rows - 1) * warp_size + lane_index(); pad >= total)
+      entries[pad] = real_slots_ + lane_index();
 
     int next_masked = 0, next_lj = masked, next_plain = with_lj;
     const unsigned bit = 1U << lane_index();
     for (int base = 0; base < words(); base += warp_size) {
-      const bool listed = base + lane_index() < words() && (near_[base + lane_index()] | masked_[base + lane_index()]) != 0;
+      const bool listed =
+          base + lane_index() < words() && (near_[base + lane_index()] | masked_[base + lane_index()]) != 0;
       for (unsigned remaining = __ballot_sync(all_lanes, listed); remaining != 0; remaining &= remaining - 1) {
         const int word = base + __ffs(remaining) - 1, slot = word * warp_size + lane_index();
         const unsigned needs_mask = masked_[word], others = near_[word] & ~needs_mask;
         const unsigned lj = others & has_lj_[word], plain = others & ~lj;
-        if ((others & bit) != 0) entries[(lj & bit) != 0 ? next_lj + lanes_before(lj) : next_plain + lanes_before(plain)] = slot;
+        if ((others & bit) != 0)
+          entries[(lj & bit) != 0 ? next_lj + lanes_before(lj) : next_plain + lanes_before(plain)] = slot;
         next_lj += __popc(lj);
         next_plain += __popc(plain);
         if (needs_mask == 0) continue;
@@ -352,7 +356,7 @@ class ListBuilder {
   Triangular<float> cutoffs_;
   float radius_;
   Float3 normal_a_{}, normal_b_{};
-  int skipped_ = 0;  // home atoms before the chunk's first cluster
+  int skipped_ = 0;     // home atoms before the chunk's first cluster
   int real_slots_ = 0;  // without the last padding
   StagedAtom* staged_;
   // In shared memory: by slot, or one bit per slot. The last three are this warp's own.

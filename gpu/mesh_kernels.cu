@@ -63,7 +63,8 @@ struct Stencil {
           value = fmaf(potential, weight[2][k], value);
           by_z = fmaf(potential, slope[2][k], by_z);
         }
-        plane = {fmaf(weight[1][j], value, plane.x), fmaf(slope[1][j], value, plane.y), fmaf(weight[1][j], by_z, plane.z)};
+        plane = {fmaf(weight[1][j], value, plane.x), fmaf(slope[1][j], value, plane.y),
+                 fmaf(weight[1][j], by_z, plane.z)};
       }
       gradient = {fmaf(slope[0][i], plane.x, gradient.x), fmaf(weight[0][i], plane.y, gradient.y),
                   fmaf(weight[0][i], plane.z, gradient.z)};
@@ -81,7 +82,8 @@ class Piece {
 #pragma unroll
     for (int axis = 0; axis < 3; ++axis) {
       // Rounded to the nearest, in half points.
-      const int size = window_.size[axis], origin = (static_cast<int>(__umulhi(centre[axis], 2 * size)) - side_[axis] + Order) >> 1;
+      const int size = window_.size[axis],
+                origin = (static_cast<int>(__umulhi(centre[axis], 2 * size)) - side_[axis] + Order) >> 1;
       origin_[axis] = origin < 0 ? origin + size : origin;
     }
   }
@@ -213,9 +215,9 @@ __global__ void __launch_bounds__(threads, Order == 4 ? 4 : 2) gather_forces(con
 template <class Visitor>
 auto visit_order(int order, Visitor visit) {
   switch (order) {
-    case 4: return visit.template operator()<4>();
-    case 6: return visit.template operator()<6>();
-    case 8: return visit.template operator()<8>();
+    case 4: return visit(std::integral_constant<int, 4>{});
+    case 6: return visit(std::integral_constant<int, 6>{});
+    case 8: return visit(std::integral_constant<int, 8>{});
     default: throw std::logic_error("no mesh kernel has this spline order");
   }
 }
@@ -234,11 +236,11 @@ void launch(Device& device, void (*kernel)(Arguments), const Scene& scene, const
 }  // namespace
 
 void MeshKernels::spread(const Scene& scene, const MeshView& mesh) {
-  launch(device_, visit_order(mesh.order, []<int Order>() { return &spread_charges<Order>; }), scene, mesh);
+  launch(device_, visit_order(mesh.order, [](auto order) { return &spread_charges<order()>; }), scene, mesh);
 }
 
 void MeshKernels::gather(const Scene& scene, const MeshView& mesh) {
-  launch(device_, visit_order(mesh.order, []<int Order>() { return &gather_forces<Order>; }), scene, mesh);
+  launch(device_, visit_order(mesh.order, [](auto order) { return &gather_forces<order()>; }), scene, mesh);
 }
 
 }  // namespace tessera::gpu

@@ -10,6 +10,8 @@ namespace tessera::gpu {
 inline constexpr int max_pair_threads = 512;
 inline constexpr std::size_t pair_bytes_per_slot = sizeof(float4) + sizeof(Int3) + sizeof(std::uint16_t);
 
+inline constexpr int lj_stride = cluster_size / 2 + 1;  // in float4s per type; odd, to spread types over the banks
+
 struct PairArguments {
   Scene scene;
   PairModel model;
@@ -18,7 +20,7 @@ struct PairArguments {
   bool virial;
 };
 
-/// Outside the loop, which it would otherwise crowd: hands a force too large for the shared sums to the 64-bit ones.
+/// Hands a force too large for the shared sums to the 64-bit ones.
 __device__ __noinline__ inline void spill_pair_force(const PairArguments& a, int slot, float4 x, Float3 force) {
   const int atom = a.lists.staged[std::size_t{a.first_chunk + blockIdx.x} * a.lists.slot_capacity + slot].atom;
   if (atom < 0) return;
@@ -43,13 +45,15 @@ class PairBlock {
         staged_(a_.lists.staged + std::size_t{a_.first_chunk + blockIdx.x} * a_.lists.slot_capacity),
         position_(dynamic),
         force_(reinterpret_cast<std::int32_t*>(dynamic + a_.lists.slot_capacity)),
-        lj_type_(reinterpret_cast<std::uint16_t*>(force_ + 3 * a_.lists.slot_capacity)) {}
+        lj_type_(reinterpret_cast<std::uint16_t*>(force_ + 3 * a_.lists.slot_capacity)),
+        lj_table_(reinterpret_cast<float4*>(lj_type_ + a_.lists.slot_capacity) +
+                  warp_index() * a_.model.lj_types * lj_stride) {}
 
   __device__ void run(int* next_cluster) {
     const Chunk chunk = a_.lists.chunk[a_.first_chunk + blockIdx.x];
     if (chunk.clusters == 0) return;
     const ClusterList* headers = a_.lists.cluster + chunk.first_cluster;
-    int cluster = warp_index();
+    int cluster = __shfl_sync(all_lanes, warp_index(), 0);
     ClusterList list = cluster < chunk.clusters ? headers[cluster] : ClusterList{};
     if (threadIdx.x == 0) *next_cluster = blockDim.x / warp_size;
     stage(chunk);
@@ -77,7 +81,8 @@ class PairBlock {
       StagedAtom entry[batch];
       Particle particle[batch];
 #pragma unroll
-      for (int k = 0; k < batch; ++k) entry[k] = staged_[min(start + k * static_cast<int>(blockDim.x), chunk.slots - 1)];
+      for (int k = 0; k < batch; ++k)
+        entry[k] = staged_[min(start + k * static_cast<int>(blockDim.x), chunk.slots - 1)];
 #pragma unroll
       for (int k = 0; k < batch; ++k) particle[k] = a_.scene.particle[max(entry[k].atom, 0)];
 #pragma unroll
@@ -85,7 +90,8 @@ class PairBlock {
         const int slot = start + k * blockDim.x;
         if (slot >= chunk.slots) break;
         const Float3 x = staged_position(cutoffs, chunk.centre, entry[k].image, particle[k].position);
-        position_[slot] = entry[k].atom < 0 ? padding_position(slot) : float4{x.x, x.y, x.z, particle[k].charge * p_.charge_scale};
+        position_[slot] =
+            entry[k].atom < 0 ? padding_position(slot) : float4{x.x, x.y, x.z, particle[k].charge * p_.charge_scale};
         lj_type_[slot] = entry[k].lj_type;
         force_[3 * slot] = force_[3 * slot + 1] = force_[3 * slot + 2] = 0;
       }
@@ -102,12 +108,8 @@ class PairBlock {
       upcoming = __ldcs(entries);  // past the end of the last list there are spare rows
       return slot;
     };
-#pragma unroll
-    for (int i = 0; i < cluster_size; ++i) {
-      own_[i] = position_[cluster * cluster_size + i];
-      own_force_[i] = {};
-      lj_row_[i] = lj_type_[cluster * cluster_size + i] * a_.model.lj_types;
-    }
+    load_lj_table(cluster);
+    load_cluster(cluster);
 
     int row = 0;
     for (; row < list.masked_rows; ++row) {
@@ -125,7 +127,53 @@ class PairBlock {
       for (; row < list.lj_rows; ++row) add_row<cluster_size / 2>(next_slot());
     }
     for (; row < list.rows; ++row) add_row<0>(next_slot());
-    add_own_forces(cluster);
+    const float own = sum_own_forces();
+    if (__any_sync(all_lanes, largest_ >= narrow_limit)) [[unlikely]] {
+      spill_large_forces(cluster, list);
+    }
+    add_own_force(cluster, own);
+  }
+
+  /// The loop only notes that a force was too large for the shared sums, since handling that there would cost it
+  /// registers. This finds those forces again, takes back what they added, and hands them to the 64-bit sums.
+  __device__ __forceinline__ void spill_large_forces(int cluster, const ClusterList& list) {
+    const std::uint16_t* entries = a_.lists.rows + std::size_t{list.first_row} * warp_size + lane_index();
+#pragma unroll 1
+    for (int row = 0; row < list.rows; ++row) {
+      const int slot = entries[row * warp_size];
+      const unsigned mask = row < list.masked_rows ? entries[(list.rows + row) * warp_size] : 0;
+      load_cluster(cluster);
+      const Float3 force = interact<true, cluster_size>(slot, mask, 0.0F);
+      if (slot / cluster_size == cluster || !(largest_component(force) >= narrow_limit)) continue;
+#pragma unroll
+      for (int axis = 0; axis < 3; ++axis) atomicSub(force_ + 3 * slot + axis, round_to_int(force[axis]));
+      spill_pair_force(a_, slot, position_[slot], force);
+    }
+  }
+
+  __device__ __forceinline__ void load_cluster(int cluster) {
+#pragma unroll
+    for (int i = 0; i < cluster_size; ++i) {
+      own_[i] = position_[cluster * cluster_size + i];
+      own_force_[i] = {};
+    }
+    largest_ = 0;
+  }
+
+  __device__ __forceinline__ void load_lj_table(int cluster) const {
+    const int i = lane_index() % cluster_size, types = a_.model.lj_types;
+    const auto* row = reinterpret_cast<const float2*>(a_.model.lj) + lj_type_[cluster * cluster_size + i] * types;
+    __syncwarp();
+#pragma unroll 4
+    for (int type = lane_index() / cluster_size; type < types; type += warp_size / cluster_size) {
+      reinterpret_cast<float2*>(lj_table_ + type * lj_stride)[i] = __ldg(row + type);
+    }
+    __syncwarp();
+  }
+
+  /// Ignores NaN, which shows in the cluster's own forces too.
+  __device__ static float largest_component(const Float3& f) {
+    return fmaxf(fmaxf(fabsf(f.x), fabsf(f.y)), fabsf(f.z));
   }
 
   template <int LjAtoms>
@@ -137,7 +185,7 @@ class PairBlock {
   template <bool Masked, int LjAtoms>
   __device__ __forceinline__ Float3 interact(int slot, unsigned mask, float energy_weight) {
     const float4 other = position_[slot];
-    const LjPair* lj_column = a_.model.lj + (LjAtoms > 0 ? lj_type_[slot] : 0);
+    const float4* lj_entries = lj_table_ + (LjAtoms > 0 ? lj_type_[slot] * lj_stride : 0);
     Float3 force{};
 #pragma unroll
     for (int i = 0; i < cluster_size; ++i) {
@@ -151,7 +199,8 @@ class PairBlock {
       float force_over_r = charges * coulomb.force_over_r;
       if constexpr (Energies) coulomb_ = fmaf(energy_weight * charges, coulomb.energy, coulomb_);
       if (i < LjAtoms) {
-        const float2 c = __ldg(reinterpret_cast<const float2*>(lj_column + lj_row_[i]));
+        const float4 two = lj_entries[i / 2];
+        const float2 c = i % 2 == 0 ? float2{two.x, two.y} : float2{two.z, two.w};
         const PairTerm<float> lj = lennard_jones<Lj>(p_, r2, inv_r, c.x, c.y, force_over_r);
         force_over_r = lj.force_over_r;
         if (Energies && !excluded) lj_ = fmaf(energy_weight, lj.energy, lj_);
@@ -162,17 +211,16 @@ class PairBlock {
     return force;
   }
 
-  __device__ __forceinline__ void add_force(int slot, const Float3& force) const {
-    if (!is_narrow(force)) [[unlikely]] {
-      return spill_pair_force(a_, slot, position_[slot], force);
-    }
+  __device__ __forceinline__ void add_force(int slot, const Float3& force) {
+    largest_ = fmaxf(largest_, largest_component(force));
     atomicAdd(force_ + 3 * slot, round_to_int(force.x));
     atomicAdd(force_ + 3 * slot + 1, round_to_int(force.y));
     atomicAdd(force_ + 3 * slot + 2, round_to_int(force.z));
   }
 
-  /// Sums 24 values over the warp in 24 shuffles: each step halves the values that a lane is left with.
-  __device__ __forceinline__ void add_own_forces(int cluster) {
+  /// Sums 24 values over the warp in 24 shuffles: each step halves the values that a lane is left with. Lane
+  /// 4 i + axis ends with that component of atom i's force.
+  __device__ __forceinline__ float sum_own_forces() {
     const auto fold = [](float low, float high, int bit) {
       const bool upper = (lane_index() & bit) != 0;
       return (upper ? high : low) + __shfl_xor_sync(all_lanes, upper ? low : high, bit);
@@ -186,12 +234,16 @@ class PairBlock {
       }
     }
     const Float3 sum = own_force_[0];
-    const float value = fold(fold(sum.x, sum.z, 2), fold(sum.y, 0.0F, 2), 1);
+    return fold(fold(sum.x, sum.z, 2), fold(sum.y, 0.0F, 2), 1);
+  }
+
+  __device__ __forceinline__ void add_own_force(int cluster, float value) const {
     const int slot = cluster * cluster_size + lane_index() / 4, axis = lane_index() % 4;
     if (fabsf(value) < narrow_limit) {
       if (axis < 3) atomicAdd(force_ + 3 * slot + axis, round_to_int(value));
     } else {
-      spill_pair_force(a_, slot, position_[slot], {axis == 0 ? value : 0, axis == 1 ? value : 0, axis == 2 ? value : 0});
+      spill_pair_force(a_, slot, position_[slot],
+                       {axis == 0 ? value : 0, axis == 1 ? value : 0, axis == 2 ? value : 0});
     }
   }
 
@@ -226,7 +278,8 @@ class PairBlock {
     for (int slot = threadIdx.x; slot < slots; slot += blockDim.x) {
       const float4 x = position_[slot];
       const Int3 at{round_to_int(scale * x.x), round_to_int(scale * x.y), round_to_int(scale * x.z)};
-      add_outer(virial, vec_cast<std::int64_t>(at), Long3{force_[3 * slot], force_[3 * slot + 1], force_[3 * slot + 2]});
+      add_outer(virial, vec_cast<std::int64_t>(at),
+                Long3{force_[3 * slot], force_[3 * slot + 1], force_[3 * slot + 2]});
     }
     Tally<Symmetric<float>::size> tally{a_.scene.sums + term::virial};
 #pragma unroll
@@ -241,17 +294,19 @@ class PairBlock {
   float4* position_;  // w is the scaled charge
   std::int32_t* force_;
   std::uint16_t* lj_type_;
+  float4* lj_table_;  // this warp's: each type against the cluster's atoms
   // The present cluster.
   float4 own_[cluster_size];
   Float3 own_force_[cluster_size];
-  unsigned lj_row_[cluster_size];
+  float largest_;  // component of a listed atom's force
   float coulomb_ = 0, lj_ = 0;
   Tally<1> coulomb_sum_{a_.scene.sums + term::coulomb}, lj_sum_{a_.scene.sums + term::lj};
 };
 
 /// The bound on threads stands for one on registers: 96, or 128 with energies.
 template <CoulombForm Coulomb, LjForm Lj, bool Energies>
-__global__ void __launch_bounds__(Energies ? max_pair_threads : 640, 1) add_pair_forces(const __grid_constant__ PairArguments arguments) {
+__global__ void __launch_bounds__(Energies ? max_pair_threads : 640, 1)
+    add_pair_forces(const __grid_constant__ PairArguments arguments) {
   extern __shared__ float4 dynamic[];
   __shared__ int next_cluster;
   PairBlock<Coulomb, Lj, Energies>(arguments, dynamic).run(&next_cluster);

@@ -33,7 +33,7 @@ struct alignas(16) Chunk {
 struct alignas(8) ClusterList {
   std::uint32_t first_row;
   std::uint8_t masked_rows, lj_rows, rows;  // cumulative
-  std::uint8_t lj_atoms;  // the cluster's atoms with Lennard-Jones terms, which come first
+  std::uint8_t lj_atoms;                    // the cluster's atoms with Lennard-Jones terms, which come first
 };
 inline constexpr int max_slots = 255 * warp_size;
 
@@ -46,7 +46,7 @@ struct ListStatus {
 struct ListView {
   int chunks_per_patch, slot_capacity;
   std::uint32_t row_capacity;
-  std::int32_t* atom_at;  // the patches' atoms in cluster order
+  std::int32_t* atom_at;   // the patches' atoms in cluster order
   std::int32_t* place_of;  // its inverse, counted within the patch
   Chunk* chunk;
   StagedAtom* staged;  // slot_capacity per chunk

@@ -10,7 +10,10 @@
 namespace tessera::gpu {
 namespace {
 
-int knob(const char* name, int fallback) { const char* v = std::getenv(name); return v ? std::atoi(v) : fallback; }  // TUNING
+int knob(const char* name, int fallback) {
+  const char* v = std::getenv(name);
+  return v ? std::atoi(v) : fallback;
+}  // TUNING
 
 constexpr int spare_rows = 2;  // the kernel reads ahead
 constexpr std::size_t static_shared_bytes = 1024;
@@ -46,10 +49,17 @@ Pairs::Pairs(Device& device, const PairModel& model)
 }
 
 ListView Pairs::view() const {
-  return {chunks_per_patch_, slot_capacity_,   static_cast<std::uint32_t>(rows_.capacity() / warp_size - spare_rows),
-          atom_at_.data(),   place_of_.data(), chunks_.data(),
-          staged_.data(),    clusters_.data(), rows_.data(),
-          status_.data(),    static_cast<std::int32_t*>(host_overflowed_.get())};
+  return {chunks_per_patch_,
+          slot_capacity_,
+          static_cast<std::uint32_t>(rows_.capacity() / warp_size - spare_rows),
+          atom_at_.data(),
+          place_of_.data(),
+          chunks_.data(),
+          staged_.data(),
+          clusters_.data(),
+          rows_.data(),
+          status_.data(),
+          static_cast<std::int32_t*>(host_overflowed_.get())};
 }
 
 void Pairs::build(const Scene& scene) {
@@ -67,10 +77,12 @@ void Pairs::build(const Scene& scene) {
   clusters_.reserve(first_cluster_of(patches_, home_atoms_));
 
   int warps = knob("T_BUILD_WARPS", chunks > 2 * multiprocessors ? 8 : ListBuilder::max_threads / warp_size);
-  while (ListBuilder::shared_bytes(slot_capacity_, warps) + static_shared_bytes > device_.properties().sharedMemPerBlockOptin) --warps;
+  while (ListBuilder::shared_bytes(slot_capacity_, warps) + static_shared_bytes >
+         device_.properties().sharedMemPerBlockOptin)
+    --warps;
   device_.launch(form_clusters, patches_, clusters::threads, 0, scene, view());
-  device_.launch(build_lists, chunks, warps * warp_size, ListBuilder::shared_bytes(slot_capacity_, warps), scene, view(),
-                 model_.list_radius / model_.parameters.cutoff);
+  device_.launch(build_lists, chunks, warps * warp_size, ListBuilder::shared_bytes(slot_capacity_, warps), scene,
+                 view(), model_.list_radius / model_.parameters.cutoff);
 }
 
 void Pairs::mark_built() { check(cudaEventRecord(built_.get(), device_.stream())); }
@@ -85,33 +97,50 @@ bool Pairs::complete() {
   if (status.slots > greatest_slot_capacity()) {
     constexpr int most_chunks = 256;
     if (chunks_per_patch_ >= most_chunks) {
-      throw std::runtime_error("too many atoms lie within the cutoff for this GPU's shared memory; use a shorter cutoff or the CPU back end");
+      throw std::runtime_error(
+          "this GPU's shared memory cannot hold the atoms within a cutoff and the Lennard-Jones types; use a shorter "
+          "cutoff or the CPU back end");
     }
     least_chunks_ = 2 * chunks_per_patch_;
   } else if (status.slots > slot_capacity_) {
-    slot_capacity_ = std::min(divide_up(status.slots + status.slots / 16, warp_size) * warp_size, greatest_slot_capacity());
+    slot_capacity_ =
+        std::min(divide_up(status.slots + status.slots / 16, warp_size) * warp_size, greatest_slot_capacity());
   }
   rows_.reserve((std::size_t{status.rows} + spare_rows) * warp_size);
   return false;
 }
 
-int Pairs::greatest_slot_capacity() const {
-  const std::size_t bytes = device_.properties().sharedMemPerBlockOptin - static_shared_bytes;
-  return std::min(static_cast<int>(bytes / pair_bytes_per_slot) / warp_size * warp_size, max_slots);
+std::size_t Pairs::pair_shared_bytes(int slots, int warps) const {
+  return slots * pair_bytes_per_slot + sizeof(float4) * lj_stride * model_.lj_types * warps;
 }
 
-// Registers allow 20 warps on a multiprocessor. They are shared out over the blocks that will be resident.
+int Pairs::greatest_slot_capacity() const {
+  const std::size_t bytes = device_.properties().sharedMemPerBlockOptin - static_shared_bytes;
+  const std::size_t free = bytes - std::min(bytes, pair_shared_bytes(0, 1));
+  return std::min(static_cast<int>(free / pair_bytes_per_slot) / warp_size * warp_size, max_slots);
+}
+
+// Registers allow 20 warps on a multiprocessor. They are shared out over as many blocks as can be resident.
 int Pairs::pair_warps() const {
   const cudaDeviceProp& device = device_.properties();
-  const auto fit = static_cast<int>(device.sharedMemPerMultiprocessor / (slot_capacity_ * pair_bytes_per_slot + 2 * static_shared_bytes));
-  const int resident = std::clamp(std::min(fit, divide_up(patches_ * chunks_per_patch_, device.multiProcessorCount)), 1, 4);
-  return knob("T_WARPS", resident == 1 ? 12 : 20 / resident);
+  const auto fits = [&](int blocks, int warps) {
+    return blocks * (pair_shared_bytes(slot_capacity_, warps) + 2 * static_shared_bytes) <=
+           device.sharedMemPerMultiprocessor;
+  };
+  if (int w = knob("T_WARPS", 0)) return w;  // TUNING
+  for (int blocks = std::min(divide_up(patches_ * chunks_per_patch_, device.multiProcessorCount), 4); blocks > 1;
+       --blocks) {
+    if (fits(blocks, 20 / blocks)) return 20 / blocks;
+  }
+  int warps = 12;  // a lone block leaves room for the mesh kernels
+  while (warps > 1 && !fits(1, warps)) --warps;
+  return warps;
 }
 
 void Pairs::add_forces(const Scene& scene, PatchRange range, Wanted wanted) {
   const PairArguments arguments{scene, model_, view(), range.first * chunks_per_patch_, wanted != Wanted::forces};
   device_.launch(pair_kernel(model_.parameters, wanted == Wanted::energies), range.count * chunks_per_patch_,
-                 pair_warps() * warp_size, slot_capacity_ * pair_bytes_per_slot, arguments);
+                 pair_warps() * warp_size, pair_shared_bytes(slot_capacity_, pair_warps()), arguments);
 }
 
 void Pairs::count_work(const Scene& scene, std::int32_t* per_patch) {

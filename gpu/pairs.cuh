@@ -23,6 +23,7 @@ class Pairs {
 
  private:
   ListView view() const;
+  std::size_t pair_shared_bytes(int slots, int warps) const;
   int greatest_slot_capacity() const;
   int pair_warps() const;
 

@@ -11,7 +11,8 @@ namespace {
 constexpr int threads = 256;
 
 template <bool Tallied>
-__global__ void __launch_bounds__(threads, Tallied ? 2 : 4) add_tuple_forces(const __grid_constant__ TupleScene s, int capacity) {
+__global__ void __launch_bounds__(threads, Tallied ? 2 : 4)
+    add_tuple_forces(const __grid_constant__ TupleScene s, int capacity) {
   extern __shared__ std::int32_t sums[];
   __shared__ int first_slot[corners + 1], slot_less_atom[corners];
   const int patch = blockIdx.x;
