@@ -63,7 +63,8 @@ std::string upper_case(std::string_view text) {
 std::string in_quotes(std::string_view text) {
   constexpr std::size_t longest = 200;
   std::string shown(text.substr(0, longest));
-  std::ranges::replace_if(shown, [](char c) { return c < ' ' || c > '~'; }, '?');
+  std::ranges::replace_if(
+      shown, [](char c) { return c < ' ' || c > '~'; }, '?');
   return fmt::format("'{}{}'", shown, text.size() > longest ? "..." : "");
 }
 
