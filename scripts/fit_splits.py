@@ -160,7 +160,7 @@ def basis_errors(sample: Sample, order: int, degree: int, cutoff: float, points:
 def fit(errors: Array) -> Array:
     """The combination of the basis with a unit integral and the least error."""
     integrals = np.array([basis(power + 1).integ()(1) for power in range(errors.shape[1])])
-    triangle = np.linalg.qr(errors, mode="r")
+    triangle: Array = np.asarray(np.linalg.qr(errors, mode="r"))
     shape = np.linalg.solve(triangle, np.linalg.solve(triangle.T, integrals))
     return np.asarray(shape / (shape @ integrals))
 
