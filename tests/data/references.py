@@ -46,6 +46,12 @@ def _context(system: Any, integrator: Any, platform: str, positions: Any, box: A
     return context
 
 
+def _platform_for(box: Any) -> str:
+    """In a small skewed cell, the neighbour list of OpenMM 8.6's Reference platform misses pairs."""
+    skewed = box is not None and any(box[row][axis] / box[0][0] != 0 for row in (1, 2) for axis in range(row))
+    return "CPU" if skewed else "Reference"
+
+
 def relax(system: Any, positions: Any, box: Any, steps: int) -> Any:
     """The State after minimising and `steps` of 2 fs at 300 K, and at 1 bar if there is a box. Molecules stay whole."""
     system = copy.deepcopy(system)
@@ -77,7 +83,7 @@ def _lennard_jones_of(system: Any, force: Any, positions: Any, box: Any) -> floa
     if force.getNonbondedMethod() == force.PME:
         force.setNonbondedMethod(force.CutoffPeriodic)
     alone.addForce(force)
-    context = _context(alone, openmm.VerletIntegrator(0.001), "Reference", positions, box)
+    context = _context(alone, openmm.VerletIntegrator(0.001), _platform_for(box), positions, box)
     return context.getState(getEnergy=True).getPotentialEnergy().value_in_unit(unit.kilojoule_per_mole)
 
 
@@ -110,7 +116,7 @@ def write_case(
                 force.setEwaldErrorTolerance(3e-7)
             lennard_jones += _lennard_jones_of(system, force, positions, box)
 
-    context = _context(system, openmm.VerletIntegrator(0.001), "Reference", positions, box)
+    context = _context(system, openmm.VerletIntegrator(0.001), _platform_for(box), positions, box)
     energy: dict[str, float] = defaultdict(float, lj=lennard_jones, coulomb=-lennard_jones)
     forces = numpy.zeros((system.getNumParticles(), 3))
     for group, term in term_of_group.items():
@@ -120,7 +126,7 @@ def write_case(
     energy["potential"] = sum(energy.values())
 
     rows = [(0, 0, 0) if system.isVirtualSite(atom) else forces[atom] for atom in range(system.getNumParticles())]
-    method = f"OpenMM {openmm.__version__}, Reference platform, PME tolerance 3e-7 where it applies"
+    method = f"OpenMM {openmm.__version__}, {_platform_for(box)} platform, PME tolerance 3e-7 where it applies"
     reference = {"atoms": system.getNumParticles(), "energy": energy, "method": method}
     folder.mkdir(parents=True, exist_ok=True)
     lines = [f"{key} = {str(value).lower() if isinstance(value, bool) else value}\n" for key, value in options.items()]

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import parmed
-from openmm import app
+from openmm import OutOfPlaneSite, app
 from references import relax, write_case, write_gzipped
 
 HERE = Path(__file__).resolve().parent
@@ -61,7 +61,7 @@ def convert_to_charmm(parm: Any) -> Any:
 class Case:
     leap: str  # commands that build the unit m
     edit: Callable[[Any], Any] | None = None
-    parmed_loader: bool = False  # OpenMM's own puts the points of five-site water on the hydrogens' side
+    parmed_loader: bool = False  # OpenMM's own does not use the charge unit of chamber files
 
 
 CASES = {
@@ -75,9 +75,8 @@ CASES = {
         f"source leaprc.protein.ff14SB; source leaprc.water.opc; {DIPEPTIDE}; solvateshell m OPCBOX 3.5"
     ),
     "tip5p": Case(
-        f"{TIP3P}; WAT = TP5; loadamberparams frcmod.tip5p; m = combine {{K+}}; solvatebox m TIP5PBOX 10;"
+        f"{TIP3P}; WAT = TP5; loadamberparams frcmod.tip5p; m = combine {{K+}}; solvatebox m TIP5PBOX 9.5;"
         "addionsrand m Cl- 1",
-        parmed_loader=True,
     ),
     "dna": Case(
         "source leaprc.DNA.OL21; source leaprc.water.spce; m = sequence {DG5 DA DC3};addions m Na+ 0",
@@ -88,7 +87,7 @@ CASES = {
         f"{TIP3P}; source leaprc.lipid21; source leaprc.GLYCAM_06j-1; {DIPEPTIDE}; sugar = sequence {{ROH 0GB}};"
         "sterol = copy CHL; translate sugar {0 0 12}; translate sterol {0 0 -25}; m = combine {m sugar sterol}"
     ),
-    "chamber": Case(f"{TIP3P}; {DIPEPTIDE}", edit=convert_to_charmm),
+    "chamber": Case(f"{TIP3P}; {DIPEPTIDE}", edit=convert_to_charmm, parmed_loader=True),
 }
 
 
@@ -96,7 +95,13 @@ def build_system(case: Case, periodic: bool) -> Any:
     settings = {"nonbondedMethod": app.PME, "nonbondedCutoff": 0.9, "constraints": app.HBonds} if periodic else {}
     if case.parmed_loader:
         return parmed.load_file("system.prmtop", "system.rst7").createSystem(flexibleConstraints=False, **settings)
-    return app.AmberPrmtopFile("system.prmtop").createSystem(**settings)
+    system = app.AmberPrmtopFile("system.prmtop").createSystem(**settings)
+    # OpenMM 8.6 puts the points of five-site water on the hydrogens' side, unlike sander and the model itself.
+    for atom in filter(system.isVirtualSite, range(system.getNumParticles())):
+        if isinstance(site := system.getVirtualSite(atom), OutOfPlaneSite):
+            weights = -abs(site.getWeight12()), -abs(site.getWeight13()), site.getWeightCross()
+            system.setVirtualSite(atom, OutOfPlaneSite(*map(site.getParticle, range(3)), *weights))
+    return system
 
 
 def write_restart(state: Any, periodic: bool) -> None:

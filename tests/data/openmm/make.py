@@ -97,12 +97,14 @@ def sites_vacuum() -> tuple[Any, Any]:
         openmm.LocalCoordinatesSite([15, 14, 16], [0.8, 0.3, -0.1], [-1, 0.7, 0.3], [0, -1, 1], Vec3(0.01, 0.02, 0.03)),
         openmm.LocalCoordinatesSite([18, 19, 20], [1, 0, 0], [1, -1, 0], [0, -1, 1], Vec3(0.04, 0, 0)),
     ]
+    near = 0.3 * openmm.unit.nanometer
     for site in sites:
         index = system.addParticle(0)
         system.setVirtualSite(index, site)
-        nonbonded.addParticle(0.1 * (-1) ** index, 0.1, 0.01)
-        for parent in range(site.getNumParticles()):
-            nonbonded.addException(index, site.getParticle(parent), 0, 1, 0)
+        nonbonded.addParticle(0.1 * (-1) ** index, 0.2, 0.1)
+        for other in range(index):
+            if other >= len(positions) or openmm.unit.norm(positions[other] - positions[site.getParticle(0)]) < near:
+                nonbonded.addException(index, other, 0, 1, 0)
     torsions = openmm.RBTorsionForce()
     torsions.addTorsion(4, 6, 8, 14, 1, -2, 3, -1.5, 0.5, 0.25)
     system.addForce(torsions)
