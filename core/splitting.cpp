@@ -19,7 +19,7 @@ constexpr std::int64_t least_distributed_points = 1'000'000;
 struct FittedSplit {
   int order;
   double points_per_cutoff;
-  double error_at_least_cutoff, error_at_fitted_cutoff;
+  double error;               // at the fitted cutoff
   std::vector<double> shape;  // chi in powers of 1 - x^2, from the first on, up to a factor
 };
 
@@ -33,11 +33,11 @@ const std::vector<FittedSplit>& fitted_splits() {
   return splits;
 }
 
-/// Beyond the fitted cutoff the error is taken to fall as that of uncorrelated charges. That of water falls faster.
+/// The error doubles towards the least cutoff. Towards longer ones it is taken to fall only as that of uncorrelated
+/// charges, although that of water falls faster.
 double expected_error(const FittedSplit& split, double cutoff) {
-  if (cutoff >= fitted_cutoff) return split.error_at_fitted_cutoff * std::sqrt(fitted_cutoff / cutoff);
-  const double along = std::log(cutoff / fitted_cutoff) / std::log(least_cutoff / fitted_cutoff);
-  return split.error_at_fitted_cutoff * std::pow(split.error_at_least_cutoff / split.error_at_fitted_cutoff, along);
+  constexpr double rounding = 5e-6;  // of the charges on the mesh
+  return std::hypot(split.error * std::pow(fitted_cutoff / cutoff, cutoff < fitted_cutoff ? 1.2 : 0.5), rounding);
 }
 
 std::vector<double> chi_of(const FittedSplit& split) {

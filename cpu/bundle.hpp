@@ -1,10 +1,12 @@
 // Lines of complex numbers that are worked on side by side, one per vector lane. `gpu/bundle.cuh` has the same members.
 #pragma once
 
+#include <cstring>
 #include <vector>
 
 #include "core/batch.hpp"
 #include "core/complex.hpp"
+#include "cpu/quad.hpp"
 
 namespace tessera::cpu {
 
@@ -24,6 +26,22 @@ struct Bundle {
     rows[row].im[lane] = value.im;
   }
 
+  /// Four lanes at once.
+  struct Lanes {
+    int first;
+  };
+
+  TESSERA_INLINE ComplexOf<Quad> get(int row, Lanes lanes) const {
+    ComplexOf<Quad> value;
+    std::memcpy(&value.re.value, &rows[row].re[lanes.first], sizeof(Floats));
+    std::memcpy(&value.im.value, &rows[row].im[lanes.first], sizeof(Floats));
+    return value;
+  }
+  TESSERA_INLINE void set(int row, Lanes lanes, const ComplexOf<Quad>& value) const {
+    std::memcpy(&rows[row].re[lanes.first], &value.re.value, sizeof(Floats));
+    std::memcpy(&rows[row].im[lanes.first], &value.im.value, sizeof(Floats));
+  }
+
   /// Calls body(i, lane) for i in [0, count) and each line. For memory in which the lines are side by side.
   template <class Body>
   void across(int count, Body body) const {
@@ -40,21 +58,16 @@ struct Bundle {
     }
   }
 
-  /// As `across`, for work on the scratch alone. It may visit lanes that hold no line.
+  /// As `across`, for work on the scratch alone. The body gets whatever `get` and `set` take as a lane.
   template <class Body>
   void within(int count, Body body) const {
     for (int i = 0; i < count; ++i) {
-#ifdef __clang__
-#pragma clang loop vectorize(assume_safety)
-#else
-#pragma GCC ivdep
-#endif
-      for (int lane = 0; lane < width; ++lane) body(i, lane);
+      for (int lane = 0; lane < lines; lane += 4) body(i, Lanes{lane});
     }
   }
 };
 
-/// Loops are vectorised only if their bodies are inlined.
+/// With local copies and everything inlined, stores to the scratch cannot be taken to change the body's members.
 template <class Body>
 [[gnu::flatten]] void run_bundle(const Body body, const Bundle bundle) {
   body(bundle);

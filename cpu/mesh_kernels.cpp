@@ -11,13 +11,13 @@
 #include <vector>
 
 #include "core/bspline.hpp"
+#include "cpu/quad.hpp"
 
 namespace tessera::cpu {
 namespace {
 
 // Four lanes fit a row of the default stencil, and every processor has them.
 constexpr int lanes = 4;
-using Floats = float __attribute__((vector_size(16)));
 using Ints = std::int32_t __attribute__((vector_size(16)));
 using Words = std::uint32_t __attribute__((vector_size(16)));
 
@@ -39,19 +39,8 @@ TESSERA_INLINE Words rounded(Floats x) {
   return std::bit_cast<Words>(x + shift) - std::bit_cast<std::uint32_t>(shift);
 }
 
-/// One number per axis, so that one evaluation gives the three splines.
-struct Axes {
-  Floats value;
-
-  Axes() = default;
-  explicit Axes(Floats values) : value(values) {}
-  explicit Axes(float x) : value{x, x, x, x} {}
-  friend Axes operator+(Axes a, Axes b) { return Axes(a.value + b.value); }
-  friend Axes operator-(Axes a, Axes b) { return Axes(a.value - b.value); }
-  friend Axes operator*(Axes a, Axes b) { return Axes(a.value * b.value); }
-  friend Axes operator-(Axes a) { return Axes(-a.value); }
-  friend Axes mul_add(Axes a, Axes b, Axes c) { return a * b + c; }
-};
+/// One lane per axis, so that one evaluation gives the three splines.
+using Axes = Quad;
 
 template <int Order>
 constexpr int vectors_per_row = divide_up(Order, lanes);

@@ -42,11 +42,11 @@ TESSERA_INLINE Complex root_of_unity(int k) {
 }
 
 /// The forward transform of 2, 3, 4, 5, 7 or 8 points, in their natural order.
-template <int Radix>
-TESSERA_INLINE void butterfly(Complex (&x)[Radix]) {
+template <int Radix, class Value>
+TESSERA_INLINE void butterfly(Value (&x)[Radix]) {
   constexpr int half = Radix / 2;
   if constexpr (Radix % 2 == 0) {
-    Complex even[half], odd[half];
+    Value even[half], odd[half];
     TESSERA_UNROLL
     for (int k = 0; k < half; ++k) {
       even[k] = x[k] + x[k + half];
@@ -62,8 +62,8 @@ TESSERA_INLINE void butterfly(Complex (&x)[Radix]) {
       x[2 * k + 1] = odd[k];
     }
   } else if constexpr (Radix > 1) {
-    const Complex first = x[0];
-    Complex sum[half], difference[half];
+    const Value first = x[0];
+    Value sum[half], difference[half];
     TESSERA_UNROLL
     for (int j = 0; j < half; ++j) {
       sum[j] = x[j + 1] + x[Radix - 1 - j];
@@ -72,7 +72,7 @@ TESSERA_INLINE void butterfly(Complex (&x)[Radix]) {
     }
     TESSERA_UNROLL
     for (int k = 1; k <= half; ++k) {
-      Complex cosines = first, sines{};
+      Value cosines = first, sines{};
       TESSERA_UNROLL
       for (int j = 0; j < half; ++j) {
         const int turn = (j + 1) * k % Radix;
@@ -91,11 +91,11 @@ enum class Direction : std::uint8_t { forward, backward };
 /// A backward pass undoes the forward one, up to a factor of the radix. With a stride of 1 all twiddle factors are 1.
 template <Direction Way, int Radix, bool Twiddled, class Bundle>
 TESSERA_INLINE void run_pass(const Bundle& bundle, const LineFft::Pass pass, const Complex* twiddle) {
-  bundle.within(pass.stride * pass.twiddle_step, [&](int i, int lane) {
+  bundle.within(pass.stride * pass.twiddle_step, [&](int i, auto lane) {
     const int stride = Twiddled ? pass.stride : 1;
     const int block = Twiddled ? static_cast<int>(static_cast<std::uint64_t>(i) * pass.inverse_stride >> 31) : i;
     const int inside = i - block * stride, row = block * Radix * stride + inside, turn = inside * pass.twiddle_step;
-    Complex x[Radix];
+    decltype(bundle.get(row, lane)) x[Radix];
     TESSERA_UNROLL
     for (int k = 0; k < Radix; ++k) {
       x[k] = bundle.get(row + k * stride, lane);

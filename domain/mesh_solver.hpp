@@ -16,11 +16,13 @@
 
 namespace tessera {
 
-/// The greatest power of two that keeps every atom's charge within 2^22 quanta.
-inline float mesh_quanta_per_charge(const Model& model) {
-  float quanta = 0x1p22F;
+/// The greatest power of two that keeps every contribution below 2^22 quanta, and leaves room for 128 e on a point.
+/// The rounding of the contributions is what limits the tightest tolerances.
+inline float mesh_quanta_per_charge(const Model& model, int order) {
+  const float greatest_weight = order == 4 ? 0.30F : order == 6 ? 0.17F : 0.12F;  // the spline's peak, cubed
+  float quanta = 0x1p24F;
   for (const Species& species : model.species) {
-    while (std::abs(species.charge) * quanta > 0x1p22F) quanta /= 2;
+    while (std::abs(species.charge) * greatest_weight * quanta > 0x1p22F) quanta /= 2;
   }
   return quanta;
 }
@@ -33,7 +35,7 @@ class MeshSolver {
 
   /// Allocates, which outdates views and recordings. Call `set_cell` and `plan` next.
   void configure(const Layout& layout) {
-    const MeshView whole{{layout.mesh, {0, 0, 0}, layout.mesh}, order_, mesh_quanta_per_charge(setup_.model)};
+    const MeshView whole{{layout.mesh, {0, 0, 0}, layout.mesh}, order_, mesh_quanta_per_charge(setup_.model, order_)};
     replicated_.reset();
     distributed_.reset();
     if (layout.distributed_mesh) {

@@ -26,11 +26,12 @@ Array = NDArray[np.float64]
 COULOMB = 138.93545764438198
 EDGE = 3.0  # nm
 FITTED_CUTOFF, LEAST_CUTOFF = 0.9, 0.5  # nm, as in core/splitting.cpp
-MARGIN = 1.15  # for other water models, solutes and rounding
+MARGIN = 1.25  # for four-site water and solutes
 
 # Spline order, degree of chi and mesh points per cutoff, in order of cost.
 CANDIDATES = [
-    *[(4, 4, 0.3 * size) for size in range(12, 28)],
+    *[(4, 4, points) for points in (3.6, 3.9, 4.2, 4.5, 4.8, 5.2)],
+    *[(4, 4, 0.3 * size) for size in range(18, 28)],
     *[(6, 7, 0.3 * size) for size in range(16, 29)],
     *[(8, 8, 0.3 * size) for size in range(23, 26)],
 ]
@@ -66,7 +67,7 @@ def make_sample() -> Sample:
 
 
 def rms(forces: Array) -> float:
-    return float(np.sqrt(np.sum(forces**2) / len(forces)))
+    return float(np.sqrt(3 * np.mean(forces**2)))
 
 
 class Pairs:
@@ -171,9 +172,10 @@ def main() -> None:
     for order, degree, points in CANDIDATES:
         least, fitted = (basis_errors(sample, order, degree, c, points) for c in (LEAST_CUTOFF, FITTED_CUTOFF))
         shape = fit(fitted)
-        errors = (MARGIN * rms(np.reshape(e @ shape, (-1, 3))) / sample.rms_force for e in (least, fitted))
-        numbers = ", ".join(f"{error:.2e}" for error in errors)
-        print(f"{{{order}, {points:.2f}, {numbers}, {{{', '.join(f'{c:.7f}' for c in shape)}}}}},", flush=True)
+        # A coarse mesh's aliases may miss the peak of water's structure factor by luck, which a skewed cell undoes.
+        # The error at the least cutoff, which is otherwise about twice as large, has no such luck.
+        error = MARGIN * max(rms(fitted @ shape), rms(least @ shape) / 2) / sample.rms_force
+        print(f"{{{order}, {points:.1f}, {error:.2e}, {{{', '.join(f'{c:.7f}' for c in shape)}}}}},", flush=True)
 
 
 if __name__ == "__main__":

@@ -45,6 +45,14 @@ TEST_P(WaterAccuracy, MeetsTheToleranceWithANetCharge) {
 INSTANTIATE_TEST_SUITE_P(Cells, WaterAccuracy,
                          testing::Values(Double3{90, 90, 90}, Double3{60, 60, 90}, Double3{109.47, 109.47, 109.47}));
 
+TEST(WaterAccuracyWithStrongIons, CoarserChargeQuantaStillMeetTheLeastTolerance) {
+  if (test_world().size() > 1) GTEST_SKIP() << "other tests show that ranks cannot change a result";
+  Sample water = make_water(cell_from_lengths({1.8, 1.8, 1.8}, {90, 90, 90}), 1);
+  water.charges[water.charges.size() - 3] = 2.1;
+  const Coulomb sum = split_sum(water, 2, {.ewald_tolerance = least_ewald_tolerance});
+  EXPECT_LT(rms_difference(sum.forces, ewald_sum(water).forces), least_ewald_tolerance * water_force);
+}
+
 TEST(Madelung, RockSalt) {
   constexpr double distance = 0.28;
   const Sample pair{{distance * std::sqrt(2), distance * std::sqrt(0.5), distance * std::sqrt(1.5),

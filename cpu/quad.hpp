@@ -1,0 +1,23 @@
+// Four floats in the vector registers that every processor has, as a number type for formulas.
+#pragma once
+
+#include "core/math.hpp"
+
+namespace tessera::cpu {
+
+using Floats = float __attribute__((vector_size(16)));
+
+struct Quad {
+  Floats value;
+
+  Quad() = default;
+  explicit Quad(Floats values) : value(values) {}
+  explicit Quad(float x) : value{x, x, x, x} {}
+  friend TESSERA_INLINE Quad operator+(Quad a, Quad b) { return Quad(a.value + b.value); }
+  friend TESSERA_INLINE Quad operator-(Quad a, Quad b) { return Quad(a.value - b.value); }
+  friend TESSERA_INLINE Quad operator*(Quad a, Quad b) { return Quad(a.value * b.value); }
+  friend TESSERA_INLINE Quad operator-(Quad a) { return Quad(-a.value); }
+  friend TESSERA_INLINE Quad mul_add(Quad a, Quad b, Quad c) { return a * b + c; }
+};
+
+}  // namespace tessera::cpu
