@@ -6,6 +6,8 @@
 #include <tuple>
 #include <utility>
 
+#include "decomposition/levelling.hpp"
+
 namespace tessera {
 namespace {
 
@@ -69,7 +71,9 @@ std::vector<std::int32_t> assign_patches(const PatchGrid& grid, std::span<const 
   std::iota(patches.begin(), patches.end(), 0);
   Bisection bisection(grid, work);
   bisection.split(patches, 0, ranks);
-  return bisection.take_owners();
+  std::vector<std::int32_t> owner = bisection.take_owners();
+  level_loads(grid, work, ranks, owner);
+  return owner;
 }
 
 std::int64_t greatest_load(std::span<const std::int32_t> owner, std::span<const std::int64_t> work, int ranks) {

@@ -9,7 +9,7 @@
 
 namespace tessera {
 
-/// The owner of each patch: compact regions of nearly equal work, by recursive bisection. Ranks may get no patch.
+/// Owners by patch: compact regions of nearly equal work, by bisection and `level_loads`. Ranks may get no patch.
 std::vector<std::int32_t> assign_patches(const PatchGrid& grid, std::span<const std::int64_t> work, int ranks);
 
 /// The work of the busiest rank.
