@@ -1,6 +1,6 @@
 #include "src/cli/arguments.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <boost/program_options.hpp>
 #include <cctype>

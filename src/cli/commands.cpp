@@ -10,6 +10,7 @@
 #include "src/cli/groups/groups.hpp"
 #include "src/cli/results.hpp"
 #include "src/engine/agreement.hpp"
+#include "src/engine/diagnosis.hpp"
 #include "src/engine/stop_watch.hpp"
 
 namespace tessera {
@@ -42,6 +43,7 @@ void run_command(Job& job) {
   RunSettings settings;
   agree(job.world, [&] { settings = choose_run_settings(job.options); });
   LoadedInput input = load_and_log(job);
+  if (const auto warning = time_step_warning(input.problem)) job.log.warn(*warning);
   settings.job_start = job.start;
   settings.identity = input.identity;
   const Machine machine(job.world, choose_machine(job.options), job.log);

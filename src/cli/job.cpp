@@ -1,6 +1,6 @@
 #include "src/cli/job.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <malloc.h>
 
 #include <cmath>

@@ -1,10 +1,12 @@
 // The program: finds the command, and turns failures into messages and exit statuses.
-#include <fmt/core.h>
+#include <fmt/chrono.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <ctime>
 #include <exception>
 #include <new>
 #include <optional>
@@ -38,6 +40,7 @@ Exit status: 0 if finished, or stopped with a checkpoint; 2 for bad input; 3 if 
 }
 
 void dispatch(const World& world, Log& log, std::vector<std::string> words, Clock::time_point start) {
+  log.record(fmt::format("{:%F %T} UTC: tessera {}", fmt::gmtime(std::time(nullptr)), fmt::join(words, " ")));
   const Command* command = nullptr;
   if (!words.empty() && words.front() == "help") words.front() = "--help";
   if (!words.empty() && !words.front().starts_with('-')) {

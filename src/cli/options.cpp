@@ -85,7 +85,7 @@ void Options::prefer(std::string_view name, std::string_view text, std::string r
 }
 
 void Options::ignore(std::string_view name, std::string_view reason) {
-  if (given(name)) notes_.push_back(fmt::format("{} is not used, since {}", name, reason));
+  if (given(name) && !reason.empty()) notes_.push_back(fmt::format("{} is not used, since {}", name, reason));
   entry(name).values.clear();
   entry(name).origin = Origin::unused;
 }

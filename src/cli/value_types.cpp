@@ -1,6 +1,6 @@
 #include "src/cli/value_types.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
+#include <numbers>
 
 namespace tessera {
 namespace {
@@ -41,6 +43,26 @@ std::string diagnose(const Fault& fault, const Problem& problem, const Cell& cel
   return fmt::format("step {}: {}{}. Look for overlapping atoms, minimise the structure, or shorten the time step",
                      fault.step, cause(fault.kind, located ? problem.describe(fault.atom) : "an atom"),
                      located ? closest_contact(problem, cell, atoms, fault.atom) : "");
+}
+
+std::optional<std::string> time_step_warning(const Problem& problem) {
+  constexpr double least_steps_per_period = 5;  // leapfrog is unstable below pi, and inaccurate well before
+  const Model& model = problem.model;
+  const auto inverse_mass = [&](int atom) { return model.species[model.species_of_atom[atom]].inverse_mass; };
+  const auto& parameters = std::get<ParameterTable<Bond>>(model.parameters);
+  double greatest = 0;  // the angular frequency squared
+  std::span<const std::int32_t> fastest;
+  for (std::span rest = model.tuples[TupleKinds::index<Bond>]; !rest.empty(); rest = rest.subspan(Bond::arity + 1)) {
+    const double stiffness = parameters[rest[Bond::arity]].k * (inverse_mass(rest[0]) + inverse_mass(rest[1]));
+    if (stiffness <= greatest) continue;
+    greatest = stiffness;
+    fastest = rest;
+  }
+  if (fastest.empty()) return {};
+  const double period = 2 * std::numbers::pi / std::sqrt(greatest), dt = problem.physics.integration.dt;
+  if (period >= least_steps_per_period * dt) return {};
+  return fmt::format("the bond of {} and {} vibrates every {:.1f} fs, which is too fast for steps of {:g} fs",
+                     problem.describe(fastest[0]), problem.describe(fastest[1]), 1e3 * period, 1e3 * dt);
 }
 
 }  // namespace tessera

@@ -67,6 +67,7 @@ std::uint64_t fingerprint(const System& system) {
 std::uint64_t fingerprint(const Coordinates& coordinates) {
   Digest add;
   add(coordinates.positions, coordinates.velocities);
+  if (const auto& cell = coordinates.cell) add(cell->ax, cell->bx, cell->by, cell->cx, cell->cy, cell->cz);
   return add.value();
 }
 

@@ -11,7 +11,7 @@ namespace tessera {
 /// precision, so that another machine's mathematical library gives the same digest.
 std::uint64_t fingerprint(const System& system);
 
-/// Of positions and velocities.
+/// Of the positions, the velocities and the cell.
 std::uint64_t fingerprint(const Coordinates& coordinates);
 
 }  // namespace tessera

@@ -49,17 +49,20 @@ int share_of_cores(const World& world) {
 }
 
 /// Collective. Sets and returns this rank's number of threads.
-int use_threads(const World& world, std::optional<int> wanted, Log& log) {
-  const int share = share_of_cores(world), cores = omp_get_num_procs();
+int use_threads(const World& world, std::optional<int> wanted) {
+  const int share = share_of_cores(world);
   const int threads = wanted.value_or(std::getenv("OMP_NUM_THREADS") != nullptr ? omp_get_max_threads() : share);
   omp_set_num_threads(threads);
-  const auto online = static_cast<int>(std::min<long>(sysconf(_SC_NPROCESSORS_ONLN), core_quota().value_or(1 << 20)));
-  if (std::getenv("OMPI_COMM_WORLD_SIZE") != nullptr && cores < std::max(online / world.local_size(), threads) &&
-      cores < online) {
-    log.line(fmt::format("Each rank is bound to {} of the host's {} hardware threads; mpirun --bind-to none lifts that",
-                         cores, online));
-  }
   return threads;
+}
+
+/// By default mpirun binds each of a few ranks to one core, which leaves the other cores idle.
+void explain_binding(const World& world, int threads, Log& log) {
+  if (std::getenv("OMPI_COMM_WORLD_SIZE") == nullptr) return;
+  const auto online = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
+  const int usable = std::min(online, core_quota().value_or(online)), bound = omp_get_num_procs();
+  if (bound >= usable || bound >= std::max(usable / world.local_size(), threads)) return;
+  log.line(fmt::format("This rank is bound to {} of {} processors; mpirun --bind-to none lifts that", bound, usable));
 }
 
 /// Collective. The reason why some rank has no GPU, or nothing.
@@ -89,8 +92,9 @@ Machine::Machine(const World& world, const MachineRequest& request, Log& log)
       device = fmt::format("GPU {} ({}, {})", index, devices.visible[index].name, devices.visible[index].bus_id);
     }
   }
+  const int threads = use_threads(world, request.threads);
   if (kind_ == BackendKind::cpu) {
-    const int threads = use_threads(world, request.threads, log);
+    explain_binding(world, threads, log);
     device = fmt::format("CPU ({}), {} thread{}", cpu::instruction_set(), threads, threads == 1 ? "" : "s");
   }
   transport_ = make_transport(world, request.transport, kind_ == BackendKind::cuda ? Memory::device : Memory::host);

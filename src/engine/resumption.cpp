@@ -1,6 +1,6 @@
 #include "src/engine/resumption.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <string>
 #include <vector>

@@ -181,7 +181,7 @@ void choose_forces(Options& options, const Input& input, Physics& physics) {
   if (physics.interactions.electrostatics == Electrostatics::direct) {
     for (const auto* name : {"cutoff", "lj-modifier", "switch-distance", "dispersion-correction"}) {
       const bool off = options.has(name) && (options.text(name) == "none" || options.text(name) == "false");
-      if (!off) options.ignore(name, "direct sums have no cutoff");
+      options.ignore(name, off ? "" : "direct sums have no cutoff");
     }
   } else {
     choose_cutoff(options, input.system, physics);

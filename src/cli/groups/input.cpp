@@ -1,6 +1,6 @@
 #include "src/formats/input.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -60,27 +60,30 @@ std::vector<std::filesystem::path> paths(const std::vector<std::string>& texts) 
 // A checkpoint knows its files by their content, so their names may change.
 OptionGroup input_options() {
   using enum OnResume;
-  return {"Input (any file may be gzipped)",
-          {
-              {"topology", value::path(), "", may_change,
-               "an Amber prmtop, CHARMM or NAMD PSF, GROMACS top, or OpenMM System XML file"},
-              {"coordinates", value::path(), "", may_change,
-               "a coordinate or restart file of any of those programs, a PDB file, or an earlier run's checkpoint"},
-              {"parameters", value::repeated(value::path()), "", may_change, "CHARMM prm, rtf and str files, in order"},
-              {"include-dir", value::repeated(value::path("DIR")), "", may_change,
-               "where to look for the files that a GROMACS topology includes"},
-              {"define", value::repeated(value::text("NAME[=VALUE]")), "", may_change, "macros for a GROMACS topology"},
-              {"box",
-               {"A B C [ANGLES]", canonical_box, ValueType::Words::joined},
-               "",
-               must_match,
-               "edge lengths in nm, and alpha, beta and gamma in degrees; overrides the files' box"},
-              {"replicate",
-               {"AxBxC", canonical_replicas, ValueType::Words::joined},
-               "1x1x1",
-               must_match,
-               "copies of the system along each edge"},
-          }};
+  return {
+      "Input (any file may be gzipped)",
+      {
+          {"topology", value::path(), "", may_change,
+           "an Amber prmtop, CHARMM or NAMD PSF, GROMACS top, or OpenMM System XML file"},
+          {"coordinates", value::path(), "", may_change,
+           "a coordinate or restart file of any of those programs, a PDB file, or an earlier run's checkpoint"},
+          {"velocities", value::path(), "", may_change, "a NAMD vel file, or any coordinate file that has velocities"},
+          {"extended-system", value::path(), "", may_change, "a NAMD xsc file, for its cell"},
+          {"parameters", value::repeated(value::path()), "", may_change, "CHARMM prm, rtf and str files, in order"},
+          {"include-dir", value::repeated(value::path("DIR")), "", may_change,
+           "where to look for the files that a GROMACS topology includes"},
+          {"define", value::repeated(value::text("NAME[=VALUE]")), "", may_change, "macros for a GROMACS topology"},
+          {"box",
+           {"A B C [ANGLES]", canonical_box, ValueType::Words::joined},
+           "",
+           must_match,
+           "edge lengths in nm, and alpha, beta and gamma in degrees; overrides the files' box"},
+          {"replicate",
+           {"AxBxC", canonical_replicas, ValueType::Words::joined},
+           "1x1x1",
+           must_match,
+           "copies of the system along each edge"},
+      }};
 }
 
 Input read_input(Options& options) {
@@ -97,8 +100,15 @@ Input read_input(Options& options) {
   coordinates.names = {};
   if (input.system.atoms.empty()) Place{options.text("topology")}.fail("the system has no atoms");
 
-  // A checkpoint's cell may have been scaled by a barostat since the same `box` option first applied.
-  if (input.start->is_checkpoint_with_cell()) options.ignore("box", "the checkpoint has its own cell");
+  if (options.has("velocities")) {
+    if (input.start->holds_every_copy()) options.fail("velocities", "the checkpoint has its own for each replica");
+    read_velocities(options.text("velocities"), coordinates);
+  }
+  // Stages share one INI file, and a barostat may have scaled the cell since its box first applied.
+  for (const auto* name : {"box", "extended-system"}) {
+    if (input.start->is_checkpoint_with_cell()) options.ignore(name, "the checkpoint has its own cell");
+  }
+  if (options.has("extended-system")) read_extended_system(options.text("extended-system"), coordinates);
   if (options.has("box")) coordinates.cell = cell_of(parse_box(options.text("box")));
   if (!coordinates.cell) coordinates.cell = input.system.cell;
   return input;

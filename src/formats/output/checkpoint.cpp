@@ -102,7 +102,9 @@ CheckpointReader::CheckpointReader(const std::filesystem::path& path)
 
 void CheckpointReader::read_atoms(std::int64_t offset, std::span<std::byte> bytes) {
   if (gztell(file_.get()) != atoms_at_ + offset) gzseek(file_.get(), atoms_at_ + offset, SEEK_SET);
-  read(bytes);
+  if (gzfread(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size()) {
+    throw std::runtime_error(path_.string() + ": the checkpoint became unreadable after it was verified");
+  }
 }
 
 void CheckpointReader::verify_checksum() {

@@ -71,7 +71,7 @@ class CheckpointReader {
   const std::filesystem::path& path() const { return path_; }
   const Sections& sections() const { return sections_; }
   std::int64_t atom_bytes() const { return atom_bytes_; }
-  /// Reads part of the atoms' bytes.
+  /// Reads part of the atoms' bytes. A failure here is one of the machine, not an InputError.
   void read_atoms(std::int64_t offset, std::span<std::byte> bytes);
 
  private:

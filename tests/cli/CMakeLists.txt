@@ -1,0 +1,1 @@
+tessera_test(cli USES tessera_cli GTest::gtest_main)

@@ -1,0 +1,1 @@
+tessera_test(engine USES tessera_engine GTest::gtest_main)

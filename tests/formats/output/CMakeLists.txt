@@ -1,0 +1,1 @@
+tessera_test(output USES tessera_formats GTest::gtest_main)

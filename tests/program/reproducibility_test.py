@@ -1,0 +1,54 @@
+"""The same input and options give the same files, however the job is run and observed."""
+
+import unittest
+
+from harness import DIPEPTIDE, FOUR_SITE, PEPTIDE, VACUUM, ProgramTest, flags, read_dcd
+
+LENGTH = flags(steps=600, energy_every=50, trajectory_every=100)
+
+
+class SameBits(ProgramTest):
+    def compare(self, job: list[str], machines: list[dict[str, int]]) -> dict[str, int]:
+        """Returns what changed rank in all the runs together."""
+        alone = self.result("run", *job, *LENGTH, output="one")
+        migrated = alone["migrated"]
+        self.assertEqual(set(migrated.values()), {0})
+        for number, machine in enumerate(machines):
+            with self.subTest(machine):
+                result = self.result("run", *job, *LENGTH, **machine, output=number)
+                self.assert_same_files("one", str(number))
+                migrated = {kind: count + result["migrated"][kind] for kind, count in migrated.items()}
+        return migrated
+
+    def test_on_any_ranks_and_threads(self) -> None:
+        migrated = self.compare(PEPTIDE, [{"threads": 3}, {"ranks": 2, "threads": 2}, {"ranks": 3}, {"ranks": 5}])
+        for kind in ("atoms", "bond", "angle", "dihedral", "modified_exclusion"):
+            self.assertGreater(migrated[kind], 0, kind)
+
+    def test_in_a_cell_of_few_patches_with_sites_and_no_thermostat(self) -> None:
+        self.assertLessEqual(max(self.result("info", *FOUR_SITE)["layout"]["patches"]), 2)
+        migrated = self.compare([*FOUR_SITE, "--thermostat", "none"], [{"ranks": 2}, {"ranks": 3}, {"ranks": 5}])
+        self.assertGreater(migrated["atoms"], 0)
+
+    def test_with_a_distributed_mesh(self) -> None:
+        self.compare([*DIPEPTIDE, "--mesh", "distributed"], [{"ranks": 3}])
+
+    def test_without_a_box(self) -> None:
+        self.compare(VACUUM, [{"ranks": 3}])
+        self.assertEqual(read_dcd(self.folder / "one.dcd")[0].cell, ())
+
+    def test_whatever_the_output_intervals(self) -> None:
+        job = [*DIPEPTIDE, *flags(steps=210, thermostat="none")]
+        self.result("run", *job, energy_every=210, trajectory_every=210, output="rare")
+        self.result("run", *job, energy_every=3, trajectory_every=7, checkpoint_every=47, output="often")
+        self.assertEqual(self.rows("rare"), self.rows("often")[::70])
+        self.assertTrue(read_dcd(self.folder / "rare.dcd") == read_dcd(self.folder / "often.dcd")[::30])
+
+    def test_but_not_with_another_seed(self) -> None:
+        for seed in (1, 2):
+            self.result("run", *VACUUM, steps=10, seed=seed, output=seed)
+        self.assertNotEqual(self.rows("1")[-1]["potential"], self.rows("2")[-1]["potential"])
+
+
+if __name__ == "__main__":
+    unittest.main()
