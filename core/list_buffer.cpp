@@ -196,6 +196,11 @@ Missed missed_pairs(std::span<const Parts> forces, std::span<const Parts> weight
 
 }  // namespace
 
+double list_lead(int interval, double dt) {
+  const char* v = std::getenv("T_LEAD");
+  return (v ? std::atof(v) : 0.5) * interval * dt;
+}  // TUNING
+
 ListPlan choose_list_plan(const Model& model, std::span<const Double3> positions, const Cell& cell,
                           const Interactions& interactions, double dt, double temperature,
                           std::optional<int> interval) {

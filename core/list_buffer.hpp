@@ -14,6 +14,9 @@ namespace tessera {
 inline constexpr double list_drift_tolerance = 5e-4;    // kJ/mol/ns per atom
 inline constexpr double list_pressure_tolerance = 0.5;  // bar, averaged over the list's life
 
+/// How far ahead in ps a rebuild extrapolates the positions from which it builds the lists.
+double list_lead(int interval, double dt);
+
 struct ListPlan {
   double radius;  // nm
   int interval;   // steps; divides 100

@@ -13,13 +13,14 @@ namespace tessera {
 struct AtomRecord {
   std::uint32_t key_high, key_low;
   std::int32_t id, species;
-  Fraction position;
+  Fraction anchor;  // where the lists take the atom to be
   Int3 image;
+  Int3 drift;  // counts from the anchor to the atom
   Float3 velocity;
 
   TESSERA_INLINE std::uint64_t key() const { return std::uint64_t{key_high} << 32 | key_low; }
   TESSERA_INLINE Unwrapped unwrapped() const {
-    return (std::int64_t{1} << 32) * vec_cast<std::int64_t>(image) + vec_cast<std::int64_t>(position);
+    return (std::int64_t{1} << 32) * vec_cast<std::int64_t>(image) + vec_cast<std::int64_t>(anchor);
   }
 };
 
@@ -51,14 +52,16 @@ TESSERA_INLINE Placement place_group(const PatchGrid& grid, int atoms, Position 
 
 /// The key gives the canonical order: by position, then by the global index of the group's first atom, then by member.
 TESSERA_INLINE AtomRecord make_atom_record(const Placement& placement, std::int32_t leader, int member, std::int32_t id,
-                                           std::int32_t species, const Unwrapped& position, const Float3& velocity) {
+                                           std::int32_t species, const Unwrapped& anchor, const Int3& drift,
+                                           const Float3& velocity) {
   const auto leader_bits = static_cast<std::uint32_t>(leader);
   return {placement.order << 4 | leader_bits >> 28,
           leader_bits << 4 | static_cast<std::uint32_t>(member),
           id,
           species,
-          wrapped(position),
-          vec_cast<std::int32_t>(Long3{position.x >> 32, position.y >> 32, position.z >> 32}),
+          wrapped(anchor),
+          vec_cast<std::int32_t>(Long3{anchor.x >> 32, anchor.y >> 32, anchor.z >> 32}),
+          drift,
           velocity};
 }
 

@@ -27,12 +27,13 @@ struct AtomView {
   FaultLog faults;
   // Owned and halo atoms.
   Particle* particle;
+  Particle* listed;  // the same at their anchors
   Identity* identity;
   Forces forces;
   AtomIndex index;
   // Owned atoms.
   Velocity* velocity;
-  Unwrapped* anchor;  // the position at the last rebuild
+  Unwrapped* anchor;  // where the last rebuild took the atom to be
   GroupRef* group;    // by shape, so that neighbouring threads take the same path
   int home_atoms, groups;
 };

@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "core/list_buffer.hpp"
 #include "core/units.hpp"
 #include "domain/balance.hpp"
 #include "domain/collect.hpp"
@@ -48,13 +49,13 @@ class Domain final : public Backend {
     field_.set_cell(cell);
     const PatchGrid grid{layout.patches};
     const std::vector<std::int64_t> even(grid.count(), 1);
-    const auto drifts = store_.load(partition(grid, assign_patches(grid, even, setup_.world.size())), source);
+    store_.load(partition(grid, assign_patches(grid, even, setup_.world.size())), source,
+                list_lead(layout.rebuild_interval, setup_.integration.dt));
     field_.plan_mesh();
     field_.build_lists();
     field_.mark_lists_built();
     field_.complete_lists();
     field_.narrow_halo();
-    store_.apply_drifts(drifts);
   }
 
   void rebuild() override {

@@ -70,7 +70,7 @@ class ForceField {
   /// Enqueues the rest of a rebuild.
   void build_lists() {
     exec_.fork(lane::halo, [&] { timed_("migration", [&] { store_.renumber_tuples(); }); });
-    if (pairs_) timed_("lists", [&] { pairs_->build(scene()); });
+    if (pairs_) timed_("lists", [&] { pairs_->build(scene_of_anchors()); });
     exec_.join(lane::halo);
   }
 
@@ -84,7 +84,7 @@ class ForceField {
   bool complete_lists() {
     bool first_time = true;
     for (; pairs_ && !pairs_->complete(); first_time = false) {
-      pairs_->build(scene());
+      pairs_->build(scene_of_anchors());
       pairs_->mark_built();
     }
     return first_time;
@@ -140,6 +140,11 @@ class ForceField {
 
  private:
   Scene scene() const { return store_.scene(sums()); }
+  Scene scene_of_anchors() const {
+    Scene anchors = scene();
+    anchors.particle = store_.atoms().listed;
+    return anchors;
+  }
   TupleScene tuple_scene() const {
     return {scene(), store_.tuples(), store_.atoms().tables, pair_model_, setup_.interactions.electrostatics};
   }

@@ -74,9 +74,8 @@ class ShareBuilder {
       if (words == nullptr) continue;
       const auto record = std::bit_cast<std::array<Word, atom_record_words>>(
           make_atom_record(placement, first_id + members[0], k, first_id + atom, model_.species_of_atom[atom],
-                           anchor(k), atoms[atom].velocity));
+                           anchor(k), atoms[atom].drift, atoms[atom].velocity));
       words->insert(words->end(), record.begin(), record.end());
-      if (atoms[atom].drift != Int3{}) share_.drifts.push_back({first_id + atom, atoms[atom].drift});
     }
   }
 

@@ -11,16 +11,10 @@
 namespace tessera {
 
 struct InitialShare {
-  struct Drift {
-    std::int32_t id;
-    Int3 counts;
-  };
-
   /// As a migration would deliver them at the last rebuild.
   RecordLayout layout{};
   std::vector<std::int32_t> first;
   std::vector<Word> records;
-  std::vector<Drift> drifts;  // for the atoms that have moved since
 };
 
 InitialShare make_initial_share(const Model& model, int copies, const Partition& partition, int rank,

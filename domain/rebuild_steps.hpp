@@ -4,19 +4,25 @@
 
 #include "domain/atom_records.hpp"
 #include "domain/atom_view.hpp"
-#include "domain/initial_share.hpp"
 
 namespace tessera::rebuild {
+
+/// A rebuild works with anchors: the positions that atoms would reach after flying straight for `lead` ps. Lists are
+/// then as good in the middle of their life as they would otherwise be at its start, and need a smaller buffer.
+TESSERA_INLINE Fraction next_anchor(const AtomView& atoms, int atom, float lead) {
+  return atoms.frame->moved(atoms.particle[atom].position, lead * atoms.velocity[atom].value);
+}
 
 struct PlaceGroup {
   AtomView atoms;
   PatchGrid grid;
+  float lead;
   Placement* placement;  // by atom
 
   TESSERA_INLINE void operator()(int g) const {
     const GroupRef group = atoms.group[g];
     const int size = group.atoms + group.sites;
-    const Placement place = place_group(grid, size, [&](int k) { return atoms.particle[group.first + k].position; });
+    const Placement place = place_group(grid, size, [&](int k) { return next_anchor(atoms, group.first + k, lead); });
     for (int k = 0; k < size; ++k) placement[group.first + k] = place;
   }
 };
@@ -26,6 +32,7 @@ struct Departures {
   AtomView atoms;
   TupleView tuples;
   PatchGrid grid;
+  float lead;
   const Placement* placement;
 
   TESSERA_INLINE int destination(int kind, int item, int patch) const {
@@ -43,9 +50,10 @@ struct Departures {
     if (kind == 0) {
       const Identity identity = atoms.identity[item];
       const int member = atoms.tables.species[identity.species].member;
-      *reinterpret_cast<AtomRecord*>(record) =
-          make_atom_record(placement[item], atoms.identity[item - member].id, member, identity.id, identity.species,
-                           unwrapped(atoms.particle[item].position, atoms.anchor[item]), atoms.velocity[item].value);
+      const Fraction position = atoms.particle[item].position, anchor = next_anchor(atoms, item, lead);
+      *reinterpret_cast<AtomRecord*>(record) = make_atom_record(
+          placement[item], atoms.identity[item - member].id, member, identity.id, identity.species,
+          unwrapped(anchor, atoms.anchor[item]), difference(position, anchor), atoms.velocity[item].value);
       return;
     }
     const Word* tuple = tuples.tuple(kind, item);
@@ -81,7 +89,8 @@ struct UnpackAtoms {
   TESSERA_INLINE void place(int i, int atom) const {
     const AtomRecord record = records[i];
     const Species species = atoms.tables.species[record.species];
-    atoms.particle[atom] = {record.position, species.charge};
+    atoms.listed[atom] = {record.anchor, species.charge};
+    atoms.particle[atom] = {record.anchor + vec_cast<std::uint32_t>(record.drift), species.charge};
     atoms.identity[atom] = {record.id, record.species};
     atoms.velocity[atom] = {record.velocity, species.inverse_mass};
     atoms.anchor[atom] = record.unwrapped();
@@ -98,16 +107,16 @@ struct UnpackAtoms {
 /// The halo payload of a rebuild.
 struct CopyAtom {
   struct Value {
-    Fraction position;
+    Fraction anchor;
     std::int32_t id, species;
   };
   AtomView atoms;
 
   TESSERA_INLINE Value read(int atom) const {
-    return {atoms.particle[atom].position, atoms.identity[atom].id, atoms.identity[atom].species};
+    return {atoms.listed[atom].position, atoms.identity[atom].id, atoms.identity[atom].species};
   }
   TESSERA_INLINE void write(int atom, const Value& value) const {
-    atoms.particle[atom] = {value.position, atoms.tables.species[value.species].charge};
+    atoms.listed[atom] = {value.anchor, atoms.tables.species[value.species].charge};
     atoms.identity[atom] = {value.id, value.species};
     atoms.index.insert(value.id, atom);
   }
@@ -139,7 +148,7 @@ struct RenumberTuple {
       if (used != nullptr) used[atom] = 1;
     }
     if (kind == 1 + TupleKinds::index<Exclusion> && parameters != TupleView::broken) {
-      const auto position = [&](int k) { return atoms.particle[AtomRef{tuple[k]}.atom()].position; };
+      const auto position = [&](int k) { return atoms.listed[AtomRef{tuple[k]}.atom()].position; };
       parameters = is_near_exclusion(*atoms.frame, position(0), position(1)) ? 0 : TupleView::stretched;
       if (parameters == TupleView::stretched) atomic_replace(tuples.has_stretched + owner, 0, 1);
     }
@@ -153,16 +162,6 @@ struct RenumberTuple {
       if (atom >= first_atom[holder] && atom < first_atom[holder + 1]) break;
     }
     return corner;
-  }
-};
-
-struct ApplyDrift {
-  AtomView atoms;
-  const InitialShare::Drift* drifts;
-
-  TESSERA_INLINE void operator()(int i) const {
-    atoms.particle[atoms.index.find(drifts[i].id, atoms.identity)].position +=
-        vec_cast<std::uint32_t>(drifts[i].counts);
   }
 };
 

@@ -10,6 +10,7 @@
 
 #include "decomposition/halo.hpp"
 #include "decomposition/migration.hpp"
+#include "domain/initial_share.hpp"
 #include "domain/rebuild_steps.hpp"
 
 namespace tessera {
@@ -38,8 +39,9 @@ class Store {
     exec_.upload(frame_.data(), std::span(&frame, 1));
   }
 
-  /// Leaves the atoms where they were at the last rebuild, and returns what `apply_drifts` needs to move them on.
-  std::vector<InitialShare::Drift> load(Partition partition, const AtomSource& source) {
+  /// `lead` is that of later rebuilds, in ps.
+  void load(Partition partition, const AtomSource& source, double lead) {
+    lead_ = static_cast<float>(lead);
     InitialShare share = make_initial_share(setup_.model, setup_.copies, partition, setup_.world.rank(), source);
     exec_.zero(clock_and_fault_.data() + 1, 1);
     migration_.set_partition(partition);
@@ -47,24 +49,17 @@ class Store {
     adopt(std::move(partition));
     resize();
     unpack();
-    return std::move(share.drifts);
-  }
-
-  void apply_drifts(const std::vector<InitialShare::Drift>& drifts) {
-    Array<InitialShare::Drift> uploaded;
-    exec_.for_each(static_cast<int>(drifts.size()), rebuild::ApplyDrift{atoms(), exec_.upload(uploaded, drifts)});
-    exec_.wait();
   }
 
   /// Requires zero forces. On a lone rank it may be replayed.
   void migrate(std::optional<Partition> next) {
-    exec_.for_each(groups_, rebuild::PlaceGroup{atoms(), partition_.grid, placement_.data()});
+    exec_.for_each(groups_, rebuild::PlaceGroup{atoms(), partition_.grid, lead_, placement_.data()});
     if (!alone()) {
       halo_.start_out(halo::Copy<Placement>{placement_.data()});
       halo_.finish_out(halo::Copy<Placement>{placement_.data()});
     }
     if (next) migration_.set_partition(*next);
-    migration_.run(rebuild::Departures{atoms(), tuples(), partition_.grid, placement_.data()});
+    migration_.run(rebuild::Departures{atoms(), tuples(), partition_.grid, lead_, placement_.data()});
     if (next) adopt(std::move(*next));
     if (!alone()) resize();
     unpack();
@@ -87,6 +82,7 @@ class Store {
             tables_.view(),
             {clock_and_fault_.data() + 1, clock()},
             particle_.data(),
+            listed_.data(),
             identity_.data(),
             {narrow_.data(), wide_.data()},
             {scratch_.data(), index_size_ - 1},
@@ -157,6 +153,7 @@ class Store {
     index_size_ = std::bit_ceil(static_cast<std::uint32_t>(local_atoms_ + local_atoms_ / 2 + 1));
     scratch_.reserve(scratch_size());
     particle_.reserve(local_atoms_);
+    listed_.reserve(local_atoms_);
     identity_.reserve(local_atoms_);
     placement_.reserve(local_atoms_);
     if (narrow_.reserve(local_atoms_)) exec_.zero(narrow_.data(), narrow_.capacity());
@@ -189,6 +186,7 @@ class Store {
   Halo<Exec> halo_;
   Partition partition_;
 
+  float lead_ = 0;
   int local_atoms_ = 0, groups_ = 0;
   std::array<std::int32_t, group_shapes> first_group_{};
   std::uint32_t index_size_ = 1;
@@ -197,7 +195,7 @@ class Store {
   Array<std::int64_t> clock_and_fault_;
   Array<Patch> patch_;
   Array<std::int32_t> first_atom_, used_, scratch_;
-  Array<Particle> particle_;
+  Array<Particle> particle_, listed_;
   Array<Identity> identity_;
   Array<Placement> placement_;
   Array<NarrowForce> narrow_;
