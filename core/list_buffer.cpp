@@ -23,7 +23,7 @@
 namespace tessera {
 namespace {
 
-constexpr double preferred_lifetime = 0.04;                 // ps
+constexpr double preferred_lifetime = 0.02;                 // ps
 constexpr double least_buffer = 0.02, greatest_buffer = 1;  // nm
 constexpr double bin = 0.0025;                              // nm; the step of the integrals and of the radius
 
@@ -64,9 +64,9 @@ void for_each_group(const Model& model, Visitor&& visit) {
   }
 }
 
-/// The variance of each atom's displacement along an axis after `time`, in nm^2. The atom and those bound to it fly
-/// freely as one body, about which it swings in two directions and within bounds.
-std::vector<double> displacement_variances(const Model& model, double time, double temperature) {
+/// The variance along an axis of each atom's distance from its anchor, in nm^2, at the worse end of a list's life. The
+/// atom and those bound to it fly freely as one body, about which it swings in two directions and within bounds.
+std::vector<double> displacement_variances(const Model& model, double time, double lead, double temperature) {
   const auto mass = [&](int atom) -> double { return model.species[model.species_of_atom[atom]].mass; };
   std::vector<double> bound_mass(model.atoms());
   const auto bind = [&](int a, int b) {
@@ -85,17 +85,25 @@ std::vector<double> displacement_variances(const Model& model, double time, doub
     }
   });
 
-  const double flight = units::boltzmann * temperature * time * time;  // times 1 / mass
-  const double bound = swing_amplitude * swing_amplitude * temperature / 300;
+  const double thermal = units::boltzmann * temperature, bound = swing_amplitude * swing_amplitude * temperature / 300;
+  const auto variance = [&](int atom, double ahead) {
+    if (mass(atom) == 0) return 0.0;
+    // Mean squares of the velocity. The displacement's covariance with it is half the growth of its own variance.
+    const double body = thermal / (mass(atom) + bound_mass[atom]), swing = 2.0 / 3 * (thermal / mass(atom) - body);
+    const double free = bound / (swing * time * time + bound);
+    const double moved = (body + swing * free) * time * time, covariance = (body + swing * free * free) * time;
+    const double at_start = (body + swing) * ahead * ahead;
+    return std::max(at_start, moved - 2 * ahead * covariance + at_start);
+  };
   std::vector<double> variances(model.atoms());
-  for (int atom = 0; atom < model.atoms(); ++atom) {
-    if (mass(atom) == 0) continue;
-    const double body = flight / (mass(atom) + bound_mass[atom]), swing = 2.0 / 3 * (flight / mass(atom) - body);
-    variances[atom] = body + (swing > 0 ? swing * bound / (swing + bound) : 0);
-  }
+  for (int atom = 0; atom < model.atoms(); ++atom) variances[atom] = variance(atom, lead);
+  // A site has no velocity to lead it. It moves about as its first parent does, and swings on its arm as the others do.
   for_each_group(model, [&](const std::int32_t* atoms, const GroupType& type) {
     for (int k = 0; k < type.sites; ++k) {
-      variances[atoms[type.atoms + k]] = variances[atoms[model.group_sites[type.first_site + k].parents[0]]];
+      const GroupSite& site = model.group_sites[type.first_site + k];
+      const bool near_first = site.kind == SiteKind::linear && site.p[2] == 0 && std::abs(site.p[0] + site.p[1]) < 0.4F;
+      double& result = variances[atoms[type.atoms + k]];
+      for (int n = 0; n < (near_first ? 1 : 3); ++n) result = std::max(result, variance(atoms[site.parents[n]], 0));
     }
   });
   return variances;
@@ -198,7 +206,7 @@ Missed missed_pairs(std::span<const Parts> forces, std::span<const Parts> weight
 
 double list_lead(int interval, double dt) {
   const char* v = std::getenv("T_LEAD");
-  return (v ? std::atof(v) : 0.5) * interval * dt;
+  return (v ? std::atof(v) : 0.6) * interval * dt;
 }  // TUNING
 
 ListPlan choose_list_plan(const Model& model, std::span<const Double3> positions, const Cell& cell,
@@ -211,7 +219,8 @@ ListPlan choose_list_plan(const Model& model, std::span<const Double3> positions
   if (interactions.electrostatics == Electrostatics::direct) return {interactions.cutoff, steps};
 
   // The last force from a list acts until half a step before the rebuild.
-  const std::vector<double> variances = displacement_variances(model, (steps - 0.5) * dt, temperature);
+  const std::vector<double> variances =
+      displacement_variances(model, (steps - 0.5) * dt, list_lead(steps, dt), temperature);
   const std::vector<Parts> forces = force_profile(interactions);
   const auto least = static_cast<int>(std::lround(least_buffer / bin));
   const auto most = static_cast<int>(std::lround(greatest_buffer / bin));

@@ -22,7 +22,7 @@ struct ListPlan {
   int interval;   // steps; divides 100
 };
 
-/// The least radius whose estimated errors are within the tolerances. Without `interval`, a list lives about 40 fs.
+/// The least radius whose estimated errors are within the tolerances. Without `interval`, a list lives about 20 fs.
 /// `positions` are those of one copy, `dt` is in ps and `temperature` is the run's highest, in K. Direct sums miss no
 /// pair and get no buffer. Throws InputError for an interval that does not divide 100, or that no radius can serve.
 ListPlan choose_list_plan(const Model& model, std::span<const Double3> positions, const Cell& cell,

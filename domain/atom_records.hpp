@@ -26,6 +26,23 @@ struct AtomRecord {
 
 inline constexpr int atom_record_words = sizeof(AtomRecord) / sizeof(Word);
 
+/// A record where it was delivered, which moves in four wide accesses. Those in messages are not aligned.
+struct alignas(16) AlignedAtomRecord : AtomRecord {};
+static_assert(sizeof(AlignedAtomRecord) == sizeof(AtomRecord));
+
+TESSERA_INLINE AtomRecord load_record(const AtomRecord* delivered) {
+  const AlignedAtomRecord record = *static_cast<const AlignedAtomRecord*>(delivered);
+  return record;
+}
+
+TESSERA_INLINE void store_record(Word* target, const AtomRecord& record) {
+  if (reinterpret_cast<std::uintptr_t>(target) % alignof(AlignedAtomRecord) == 0) {
+    *reinterpret_cast<AlignedAtomRecord*>(target) = {record};
+  } else {
+    *reinterpret_cast<AtomRecord*>(target) = record;
+  }
+}
+
 /// Where a group belongs, and its place there.
 struct Placement {
   PackedPatch patch;

@@ -31,15 +31,15 @@ struct Integrate {
   TESSERA_INLINE void operator()(const AtomView& atoms, G& group) const {
     typename G::Vectors force{}, free_step{}, step{};
     const bool halt = halted != nullptr && *halted != 0;
+    const std::int64_t now = *atoms.faults.clock + steps_on;
     group.read_forces(force);
-    if (halt) return;
     group.each([&](int k) { group.v[k] = mul_add(dt * group.w[k], force[k], group.v[k]); });
     bool constrained = true;
     if (damping == 0) {
       group.each([&](int k) { step[k] = free_step[k] = dt * group.v[k]; });
     } else {
       constrained = group.constrain_velocities(group.v);
-      const std::int64_t now = *atoms.faults.clock + steps_on;
+
       const float variance = static_cast<float>(units::boltzmann * temperature.at(now)) * damping * (2 - damping);
       group.each([&](int k) {
         const Float3 noise = normal3(random_words(seed, Purpose::langevin, now, group.id(k)));
@@ -52,6 +52,7 @@ struct Integrate {
 
     bool sound = constrained;
     group.each([&](int k) { sound = sound && norm2(step[k]) < longest_step * longest_step; });
+    if (halt) return;
     group.clear_forces();
     if (!sound) return report(atoms, group, force, free_step);
     group.each([&](int k) { group.v[k] = mul_add(inverse_dt, step[k] - free_step[k], group.v[k]); });
@@ -65,14 +66,14 @@ struct Integrate {
   TESSERA_INLINE void report(const AtomView& atoms, const G& group, const typename G::Vectors& force,
                              const typename G::Vectors& free_step) const {
     Fault::Kind kind = Fault::Kind::constraint;
-    int culprit = 0;
+    int culprit = group.id(0);
     group.each([&](int k) {
       const bool finite = std::abs(force[k].x) < 1e30F;
       if (kind == Fault::Kind::not_finite || (finite && norm2(free_step[k]) < longest_step * longest_step)) return;
       kind = finite ? Fault::Kind::too_fast : Fault::Kind::not_finite;
-      culprit = k;
+      culprit = group.id(k);
     });
-    atoms.faults.report(kind, group.id(culprit), steps_on);
+    atoms.faults.report(kind, culprit, steps_on);
   }
 };
 

@@ -76,14 +76,16 @@ struct Forces {
   }
 
   /// In kJ/mol/nm; NaN if any contribution was not finite.
-  TESSERA_INLINE Float3 read(int atom) const {
-    const NarrowForce sum = narrow[atom];
+  TESSERA_INLINE Float3 read(int atom) const { return read(atom, narrow[atom]); }
+  /// For callers that have loaded the narrow sum.
+  TESSERA_INLINE Float3 read(int atom, const NarrowForce& sum) const {
     if (sum.flags == 0) return (1 / quanta_per_force) * vec_cast<float>(Int3{sum.x, sum.y, sum.z});
     return ((sum.flags & NarrowForce::not_finite) != 0 ? NAN : 1 / quanta_per_force) * vec_cast<float>(exact(atom));
   }
 
-  TESSERA_INLINE void clear(int atom) const {
-    if (narrow[atom].flags != 0) wide[atom] = {};
+  TESSERA_INLINE void clear(int atom) const { clear(atom, narrow[atom].flags); }
+  TESSERA_INLINE void clear(int atom, std::int32_t flags) const {
+    if (flags != 0) wide[atom] = {};
     narrow[atom] = {};
   }
 };

@@ -21,15 +21,19 @@ class Group {
   /// A vector for each real atom. Entries past the last atom are zero.
   using Vectors = Float3[capacity];
 
-  TESSERA_INLINE Group(const AtomView& atoms, GroupRef ref) : atoms_(atoms), ref_(ref), nm_(atoms.frame->nm) {
+  TESSERA_INLINE Group(const AtomView& atoms, GroupRef ref) : atoms_(atoms), ref_(ref), frame_(*atoms.frame) {
+    // Every load comes first, so that their latencies overlap.
+    if constexpr (Shape == GroupShape::water) water_ = atoms.tables.waters[ref.type];
     each([&](int k) {
       const Velocity velocity = atoms.velocity[atom(k)];
       particle_[k] = atoms.particle[atom(k)];
+      force_[k] = atoms.forces.narrow[atom(k)];
+      id_[k] = atoms.identity[atom(k)].id;
       v[k] = velocity.value;
       w[k] = velocity.inverse_mass;
     });
     each([&](int k) {
-      if (k > 0) x[k] = nm_(vec_cast<float>(difference(particle_[k].position, particle_[0].position)));
+      if (k > 0) x[k] = frame_.separation(particle_[k].position, particle_[0].position);
     });
   }
 
@@ -47,14 +51,14 @@ class Group {
   }
 
   TESSERA_INLINE int atom(int k) const { return ref_.first + k; }
-  TESSERA_INLINE std::int32_t id(int k) const { return atoms_.identity[atom(k)].id; }
+  TESSERA_INLINE std::int32_t id(int k) const { return id_[k]; }
   TESSERA_INLINE int sites() const { return Shape == GroupShape::single ? 0 : static_cast<int>(ref_.sites); }
   TESSERA_INLINE int site_atom(int s) const { return atom(static_cast<int>(ref_.atoms) + s); }
 
   /// In kJ/mol/nm, with the sites' forces handed to their parents. `virial` gains what that changes in the sum of r (x)
   /// F.
   TESSERA_INLINE void read_forces(Vectors& f, Symmetric<float>* virial = nullptr) const {
-    each([&](int k) { f[k] = atoms_.forces.read(atom(k)); });
+    each([&](int k) { f[k] = atoms_.forces.read(atom(k), force_[k]); });
     for (int s = 0; s < sites(); ++s) {
       const GroupSite& site = site_rule(s);
       const Float3 origin = pick(x, site.parents[0]), force = atoms_.forces.read(site_atom(s));
@@ -74,14 +78,14 @@ class Group {
   }
 
   TESSERA_INLINE void clear_forces() const {
-    each([&](int k) { atoms_.forces.clear(atom(k)); });
+    each([&](int k) { atoms_.forces.clear(atom(k), force_[k].flags); });
     for (int s = 0; s < sites(); ++s) atoms_.forces.clear(site_atom(s));
   }
 
   /// Corrects displacements in nm so that the constraints hold after them. Returns false if it cannot.
   TESSERA_INLINE bool constrain_steps(Vectors& step) const {
     if constexpr (Shape == GroupShape::water) {
-      return settle_positions(atoms_.tables.waters[ref_.type], x, step);
+      return settle_positions(water_, x, step);
     } else if constexpr (Shape == GroupShape::star) {
       return Star<float>(x, w).constrain_steps(type().length, step);
     } else if constexpr (Shape == GroupShape::general) {
@@ -100,8 +104,9 @@ class Group {
 
   /// Stores the displaced positions, and places the sites on them.
   TESSERA_INLINE void move(const Vectors& step) const {
-    const Frame& frame = *atoms_.frame;
-    each([&](int k) { atoms_.particle[atom(k)] = {frame.moved(particle_[k].position, step[k]), particle_[k].charge}; });
+    each([&](int k) {
+      atoms_.particle[atom(k)] = {frame_.moved(particle_[k].position, step[k]), particle_[k].charge};
+    });
     if (sites() == 0) return;
     Vectors moved{};
     each([&](int k) { moved[k] = x[k] + step[k]; });
@@ -110,7 +115,7 @@ class Group {
       const Float3 origin = pick(moved, site.parents[0]);
       const Float3 offset =
           site_offset(site, pick(moved, site.parents[1]) - origin, pick(moved, site.parents[2]) - origin);
-      atoms_.particle[site_atom(s)].position = frame.moved(particle_[0].position, origin + offset);
+      atoms_.particle[site_atom(s)].position = frame_.moved(particle_[0].position, origin + offset);
     }
   }
 
@@ -141,8 +146,11 @@ class Group {
 
   const AtomView& atoms_;
   GroupRef ref_;
-  Triangular<float> nm_;
+  Frame frame_;
+  WaterShape water_;
   Particle particle_[capacity];
+  NarrowForce force_[capacity];
+  std::int32_t id_[capacity];
 };
 
 /// A loop body over groups that calls operation(atoms, group, extra...) with the `Group` of the right shape.

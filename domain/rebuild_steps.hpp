@@ -27,6 +27,21 @@ struct PlaceGroup {
   }
 };
 
+/// Unrolled, so that the loads for a tuple's atoms overlap.
+template <class Visitor>
+TESSERA_INLINE void for_each_atom(int arity, Visitor&& visit) {
+  constexpr int common = 4;
+  TESSERA_UNROLL
+  for (int k = 0; k < common; ++k) {
+    if (k < arity) visit(k);
+  }
+  if (arity <= common) return;
+  TESSERA_UNROLL
+  for (int k = common; k < max_arity; ++k) {
+    if (k < arity) visit(k);
+  }
+}
+
 /// The `Items` of a migration.
 struct Departures {
   AtomView atoms;
@@ -42,7 +57,7 @@ struct Departures {
     if (tuple[arity] == TupleView::broken) return patch;
     const auto patch_of = [&](int k) { return placement[AtomRef{tuple[k]}.atom()].patch.coordinates(); };
     DownstreamPatch downstream(grid, patch_of(0));
-    for (int k = 1; k < arity; ++k) downstream.add(patch_of(k));
+    for_each_atom(arity, [&](int k) { downstream.add(patch_of(k)); });
     return downstream.index();
   }
 
@@ -51,17 +66,18 @@ struct Departures {
       const Identity identity = atoms.identity[item];
       const int member = atoms.tables.species[identity.species].member;
       const Fraction position = atoms.particle[item].position, anchor = next_anchor(atoms, item, lead);
-      *reinterpret_cast<AtomRecord*>(record) = make_atom_record(
-          placement[item], atoms.identity[item - member].id, member, identity.id, identity.species,
-          unwrapped(anchor, atoms.anchor[item]), difference(position, anchor), atoms.velocity[item].value);
+      store_record(record, make_atom_record(placement[item], atoms.identity[item - member].id, member, identity.id,
+                                            identity.species, unwrapped(anchor, atoms.anchor[item]),
+                                            difference(position, anchor), atoms.velocity[item].value));
       return;
     }
     const Word* tuple = tuples.tuple(kind, item);
     const int arity = tuples.layout.width[kind] - 1;
     const Word parameters = tuple[arity];
-    for (int k = 0; k < arity; ++k) {
-      record[k] = parameters == TupleView::broken ? 0 : atoms.identity[AtomRef{tuple[k]}.atom()].id;
-    }
+    Word ids[max_arity] = {};
+    if (parameters != TupleView::broken)
+      for_each_atom(arity, [&](int k) { ids[k] = atoms.identity[AtomRef{tuple[k]}.atom()].id; });
+    for_each_atom(arity, [&](int k) { record[k] = ids[k]; });
     record[arity] = parameters;
   }
 };
@@ -87,7 +103,7 @@ struct UnpackAtoms {
   TESSERA_INLINE std::uint64_t key(int i) const { return records[i].key(); }
 
   TESSERA_INLINE void place(int i, int atom) const {
-    const AtomRecord record = records[i];
+    const AtomRecord record = load_record(records + i);
     const Species species = atoms.tables.species[record.species];
     atoms.listed[atom] = {record.anchor, species.charge};
     atoms.particle[atom] = {record.anchor + vec_cast<std::uint32_t>(record.drift), species.charge};

@@ -10,11 +10,12 @@ namespace tessera::gpu {
 
 class ListBuilder {
  public:
-  static constexpr int max_threads = 512;
+  static constexpr int max_threads = 512, box_sides = 6;
 
   static std::size_t shared_bytes(int slot_capacity, int warps) {
     const std::size_t words = slot_capacity / warp_size;
-    return slot_capacity * (sizeof(float4) + sizeof(std::int32_t) + warps) + words * (1 + 2 * warps) * sizeof(unsigned);
+    return slot_capacity * (sizeof(float4) + sizeof(std::int32_t) + warps) +
+           words * (1 + box_sides + 2 * warps) * sizeof(unsigned);
   }
 
   /// The bounding directions: the axes, and the normals of the cell's two faces that may be skewed.
@@ -40,7 +41,8 @@ class ListBuilder {
         position_(dynamic) {
     const int words = lists.slot_capacity / warp_size, warps = blockDim.x / warp_size;
     atom_ = reinterpret_cast<std::int32_t*>(position_ + lists.slot_capacity);
-    has_lj_ = reinterpret_cast<unsigned*>(atom_ + lists.slot_capacity);
+    boxes_ = atom_ + lists.slot_capacity;
+    has_lj_ = reinterpret_cast<unsigned*>(boxes_ + box_sides * words);
     near_ = has_lj_ + words * (1 + warp_index());
     masked_ = near_ + words * warps;
     masks_ = reinterpret_cast<std::uint8_t*>(has_lj_ + words * (1 + 2 * warps)) + warp_index() * lists.slot_capacity;
@@ -92,11 +94,8 @@ class ListBuilder {
         if (n > 0) size = scene_.first_atom[patch_.shell[n] + 1] - shared_.first_atom[n];
         shared_.displacement[n] = shell_displacement(scene_.grid, patch_, n);
       }
-      for (int distance = 1; distance < shell_size; distance *= 2) {
-        const int earlier = __shfl_up_sync(all_lanes, size, distance);
-        if (n >= distance) size += earlier;
-      }
-      if (n < shell_size) shared_.first_candidate[n + 1] = size;
+      const int before = warp_sum_before(size);
+      if (n <= shell_size) shared_.first_candidate[n] = before;
       if (n <= shell_size) shared_.first_slot[n] = -1;
       if (n < 2 * directions) shared_.bounds[n] = INT_MIN;
       if (n == 0) shared_.next_cluster = blockDim.x / warp_size;
@@ -195,6 +194,32 @@ class ListBuilder {
     return slots;
   }
 
+  /// The greatest coordinates and the negated least, rounded well outwards.
+  struct Box {
+    int side[box_sides];
+  };
+
+  /// Around the atoms that the warp's lanes name.
+  __device__ Box enclose(int slot) const {
+    const float4 x = position_[slot];
+    const auto side = [real = atom_[slot] >= 0](float value) {
+      return warp_max(real ? __float2int_ru(bound_scale * value) + 1 : -(1 << 14));
+    };
+    return {{side(x.x), side(x.y), side(x.z), side(-x.x), side(-x.y), side(-x.z)}};
+  }
+
+  __device__ bool within_reach(const Box& box, int word) const {
+    float gap2 = 0;
+#pragma unroll
+    for (int axis = 0; axis < 3; ++axis) {
+      const int overlap =
+          min(box.side[axis] + boxes_[(3 + axis) * words() + word], box.side[3 + axis] + boxes_[axis * words() + word]);
+      const auto gap = static_cast<float>(min(overlap, 0));
+      gap2 = fmaf(gap, gap, gap2);
+    }
+    return gap2 < (bound_scale * radius_) * (bound_scale * radius_);
+  }
+
   __device__ void finish_stage() {
     if (threadIdx.x < warp_size) store(real_slots_ + threadIdx.x, -1, 0, {}, {});
     __syncthreads();
@@ -206,7 +231,11 @@ class ListBuilder {
     }
     for (int word = warp_index(); word < words(); word += blockDim.x / warp_size) {
       const unsigned bits = __ballot_sync(all_lanes, atom_[word * warp_size + lane_index()] >= has_lj_bit);
-      if (lane_index() == 0) has_lj_[word] = bits;
+      const Box box = enclose(word * warp_size + lane_index());
+      if (lane_index() != 0) continue;
+      has_lj_[word] = bits;
+#pragma unroll
+      for (int side = 0; side < box_sides; ++side) boxes_[side * words() + word] = box.side[side];
     }
     for (int k = lane_index(); k < words() * (warp_size / 4); k += warp_size)
       reinterpret_cast<unsigned*>(masks_)[k] = 0;
@@ -223,19 +252,28 @@ class ListBuilder {
       const float4 x = position_[cluster * cluster_size + i];
       own[i] = {-2 * x.x, -2 * x.y, -2 * x.z, x.w - radius_ * radius_};
     }
-    const int first_word = cluster * cluster_size / warp_size;
-    for (int word = lane_index(); word < words(); word += warp_size) near_[word] = masked_[word] = 0;
-    __syncwarp();
-#pragma unroll 2
-    for (int word = first_word; word < words(); ++word) {
-      const float4 x = position_[word * warp_size + lane_index()];
-      float least = 1e9F;
-#pragma unroll
-      for (const float4& a : own) least = fminf(least, fmaf(a.x, x.x, fmaf(a.y, x.y, fmaf(a.z, x.z, a.w))));
-      const unsigned bits = __ballot_sync(all_lanes, least < -x.w);
-      if (lane_index() == 0) near_[word] = bits;
+    const int first_slot = cluster * cluster_size, first_word = first_slot / warp_size;
+    const Box box = enclose(first_slot + lane_index() % cluster_size);
+    for (int base = 0; base < words(); base += warp_size) {
+      const int word = base + lane_index();
+      const float4* row = position_ + base * warp_size + lane_index();
+      unsigned near = 0;
+      for_each_bit(__ballot_sync(all_lanes, word >= first_word && word < words() && within_reach(box, word)),
+                   [&](int k) {
+                     const float4 x = row[k * warp_size];
+                     const auto excess = [&](int i) {
+                       return fmaf(own[i].x, x.x, fmaf(own[i].y, x.y, fmaf(own[i].z, x.z, own[i].w)));
+                     };
+                     const auto least = [&](int i) {
+                       return fminf(fminf(excess(i), excess(i + 1)), fminf(excess(i + 2), excess(i + 3)));
+                     };
+                     const unsigned bits = __ballot_sync(all_lanes, fminf(least(0), least(4)) < -x.w);
+                     if (lane_index() == k) near = bits;
+                   });
+      if (word >= words()) continue;
+      near_[word] = word == first_word ? near & ~0U << (first_slot % warp_size) : near;
+      masked_[word] = 0;
     }
-    if (lane_index() == 0) near_[first_word] &= ~0U << (cluster * cluster_size % warp_size);
     __syncwarp();
   }
 
@@ -323,28 +361,35 @@ class ListBuilder {
     if (const int pad = (list.rows - 1) * warp_size + lane_index(); pad >= total)
       entries[pad] = real_slots_ + lane_index();
 
-    int next_masked = 0, next_lj = masked, next_plain = with_lj;
+    // Each lane takes a word and learns where its three kinds of entry go. The warp then writes a word at a time.
+    int next_masked = 0, next_others = masked | with_lj << 16;
     const unsigned bit = 1U << lane_index();
     for (int base = 0; base < words(); base += warp_size) {
-      const bool listed =
-          base + lane_index() < words() && (near_[base + lane_index()] | masked_[base + lane_index()]) != 0;
-      for (unsigned remaining = __ballot_sync(all_lanes, listed); remaining != 0; remaining &= remaining - 1) {
-        const int word = base + __ffs(remaining) - 1, slot = word * warp_size + lane_index();
-        const unsigned needs_mask = masked_[word], others = near_[word] & ~needs_mask;
-        const unsigned lj = others & has_lj_[word], plain = others & ~lj;
-        if ((others & bit) != 0)
-          entries[(lj & bit) != 0 ? next_lj + lanes_before(lj) : next_plain + lanes_before(plain)] = slot;
-        next_lj += __popc(lj);
-        next_plain += __popc(plain);
-        if (needs_mask == 0) continue;
-        if ((needs_mask & bit) != 0) {
-          const int entry = next_masked + lanes_before(needs_mask);
+      const int word = min(base + lane_index(), words() - 1), first_slot = base * warp_size + lane_index();
+      const unsigned valid = word == base + lane_index() ? ~0U : 0U, needs_mask = masked_[word] & valid;
+      const unsigned others = near_[word] & ~needs_mask & valid, lj = others & has_lj_[word];
+      const int counts = __popc(lj) | __popc(others ^ lj) << 16, starts = next_others + warp_sum_before(counts);
+      next_others += warp_sum(counts);
+      for_each_bit(__ballot_sync(all_lanes, others != 0), [&](int k) {
+        const unsigned listed = __shfl_sync(all_lanes, others, k), listed_lj = __shfl_sync(all_lanes, lj, k);
+        const unsigned start = __shfl_sync(all_lanes, starts, k);
+        const bool has_lj = (listed_lj & bit) != 0;
+        const unsigned entry =
+            (has_lj ? start & 0xFFFF : start >> 16) + lanes_before(has_lj ? listed_lj : listed ^ listed_lj);
+        if ((listed & bit) != 0) entries[entry] = first_slot + k * warp_size;
+      });
+      // In ascending order, which does not depend on where words begin.
+      for_each_bit(__brev(__ballot_sync(all_lanes, needs_mask != 0)), [&](int reversed) {
+        const int k = warp_size - 1 - reversed;
+        const unsigned listed = __shfl_sync(all_lanes, needs_mask, k);
+        if (const int entry = next_masked + lanes_before(listed), slot = first_slot + k * warp_size;
+            (listed & bit) != 0) {
           entries[entry] = slot;
           entry_masks[entry] = masks_[slot];
           masks_[slot] = 0;
         }
-        next_masked += __popc(needs_mask);
-      }
+        next_masked += __popc(listed);
+      });
     }
     __syncwarp();
   }
@@ -362,6 +407,7 @@ class ListBuilder {
   // In shared memory: by slot, or one bit per slot. The last three are this warp's own.
   float4* position_;  // w is the squared length
   std::int32_t* atom_;
+  int* boxes_;  // by side and word
   unsigned *has_lj_, *near_, *masked_;
   std::uint8_t* masks_;
 };

@@ -1,5 +1,7 @@
 // One block per patch works on the patch's piece of the mesh in shared memory. The few atoms that have strayed from the
 // piece use global memory, with the same arithmetic.
+#include <cuda_pipeline_primitives.h>
+
 #include <algorithm>
 #include <stdexcept>
 
@@ -92,13 +94,15 @@ class Piece {
   template <class Visit>
   __device__ __forceinline__ void for_each_point(Visit visit) const {
     const int columns = side_.y * side_.z, plane = window_.extent.y * window_.extent.z;
+    const int points = side_.x * columns, held = window_.extent.x * plane, period = window_.size.x * plane;
     for (int column = threadIdx.x; column < columns; column += threads) {
-      const int y = local(1, column / side_.z), z = local(2, column % side_.z);
+      const int y = local(1, column / side_.z), z = local(2, column % side_.z), in_plane = y * window_.extent.z + z;
       if (y >= window_.extent.y || z >= window_.extent.z) continue;
-      int x = local(0, 0);
-#pragma unroll 4
-      for (int i = 0; i < side_.x; ++i, x = x + 1 == window_.size.x ? 0 : x + 1) {
-        if (x < window_.extent.x) visit(i * columns + column, x * plane + y * window_.extent.z + z);
+      int there = local(0, 0) * plane + in_plane;
+#pragma unroll 2
+      for (int here = column; here < points; here += columns) {
+        if (there < held) visit(here, there);
+        there += there + plane >= period ? plane - period : plane;
       }
     }
   }
@@ -161,12 +165,13 @@ __device__ __noinline__ Float3 gather_stray(const MeshView& mesh, Particle parti
 
 template <int Order>
 __global__ void __launch_bounds__(threads, Order == 4 ? 4 : 2) spread_charges(const __grid_constant__ Arguments a) {
-  extern __shared__ std::int32_t charge[];
+  extern __shared__ __align__(16) std::int32_t charge[];
   const int first = a.scene.first_atom[blockIdx.x], end = a.scene.first_atom[blockIdx.x + 1];
   const Piece<Order> piece(a);
   if (first == end) return;
   Particle particle = a.scene.particle[min(first + static_cast<int>(threadIdx.x), end - 1)];
-  for (int k = threadIdx.x; k < a.side.x * a.side.y * a.side.z; k += threads) charge[k] = 0;
+  for (int k = threadIdx.x; 4 * k < a.side.x * a.side.y * a.side.z; k += threads)
+    reinterpret_cast<int4*>(charge)[k] = {};
   __syncthreads();
   for (int atom = first + threadIdx.x; atom < end; atom += threads) {
     if (atom >= first + threads) particle = a.scene.particle[atom];
@@ -196,7 +201,10 @@ __global__ void __launch_bounds__(threads, Order == 4 ? 4 : 2) gather_forces(con
   if (first == end) return;
   Particle particle = a.scene.particle[min(first + static_cast<int>(threadIdx.x), end - 1)];
   const Triangular<float> counts = a.scene.frame->counts;
-  piece.for_each_point([&](int here, int there) { potential[here] = __ldg(a.mesh.potential + there); });
+  piece.for_each_point(
+      [&](int here, int there) { __pipeline_memcpy_async(potential + here, a.mesh.potential + there, sizeof(float)); });
+  __pipeline_commit();
+  __pipeline_wait_prior(0);
   __syncthreads();
   const Float3 size = vec_cast<float>(a.mesh.window.size);
   for (int atom = first + threadIdx.x; atom < end; atom += threads) {
@@ -230,7 +238,7 @@ void launch(Device& device, void (*kernel)(Arguments), const Scene& scene, const
     const int points = static_cast<int>(1.3F * width + 1.5F) + mesh.order;
     arguments.side[axis] = std::min({points, max_side, mesh.window.size[axis] + mesh.order - 1});
   }
-  device.launch(kernel, scene.patches, threads, product(arguments.side) * sizeof(float), arguments);
+  device.launch(kernel, scene.patches, threads, (product(arguments.side) + 3) * sizeof(float), arguments);
 }
 
 }  // namespace

@@ -49,20 +49,31 @@ class PairBlock {
         lj_table_(reinterpret_cast<float4*>(lj_type_ + a_.lists.slot_capacity) +
                   warp_index() * a_.model.lj_types * lj_stride) {}
 
-  __device__ void run(int* next_cluster) {
+  struct Shared {
+    static constexpr int kept_lists = 64;
+    ClusterList list[kept_lists];
+    int next_cluster;
+  };
+
+  __device__ void run(Shared& shared) {
     const Chunk chunk = a_.lists.chunk[a_.first_chunk + blockIdx.x];
     if (chunk.clusters == 0) return;
     const ClusterList* headers = a_.lists.cluster + chunk.first_cluster;
-    int cluster = __shfl_sync(all_lanes, warp_index(), 0);
-    ClusterList list = cluster < chunk.clusters ? headers[cluster] : ClusterList{};
-    if (threadIdx.x == 0) *next_cluster = blockDim.x / warp_size;
+    const bool keeps_list = threadIdx.x < min(chunk.clusters, Shared::kept_lists);
+    const ClusterList kept = keeps_list ? headers[threadIdx.x] : ClusterList{};
+    if (threadIdx.x == 0) shared.next_cluster = blockDim.x / warp_size;
     stage(chunk);
+    if (keeps_list) {
+      shared.list[threadIdx.x] = kept;
+      prefetch(a_.lists.rows + std::size_t{kept.first_row} * warp_size, (kept.rows + kept.masked_rows) * row_bytes);
+    }
     __syncthreads();
+    const int kept_lists = min(static_cast<int>(blockDim.x), Shared::kept_lists);
+    int cluster = __shfl_sync(all_lanes, warp_index(), 0);
     while (cluster < chunk.clusters) {
-      add_cluster(cluster, list);
+      add_cluster(cluster, cluster < kept_lists ? shared.list[cluster] : headers[cluster]);
       if constexpr (Energies) tally_energies();
-      cluster = warp_take(next_cluster);
-      if (cluster < chunk.clusters) list = headers[cluster];
+      cluster = warp_take(&shared.next_cluster);
     }
     if constexpr (Energies) {
       coulomb_sum_.flush();
@@ -74,8 +85,20 @@ class PairBlock {
   }
 
  private:
+  static constexpr int row_bytes = warp_size * sizeof(std::uint16_t);
+
+  /// Into the L2 cache. The lists of a large system do not stay there from step to step.
+  __device__ static void prefetch(const void* start, int bytes) {
+#if __CUDA_ARCH__ >= 900
+    if (bytes > 0) asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(start), "r"(bytes));
+#else
+    for (int k = 0; k < bytes; k += row_bytes)
+      asm volatile("prefetch.global.L2 [%0];" ::"l"(static_cast<const char*>(start) + k));
+#endif
+  }
+
   __device__ void stage(const Chunk& chunk) const {
-    constexpr int batch = 4;  // loads in flight
+    constexpr int batch = 5;  // loads in flight
     const Triangular<float> cutoffs = a_.scene.frame->cutoffs;
     for (int start = threadIdx.x; start < chunk.slots; start += batch * blockDim.x) {
       StagedAtom entry[batch];
@@ -98,14 +121,16 @@ class PairBlock {
     }
   }
 
-  __device__ __forceinline__ void add_cluster(int cluster, const ClusterList& list) {
+  __device__ __forceinline__ void add_cluster(int cluster, const ClusterList list) {
     const std::uint16_t* entries = a_.lists.rows + std::size_t{list.first_row} * warp_size + lane_index();
-    int upcoming = __ldcs(entries);
-    unsigned upcoming_mask = __ldcs(entries + list.rows * warp_size);
+    // Two rows ahead, since the compiler moves each load to the end of its iteration. Spare rows follow the last list.
+    unsigned upcoming = load_entry(entries), after_that = load_entry(entries + warp_size);
+    unsigned mask = load_entry(entries + list.rows * warp_size);
     const auto next_slot = [&] {
-      entries += warp_size;
       const int slot = upcoming;
-      upcoming = __ldcs(entries);  // past the end of the last list there are spare rows
+      upcoming = after_that;
+      after_that = load_entry(entries + 2 * warp_size);
+      entries += warp_size;
       return slot;
     };
     load_lj_table(cluster);
@@ -113,9 +138,8 @@ class PairBlock {
 
     int row = 0;
     for (; row < list.masked_rows; ++row) {
+      if (row > 0) mask = load_entry(entries + list.rows * warp_size);
       const int slot = next_slot();
-      const unsigned mask = upcoming_mask;
-      if (row + 1 < list.masked_rows) upcoming_mask = __ldcs(entries + list.rows * warp_size);
       // Pairs within the cluster come up twice, once for each atom.
       const bool twice = slot / cluster_size == cluster;
       const Float3 force = interact<true, cluster_size>(slot, mask, twice ? 0.5F : 1.0F);
@@ -169,6 +193,12 @@ class PairBlock {
       reinterpret_cast<float2*>(lj_table_ + type * lj_stride)[i] = __ldg(row + type);
     }
     __syncwarp();
+  }
+
+  __device__ static unsigned load_entry(const std::uint16_t* entry) {
+    unsigned value;
+    asm("ld.global.cs.u16 %0, [%1];" : "=r"(value) : "l"(entry));
+    return value;
   }
 
   /// Ignores NaN, which shows in the cluster's own forces too.
@@ -255,18 +285,20 @@ class PairBlock {
 
   /// Four lanes to an atom, so that a warp's additions fall in few memory sectors.
   __device__ void flush(int slots) const {
-    constexpr int batch = 8;
-    const int axis = threadIdx.x % 4, stride = blockDim.x / 4;
+    constexpr int batch = 4, per_warp = warp_size / 4;
+    static_assert(batch * per_warp == warp_size, "the last slots are padding, so whole batches cover the rest");
+    const int axis = lane_index() % 4;
     if (axis == 3) return;
-    for (int start = threadIdx.x / 4; start < slots; start += batch * stride) {
+    NarrowForce* totals = a_.scene.forces.narrow;
+#pragma unroll 2
+    for (int start = warp_index() * warp_size; start + warp_size < slots; start += blockDim.x) {
+      const int first = start + lane_index() / 4;
       int atom[batch];
 #pragma unroll
-      for (int k = 0; k < batch; ++k) atom[k] = start + k * stride < slots ? staged_[start + k * stride].atom : -1;
+      for (int k = 0; k < batch; ++k) atom[k] = __ldg(&staged_[first + k * per_warp].atom);
 #pragma unroll
       for (int k = 0; k < batch; ++k) {
-        if (atom[k] < 0) continue;
-        const int value = force_[3 * (start + k * stride) + axis];
-        if (value != 0) atomicAdd(&a_.scene.forces.narrow[atom[k]].x + axis, value);
+        atomicAdd(&totals[max(atom[k], 0)].x + axis, force_[3 * (first + k * per_warp) + axis]);  // padding has none
       }
     }
   }
@@ -308,8 +340,9 @@ template <CoulombForm Coulomb, LjForm Lj, bool Energies>
 __global__ void __launch_bounds__(Energies ? max_pair_threads : 640, 1)
     add_pair_forces(const __grid_constant__ PairArguments arguments) {
   extern __shared__ float4 dynamic[];
-  __shared__ int next_cluster;
-  PairBlock<Coulomb, Lj, Energies>(arguments, dynamic).run(&next_cluster);
+  using Block = PairBlock<Coulomb, Lj, Energies>;
+  __shared__ typename Block::Shared shared;
+  Block(arguments, dynamic).run(shared);
 }
 
 using PairKernel = void (*)(PairArguments);

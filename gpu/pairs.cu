@@ -15,7 +15,7 @@ int knob(const char* name, int fallback) {
   return v ? std::atoi(v) : fallback;
 }  // TUNING
 
-constexpr int spare_rows = 2;  // the kernel reads ahead
+constexpr int spare_rows = 3;  // the kernel reads ahead
 constexpr std::size_t static_shared_bytes = 1024;
 
 struct CountRows {

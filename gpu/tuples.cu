@@ -26,11 +26,7 @@ __global__ void __launch_bounds__(threads, Tallied ? 2 : 4)
   if (const int corner = threadIdx.x; corner < warp_size) {
     const int holder = s.scene.patch[patch].shell[shell_of_corner(corner % corners)];
     const int first = s.scene.first_atom[holder], size = s.scene.first_atom[holder + 1] - first;
-    int end = size;
-    for (int distance = 1; distance < corners; distance *= 2) {
-      const int earlier = __shfl_up_sync(all_lanes, end, distance);
-      if (corner >= distance) end += earlier;
-    }
+    const int end = warp_sum_before(size) + size;
     if (corner == 0) first_slot[0] = 0;
     if (corner < corners) {
       first_slot[corner + 1] = min(end, capacity);

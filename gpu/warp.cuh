@@ -38,6 +38,27 @@ __device__ inline int warp_max(int value) {
 #endif
 }
 
+/// The sum over the lanes before this one.
+__device__ inline int warp_sum_before(int value) {
+  int sum = value;
+#pragma unroll
+  for (int distance = 1; distance < warp_size; distance *= 2) {
+    const int earlier = __shfl_up_sync(all_lanes, sum, distance);
+    if (lane_index() >= distance) sum += earlier;
+  }
+  return sum - value;
+}
+
+/// Calls visit(k) for each set bit k, from the highest down.
+template <class Visit>
+__device__ __forceinline__ void for_each_bit(unsigned bits, Visit visit) {
+  while (bits != 0) {
+    const int k = 31 - __clz(bits);
+    bits ^= 1U << k;
+    visit(k);
+  }
+}
+
 /// Hands out a block's next item to a whole warp.
 __device__ inline int warp_take(int* counter) {
   return __shfl_sync(all_lanes, lane_index() == 0 ? atomicAdd(counter, 1) : 0, 0);
