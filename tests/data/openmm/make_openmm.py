@@ -1,4 +1,4 @@
-"""Makes the OpenMM cases: PYTHONPATH=tests/data python tests/data/openmm/make.py [NAME...]
+"""Makes the OpenMM cases: PYTHONPATH=tests/data python tests/data/openmm/make_openmm.py [NAME...]
 
 Some start from the Amber cases.
 """

@@ -1,4 +1,7 @@
-"""Makes the Amber cases with AmberTools and OpenMM: PYTHONPATH=tests/data python tests/data/amber/make.py [NAME...]"""
+"""Makes the Amber cases with AmberTools and OpenMM.
+
+PYTHONPATH=tests/data python tests/data/amber/make_amber.py [NAME...]
+"""
 
 from __future__ import annotations
 
