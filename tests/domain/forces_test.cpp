@@ -57,7 +57,8 @@ class ForcesOf : public BackendTest {
       errors.push_back((1 / std::max(typical, norm(due.forces[atom]))) * (forces[atom] - due.forces[atom]));
     }
     EXPECT_LT(rms(errors), rounding + mesh);
-    EXPECT_LT(norm(std::ranges::max(errors, {}, norm<double>)), 10 * (rounding + mesh));
+    EXPECT_LT(norm(std::ranges::max(errors, {}, [](const Double3& error) { return norm2(error); })),
+              10 * (rounding + mesh));
   }
 };
 
