@@ -17,7 +17,7 @@ namespace {
 bool is_due(std::int64_t step, std::int64_t interval) { return interval > 0 && step % interval == 0; }
 
 /// Collective. The root's sections, on every rank.
-Sections shared(const World& world, Sections sections) {
+Sections shared(const World& world, const Sections& sections) {
   auto entry = sections.content.begin();
   Sections all;
   for (std::int64_t left = world.reduce(std::ssize(sections.content), Reduction::max); left > 0; --left) {
