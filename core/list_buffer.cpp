@@ -204,10 +204,9 @@ Missed missed_pairs(std::span<const Parts> forces, std::span<const Parts> weight
 
 }  // namespace
 
-double list_lead(int interval, double dt) {
-  const char* v = std::getenv("T_LEAD");
-  return (v ? std::atof(v) : 0.6) * interval * dt;
-}  // TUNING
+// Pairs missed at the start of a list's life and at its end change the energy in opposite directions. In water they
+// balance at 0.66 of a life of 20 fs. A hydrogen's velocity says little about where it will be later than that.
+double list_lead(int interval, double dt) { return std::min(0.65 * interval * dt, 0.013); }
 
 ListPlan choose_list_plan(const Model& model, std::span<const Double3> positions, const Cell& cell,
                           const Interactions& interactions, double dt, double temperature,

@@ -11,7 +11,7 @@
 namespace tessera {
 
 /// What the pairs that a list misses may cause.
-inline constexpr double list_drift_tolerance = 5e-4;    // kJ/mol/ns per atom
+inline constexpr double list_drift_tolerance = 1e-3;    // kJ/mol/ns per atom
 inline constexpr double list_pressure_tolerance = 0.5;  // bar, averaged over the list's life
 
 /// How far ahead in ps a rebuild extrapolates the positions from which it builds the lists.

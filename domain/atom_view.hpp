@@ -36,6 +36,7 @@ struct AtomView {
   Unwrapped* anchor;  // where the last rebuild took the atom to be
   GroupRef* group;    // by shape, so that neighbouring threads take the same path
   int home_atoms, groups;
+  int general_groups;  // the last ones
 };
 
 /// A stored tuple's atom: its local number, and the corner of the tuple's patch that holds it.

@@ -111,7 +111,8 @@ class Domain final : public Backend {
     replay(evaluate_key - static_cast<int>(wanted), [&] {
       exec_.zero(field_.sums(), evaluation_sums);
       field_.add_forces(wanted);
-      sum_groups<Symmetric<float>::size>(field_.sums() + term::virial, dynamics::InspectForces{});
+      sum_over_groups<Symmetric<float>::size>(exec_, store_.atoms(), field_.sums() + term::virial,
+                                              dynamics::InspectForces{});
     });
     forces_ready_ = true;
     const std::vector<double> totals = total_over_ranks(exec_, setup_.world, field_.sums(), evaluation_sums);
@@ -125,7 +126,8 @@ class Domain final : public Backend {
     using Measure = dynamics::MeasureKinetics;
     require_forces();
     exec_.zero(totals_.data(), Measure::sums);
-    sum_groups<Measure::sums>(totals_.data(), Measure{static_cast<float>(setup_.integration.dt)});
+    sum_over_groups<Measure::sums>(exec_, store_.atoms(), totals_.data(),
+                                   Measure{static_cast<float>(setup_.integration.dt)});
     const std::vector<double> totals = total_over_ranks(exec_, setup_.world, totals_.data(), Measure::sums);
     return {tensor(totals, Measure::kinetic), tensor(totals, Measure::virial)};
   }
@@ -172,6 +174,7 @@ class Domain final : public Backend {
     cell_ = cell;
     store_.set_cell(cell);
     field_.set_cell(cell);
+    field_.plan_mesh();
     const AtomView view = atoms();
     exec_.for_each(view.groups, dynamics::RestoreGeometry{view, change.scaled<float>(1)});
   }
@@ -198,7 +201,7 @@ class Domain final : public Backend {
     Array<Float3> forces;
     forces.reserve(view.home_atoms);
     exec_.zero(forces.data(), view.home_atoms);
-    exec_.for_each(view.groups, EachGroup<dynamics::ExportForces>{view, {forces.data()}});
+    for_each_group(exec_, view, dynamics::ExportForces{forces.data()});
     return gather_(view, ReadVector{forces.data()});
   }
 
@@ -275,21 +278,14 @@ class Domain final : public Backend {
     dynamics::Integrate operation(setup_.integration);
     operation.steps_on = steps_on;
     operation.halted = field_.lists_overflowed();
-    const AtomView view = store_.atoms();
-    timed_("integrate", [&] { exec_.for_each(view.groups, EachGroup<dynamics::Integrate>{view, operation}); });
+    timed_("integrate", [&] { for_each_group(exec_, store_.atoms(), operation); });
   }
 
   void project(dynamics::Project operation) {
     if (!operation.velocities) discard_forces();
     const AtomView view = atoms();
     set_clock();
-    exec_.for_each(view.groups, EachGroup<dynamics::Project>{view, operation});
-  }
-
-  template <int N, class Operation>
-  void sum_groups(ExactSum* totals, const Operation& operation) {
-    const AtomView view = store_.atoms();
-    exec_.template sum<N>(view.groups, totals, EachGroup<Operation>{view, operation});
+    for_each_group(exec_, view, operation);
   }
 
   static Symmetric<double> tensor(const std::vector<double>& totals, int first) {

@@ -62,9 +62,9 @@ class ForceField {
   void set_cell(const Cell& cell) {
     if (mesh_) mesh_->set_cell(cell);
   }
-  /// After the ownership has changed.
+  /// After the ownership or the cell has changed.
   void plan_mesh() {
-    if (mesh_) mesh_->plan(store_.partition().grid, store_.partition().owner);
+    if (mesh_ && mesh_->plan(store_.partition().grid, store_.partition().owner)) exec_.forget();
   }
 
   /// Enqueues the rest of a rebuild.

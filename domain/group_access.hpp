@@ -66,9 +66,8 @@ class Group {
       Float3 f1, f2;
       site_forces(site, r1, r2, force, f1, f2);
       each([&](int k) {
-        if (k == site.parents[0]) f[k] += force - f1 - f2;
-        if (k == site.parents[1]) f[k] += f1;
-        if (k == site.parents[2]) f[k] += f2;
+        const auto share = [&](int parent) { return k == site.parents[parent] ? 1.0F : 0.0F; };
+        f[k] = mul_add(share(2), f2, mul_add(share(1), f1, mul_add(share(0), force - f1 - f2, f[k])));
       });
       if (virial == nullptr) continue;
       add_outer(*virial, r1, f1);
@@ -136,11 +135,8 @@ class Group {
 
   /// values[index], without forcing the array out of registers.
   TESSERA_INLINE Float3 pick(const Vectors& values, int index) const {
-    Float3 value = values[0];
-    each([&](int k) {
-      value = {select(k == index, values[k].x, value.x), select(k == index, values[k].y, value.y),
-               select(k == index, values[k].z, value.z)};
-    });
+    Float3 value{};
+    each([&](int k) { value = mul_add(k == index ? 1.0F : 0.0F, values[k], value); });
     return value;
   }
 
@@ -153,20 +149,26 @@ class Group {
   std::int32_t id_[capacity];
 };
 
-/// A loop body over groups that calls operation(atoms, group, extra...) with the `Group` of the right shape.
-template <class Operation>
+/// A loop body over groups that calls operation(atoms, group, extra...) with the `Group` of the right shape. General
+/// groups are rare and need a large stack, so they have a loop of their own.
+template <class Operation, bool General>
 struct EachGroup {
   AtomView atoms;
   Operation operation;
 
+  int count() const { return General ? atoms.general_groups : atoms.groups - atoms.general_groups; }
+
   template <class... Extra>
   TESSERA_INLINE void operator()(int g, Extra&... extra) const {
-    const GroupRef ref = atoms.group[g];
-    switch (static_cast<GroupShape>(ref.shape)) {
-      case GroupShape::water: return visit<GroupShape::water>(ref, extra...);
-      case GroupShape::star: return visit<GroupShape::star>(ref, extra...);
-      case GroupShape::single: return visit<GroupShape::single>(ref, extra...);
-      case GroupShape::general: return visit_general(ref, extra...);
+    if constexpr (General) {
+      visit<GroupShape::general>(atoms.group[atoms.groups - 1 - g], extra...);
+    } else {
+      const GroupRef ref = atoms.group[g];
+      switch (static_cast<GroupShape>(ref.shape)) {
+        case GroupShape::water: return visit<GroupShape::water>(ref, extra...);
+        case GroupShape::star: return visit<GroupShape::star>(ref, extra...);
+        default: return visit<GroupShape::single>(ref, extra...);
+      }
     }
   }
 
@@ -176,12 +178,21 @@ struct EachGroup {
     Group<Shape> group(atoms, ref);
     operation(atoms, group, extra...);
   }
-
-  // Out of line, so that the rare large groups do not cost the others registers.
-  template <class... Extra>
-  TESSERA_NOINLINE void visit_general(GroupRef ref, Extra&... extra) const {
-    visit<GroupShape::general>(ref, extra...);
-  }
 };
+
+template <class Exec, class Operation>
+void for_each_group(Exec& exec, const AtomView& atoms, const Operation& operation) {
+  const auto loop = [&](const auto& body) { exec.for_each(body.count(), body); };
+  loop(EachGroup<Operation, false>{atoms, operation});
+  loop(EachGroup<Operation, true>{atoms, operation});
+}
+
+/// The operation takes a `Tally<N>` as well.
+template <int N, class Exec, class Operation>
+void sum_over_groups(Exec& exec, const AtomView& atoms, ExactSum* totals, const Operation& operation) {
+  const auto loop = [&](const auto& body) { exec.template sum<N>(body.count(), totals, body); };
+  loop(EachGroup<Operation, false>{atoms, operation});
+  loop(EachGroup<Operation, true>{atoms, operation});
+}
 
 }  // namespace tessera

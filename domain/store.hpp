@@ -90,7 +90,8 @@ class Store {
             anchor_.data(),
             group_.data(),
             migration_.layout().atoms(),
-            groups_};
+            groups_,
+            groups_ - first_group_[static_cast<int>(GroupShape::general)]};
   }
 
   TupleView tuples() const {

@@ -7,9 +7,11 @@ namespace {
 
 constexpr std::size_t bounce_bytes = std::size_t{1} << 22;
 
-// A kernel, since memset nodes cost more latency in a graph.
-__global__ void zero_kernel(std::int32_t* target, std::size_t count) {
-  for (std::size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x) target[i] = 0;
+// A kernel, since copy and memset nodes cost more latency in a graph.
+__global__ void copy_kernel(std::int32_t* target, const std::int32_t* source, std::size_t count) {
+  for (std::size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x) {
+    target[i] = source != nullptr ? source[i] : 0;
+  }
 }
 
 }  // namespace
@@ -100,10 +102,10 @@ void Device::allow_shared(const void* kernel, std::size_t bytes) {
   allowed_shared_[kernel] = most;
 }
 
-void Device::zero_words(std::int32_t* target, std::size_t count) {
+void Device::copy_words(std::int32_t* target, const std::int32_t* source, std::size_t count) {
   constexpr std::size_t threads = 256;
   const std::size_t most = 16 * static_cast<std::size_t>(properties_.multiProcessorCount);
-  launch(zero_kernel, static_cast<int>(lesser(divide_up(count, threads), most)), threads, 0, target, count);
+  launch(copy_kernel, static_cast<int>(lesser(divide_up(count, threads), most)), threads, 0, target, source, count);
 }
 
 // Through pinned memory, so that the only blocking call is the transport's wait, which has a time limit.

@@ -112,12 +112,14 @@ class Device {
   template <class T>
   void zero(T* target, std::size_t count) {
     static_assert(sizeof(T) % sizeof(std::int32_t) == 0);
-    zero_words(reinterpret_cast<std::int32_t*>(target), count * (sizeof(T) / sizeof(std::int32_t)));
+    copy_words(reinterpret_cast<std::int32_t*>(target), nullptr, count * (sizeof(T) / sizeof(std::int32_t)));
   }
 
   template <class T>
   void copy(T* target, const T* source, std::size_t count) {
-    if (count > 0) check(cudaMemcpyAsync(target, source, count * sizeof(T), cudaMemcpyDeviceToDevice, stream()));
+    static_assert(sizeof(T) % sizeof(std::int32_t) == 0);
+    copy_words(reinterpret_cast<std::int32_t*>(target), reinterpret_cast<const std::int32_t*>(source),
+               count * (sizeof(T) / sizeof(std::int32_t)));
   }
 
   template <class T>
@@ -178,7 +180,8 @@ class Device {
   int threads_for(int count) const { return count < 256 * properties_.multiProcessorCount ? 64 : 128; }
   void order(int before, int after);
   void allow_shared(const void* kernel, std::size_t bytes);
-  void zero_words(std::int32_t* target, std::size_t count);
+  /// A null source gives zeros.
+  void copy_words(std::int32_t* target, const std::int32_t* source, std::size_t count);
   void download_bytes(void* target, const void* source, std::size_t bytes);
 
   Transport& transport_;

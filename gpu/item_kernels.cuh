@@ -13,7 +13,7 @@ inline constexpr unsigned all_lanes = ~0U;
 inline constexpr int segment_threads = 128, sort_threads = 256;
 
 template <class Body>
-__global__ void __launch_bounds__(128, 5) each_item(int count, const __grid_constant__ Body body) {
+__global__ void __launch_bounds__(128, 4) each_item(int count, const __grid_constant__ Body body) {
   if (const unsigned i = blockIdx.x * blockDim.x + threadIdx.x; i < count) body(static_cast<int>(i));
 }
 

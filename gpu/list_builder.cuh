@@ -10,7 +10,7 @@ namespace tessera::gpu {
 
 class ListBuilder {
  public:
-  static constexpr int max_threads = 512, box_sides = 6;
+  static constexpr int max_threads = 1024, box_sides = 6;
 
   static std::size_t shared_bytes(int slot_capacity, int warps) {
     const std::size_t words = slot_capacity / warp_size;
@@ -412,7 +412,7 @@ class ListBuilder {
   std::uint8_t* masks_;
 };
 
-__global__ void __launch_bounds__(ListBuilder::max_threads, 2)
+__global__ void __launch_bounds__(ListBuilder::max_threads)
     build_lists(const __grid_constant__ Scene scene, const __grid_constant__ ListView lists, float radius) {
   extern __shared__ float4 dynamic[];
   __shared__ ListBuilder::Shared shared;

@@ -76,10 +76,8 @@ void Pairs::build(const Scene& scene) {
   staged_.reserve(static_cast<std::size_t>(chunks) * slot_capacity_);
   clusters_.reserve(first_cluster_of(patches_, home_atoms_));
 
-  int warps = knob("T_BUILD_WARPS", chunks > 2 * multiprocessors ? 8 : ListBuilder::max_threads / warp_size);
-  while (ListBuilder::shared_bytes(slot_capacity_, warps) + static_shared_bytes >
-         device_.properties().sharedMemPerBlockOptin)
-    --warps;
+  const int warps = knob("T_BUILD_WARPS",
+                         warps_per_block(32, 32, [&](int w) { return ListBuilder::shared_bytes(slot_capacity_, w); }));
   device_.launch(form_clusters, patches_, clusters::threads, 0, scene, view());
   device_.launch(build_lists, chunks, warps * warp_size, ListBuilder::shared_bytes(slot_capacity_, warps), scene,
                  view(), model_.list_radius / model_.parameters.cutoff);
@@ -120,27 +118,33 @@ int Pairs::greatest_slot_capacity() const {
   return std::min(static_cast<int>(free / pair_bytes_per_slot) / warp_size * warp_size, max_slots);
 }
 
-// Registers allow 20 warps on a multiprocessor. They are shared out over as many blocks as can be resident.
-int Pairs::pair_warps() const {
+// Shares the warps that registers allow on a multiprocessor among two to four blocks, whichever leaves the least of the
+// last wave idle. Blocks overlap each other's staging and stragglers.
+int Pairs::warps_per_block(int allowed, int alone, const std::function<std::size_t(int)>& shared_bytes) const {
   const cudaDeviceProp& device = device_.properties();
   const auto fits = [&](int blocks, int warps) {
-    return blocks * (pair_shared_bytes(slot_capacity_, warps) + 2 * static_shared_bytes) <=
-           device.sharedMemPerMultiprocessor;
+    return blocks * (shared_bytes(warps) + 2 * static_shared_bytes) <= device.sharedMemPerMultiprocessor;
   };
-  if (int w = knob("T_WARPS", 0)) return w;  // TUNING
-  for (int blocks = std::min(divide_up(patches_ * chunks_per_patch_, device.multiProcessorCount), 4); blocks > 1;
-       --blocks) {
-    if (fits(blocks, 20 / blocks)) return 20 / blocks;
+  const int per_multiprocessor = divide_up(patches_ * chunks_per_patch_, device.multiProcessorCount);
+  int best = 0;
+  double best_time = 0;
+  for (int blocks = 2; blocks <= std::min(per_multiprocessor, 4) && fits(blocks, allowed / blocks); ++blocks) {
+    const double time = static_cast<double>(divide_up(per_multiprocessor, blocks)) / (allowed / blocks);
+    if (best == 0 || time < best_time) best = allowed / blocks, best_time = time;
   }
-  int warps = 12;  // a lone block leaves room for the mesh kernels
+  if (best > 0) return best;
+  int warps = per_multiprocessor > 1 ? std::min(allowed, 32) : alone;
   while (warps > 1 && !fits(1, warps)) --warps;
   return warps;
 }
 
 void Pairs::add_forces(const Scene& scene, PatchRange range, Wanted wanted) {
   const PairArguments arguments{scene, model_, view(), range.first * chunks_per_patch_, wanted != Wanted::forces};
+  const auto shared_bytes = [&](int warps) { return pair_shared_bytes(slot_capacity_, warps); };
+  // In a small system, the only block on a multiprocessor leaves registers for the mesh kernels.
+  const int warps = knob("T_WARPS", std::min(warps_per_block(20, 12, shared_bytes), max_pair_threads / warp_size));
   device_.launch(pair_kernel(model_.parameters, wanted == Wanted::energies), range.count * chunks_per_patch_,
-                 pair_warps() * warp_size, pair_shared_bytes(slot_capacity_, pair_warps()), arguments);
+                 warps * warp_size, shared_bytes(warps), arguments);
 }
 
 void Pairs::count_work(const Scene& scene, std::int32_t* per_patch) {

@@ -25,7 +25,7 @@ class Pairs {
   ListView view() const;
   std::size_t pair_shared_bytes(int slots, int warps) const;
   int greatest_slot_capacity() const;
-  int pair_warps() const;
+  int warps_per_block(int allowed, int alone, const std::function<std::size_t(int)>& shared_bytes) const;
 
   Device& device_;
   PairModel model_;
