@@ -27,7 +27,7 @@ class Star {
   /// Returns false if it does not converge.
   TESSERA_INLINE bool constrain_steps(const float (&length)[arms], Vec3<Real> (&step)[arms + 1]) const {
     constexpr int max_iterations = 100;
-    constexpr Real tolerance = Real(1e-6);  // of the length, before a last correction that gains another factor of 20
+    constexpr Real tolerance = Real(1e-7);  // of the length, before a last correction that gains another factor of 20
     Real wanted[arms], shortfall[arms];
     TESSERA_UNROLL
     for (int k = 0; k < arms; ++k) {

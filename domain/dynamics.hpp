@@ -13,7 +13,7 @@ inline constexpr float longest_step = 0.2F;
 /// One step of the middle scheme (Zhang et al., J. Phys. Chem. A 123, 6056, 2019), which is leapfrog without friction.
 /// It consumes the forces.
 struct Integrate {
-  float dt, inverse_dt;
+  float dt;
   float damping;  // 1 - exp(-friction dt)
   TemperatureRamp temperature;
   std::uint64_t seed;
@@ -22,7 +22,7 @@ struct Integrate {
 
   explicit Integrate(const Integration& settings)
       : dt(static_cast<float>(settings.dt)),
-        inverse_dt(static_cast<float>(1 / settings.dt)),
+
         damping(static_cast<float>(-std::expm1(-settings.friction * settings.dt))),
         temperature(settings.temperature),
         seed(settings.seed) {}
@@ -55,7 +55,11 @@ struct Integrate {
     if (halt) return;
     group.clear_forces();
     if (!sound) return report(atoms, group, force, free_step);
-    group.each([&](int k) { group.v[k] = mul_add(inverse_dt, step[k] - free_step[k], group.v[k]); });
+    // A true division: the rounding of 1 / dt would bias every correction alike, and that alone makes the energy drift.
+    group.each([&](int k) {
+      const Float3 correction = step[k] - free_step[k];
+      group.v[k] += Float3{correction.x / dt, correction.y / dt, correction.z / dt};
+    });
     group.store_velocities();
     group.move(step);
   }

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cstdlib>
 #include <stdexcept>
 
 #include "gpu/clusters.cuh"
@@ -9,11 +8,6 @@
 
 namespace tessera::gpu {
 namespace {
-
-int knob(const char* name, int fallback) {
-  const char* v = std::getenv(name);
-  return v ? std::atoi(v) : fallback;
-}  // TUNING
 
 constexpr int spare_rows = 3;  // the kernel reads ahead
 constexpr std::size_t static_shared_bytes = 1024;
@@ -68,7 +62,7 @@ void Pairs::build(const Scene& scene) {
   if (patches_ == 0) return;
   // A small system is cut finer, so that every multiprocessor has work.
   const int multiprocessors = device_.properties().multiProcessorCount;
-  chunks_per_patch_ = std::max(least_chunks_, knob("T_CHUNKS", std::min(multiprocessors / patches_, 16)));
+  chunks_per_patch_ = std::max(least_chunks_, std::clamp(multiprocessors / patches_, 1, 16));
   const int chunks = patches_ * chunks_per_patch_;
   atom_at_.reserve(home_atoms_);
   place_of_.reserve(home_atoms_);
@@ -76,8 +70,7 @@ void Pairs::build(const Scene& scene) {
   staged_.reserve(static_cast<std::size_t>(chunks) * slot_capacity_);
   clusters_.reserve(first_cluster_of(patches_, home_atoms_));
 
-  const int warps = knob("T_BUILD_WARPS",
-                         warps_per_block(32, 32, [&](int w) { return ListBuilder::shared_bytes(slot_capacity_, w); }));
+  const int warps = warps_per_block(32, 32, [&](int w) { return ListBuilder::shared_bytes(slot_capacity_, w); });
   device_.launch(form_clusters, patches_, clusters::threads, 0, scene, view());
   device_.launch(build_lists, chunks, warps * warp_size, ListBuilder::shared_bytes(slot_capacity_, warps), scene,
                  view(), model_.list_radius / model_.parameters.cutoff);
@@ -129,7 +122,7 @@ int Pairs::warps_per_block(int allowed, int alone, const std::function<std::size
   int best = 0;
   double best_time = 0;
   for (int blocks = 2; blocks <= std::min(per_multiprocessor, 4) && fits(blocks, allowed / blocks); ++blocks) {
-    const double time = static_cast<double>(divide_up(per_multiprocessor, blocks)) / (allowed / blocks);
+    const double time = static_cast<double>(divide_up(per_multiprocessor, blocks) * blocks) * (1 - 0.02 * blocks);
     if (best == 0 || time < best_time) best = allowed / blocks, best_time = time;
   }
   if (best > 0) return best;
@@ -142,7 +135,7 @@ void Pairs::add_forces(const Scene& scene, PatchRange range, Wanted wanted) {
   const PairArguments arguments{scene, model_, view(), range.first * chunks_per_patch_, wanted != Wanted::forces};
   const auto shared_bytes = [&](int warps) { return pair_shared_bytes(slot_capacity_, warps); };
   // In a small system, the only block on a multiprocessor leaves registers for the mesh kernels.
-  const int warps = knob("T_WARPS", std::min(warps_per_block(20, 12, shared_bytes), max_pair_threads / warp_size));
+  const int warps = std::min(warps_per_block(20, 12, shared_bytes), max_pair_threads / warp_size);
   device_.launch(pair_kernel(model_.parameters, wanted == Wanted::energies), range.count * chunks_per_patch_,
                  warps * warp_size, shared_bytes(warps), arguments);
 }
