@@ -1,4 +1,4 @@
-// Seeds: data/charmm/*.seed
+// Seeds: data/charmm/fuzz-seed.gz data/charmm/*/*.psf.gz
 #include "src/formats/charmm/topology.hpp"
 #include "tests/fuzz/target.hpp"
 

@@ -1,4 +1,4 @@
-// Seeds: data/cases/gromacs-*/*.gro*
+// Seeds: data/gromacs/*/conf.gro.gz
 #include "src/formats/gromacs/gro.hpp"
 
 #include "tests/fuzz/target.hpp"

@@ -1,4 +1,4 @@
-// Seeds: data/cases/gromacs-*/*.top* data/gromacs/*.top
+// Seeds: data/gromacs/*/topol.top*
 #include "src/formats/gromacs/topology.hpp"
 #include "tests/fuzz/target.hpp"
 

@@ -21,8 +21,8 @@ Shape shape_of(Section section) {
     case Section::angles:
       return {3, 2, 2, "three types, a force constant, an angle and perhaps two Urey-Bradley values"};
     case Section::dihedrals:
-    case Section::impropers: return {4, 3, 0, "four types, a force constant, a periodicity and an angle"};
-    case Section::cmap: return {8, 1, 0, "eight types and a grid size"};
+    case Section::impropers: return {4, 3, 0, "four types, a force constant, a whole periodicity and an angle"};
+    case Section::cmap: return {8, 1, 0, "eight types and a grid size from 4 to 1000"};
     case Section::nonbonded: return {1, 3, 3, "a type and three or six numbers"};
     case Section::nbfix: return {2, 2, 2, "two types and two or four numbers"};
     case Section::atoms: break;
@@ -34,7 +34,33 @@ bool is_whole(double value, double least, double greatest) {
   return value >= least && value <= greatest && value == std::round(value);
 }
 
+bool starts_like_number(std::string_view field) { return field.find_first_of("0123456789+-.") == 0; }
+
+/// A type's name may be a whole number, but has no decimal point.
+bool is_decimal(std::string_view field) { return field.find('.') != std::string_view::npos && parse_real(field); }
+
+std::optional<std::vector<double>> parse_values(Section section, Parameters::Fields fields) {
+  const Shape shape = shape_of(section);
+  const std::size_t most = shape.numbers + shape.optional_numbers;
+  std::vector<double> values;
+  // Files have remarks without a '!' where the numbers end.
+  for (const std::string_view field : fields.first(std::min(most, fields.size()))) {
+    const std::optional<double> value = parse_real(field);
+    if (!value && starts_like_number(field)) return std::nullopt;
+    if (!value) break;
+    values.push_back(*value);
+  }
+  if (values.size() != shape.numbers && values.size() != most) return std::nullopt;
+  if (shape.types == 4 && !is_whole(values[1], 0, 100)) return std::nullopt;
+  if (section == Section::cmap && !is_whole(values[0], 4, 1000)) return std::nullopt;
+  return values;
+}
+
 }  // namespace
+
+void fail_malformed(Section section, const Place& place) {
+  place.fail(fmt::format("expected {}", shape_of(section).description));
+}
 
 int Parameters::type(std::string_view name) { return types_.emplace(name, types_.size()).first->second; }
 
@@ -78,23 +104,25 @@ void Parameters::read(Section section, Fields fields, const Place& place, const 
     read_grid_values(fields, place);
     return;
   }
-  const Shape shape = shape_of(section);
-  std::vector<double> values;
-  // CHARMM stops reading where the numbers do, and its files have remarks there without a '!'.
-  for (std::size_t n = shape.types; n < fields.size() && values.size() < shape.numbers + shape.optional_numbers; ++n) {
-    const std::optional<double> value = parse_real(fields[n]);
-    if (!value && fields[n].find_first_of("0123456789+-.") == 0) place.real(fields[n], "a number");
-    if (!value) break;
-    values.push_back(*value);
+  const std::size_t named = shape_of(section).types;
+  if (named == 0 || fields.size() <= named || std::ranges::any_of(fields.first(named), is_decimal)) {
+    fail_malformed(section, place);
   }
-  if (values.empty() || (values.size() != shape.numbers && values.size() != shape.numbers + shape.optional_numbers)) {
-    place.fail(fmt::format("expected {}", shape.description));
-  }
-  if (shape.types == 4 && !is_whole(values[1], 0, 100)) place.fail("expected a whole periodicity from 0 to 100");
-  if (section == Section::cmap && !is_whole(values[0], 4, 1000)) place.fail("expected a grid size from 4 to 1000");
   std::vector<int> types;
-  for (const std::string_view name : fields.first(shape.types)) types.push_back(type(name));
-  Entry& entry = store(key(section, types), std::move(values), place, block);
+  for (const std::string_view name : fields.first(named)) types.push_back(type(name));
+  std::optional<std::vector<double>> values = parse_values(section, fields.subspan(named));
+  // A line without numbers may be the heading of an unknown section, and a grid cannot be skipped without its size.
+  if (!values && (section == Section::cmap || std::ranges::none_of(fields, starts_like_number)))
+    fail_malformed(section, place);
+  if (!values) {
+    entries_[key(section, types)] = {{}, place, block, true};
+    return;
+  }
+  if (Entry& known = entries_[key(section, types)]; known.malformed) {
+    if (known.block.number == block.number) return;
+    known = {};
+  }
+  Entry& entry = store(key(section, types), std::move(*values), place, block);
   if (section == Section::cmap) open_grid_ = &entry;
 }
 

@@ -18,7 +18,7 @@ enum class Section : std::uint8_t { atoms, bonds, angles, dihedrals, impropers, 
 /// One parameter block of a file.
 struct Block {
   int number = 0;
-  bool unordered = false;  // one of a folder's parameter files, none of which takes precedence
+  bool unordered = false;  // of a folder's main parameter files, none of which takes precedence
   std::optional<double> e14fac;
   std::optional<int> nbxmod;
 };
@@ -28,6 +28,7 @@ struct Entry {
   std::vector<std::vector<double>> terms;
   Place place;
   Block block;
+  bool malformed = false;  // an error only if the entry is needed, since a folder holds much that is not
   /// What an earlier line or block gave for the same types.
   std::vector<std::vector<double>> replaced_terms;
   Place replaced_place;
@@ -36,6 +37,9 @@ struct Entry {
   const std::vector<double>& values() const { return terms[0]; }
   bool overrides() const { return !replaced_terms.empty() && replaced_terms != terms; }
 };
+
+/// Throws the error of a malformed line.
+[[noreturn]] void fail_malformed(Section section, const Place& place);
 
 /// Its places view the names of the files, which must outlive it.
 class Parameters {

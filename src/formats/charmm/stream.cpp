@@ -34,13 +34,21 @@ std::string_view value_of(Arguments arguments, std::string_view keyword) {
   return arguments.end() - found > 1 ? found[1] : std::string_view();
 }
 
-/// The order in which CHARMM's distribution expects a folder's files to be read. Nothing for other files.
-std::optional<int> rank_of(std::string_view name) {
-  static const std::map<std::string_view, int> ranks = {{".RTF", 0}, {".PRM", 1}, {".PAR", 1}, {".STR", 2}};
-  std::filesystem::path path = upper_case(name);
-  if (path.extension() == ".GZ") path = path.stem();
-  const auto found = ranks.find(path.extension().string());
-  return found == ranks.end() ? std::nullopt : std::optional(found->second);
+/// The order in which CHARMM-GUI reads its folder.
+enum class Rank : std::uint8_t { topology, main_parameters, other_parameters, materials, water, other_stream };
+
+/// Nothing for a file of another kind.
+std::optional<Rank> rank_of(std::string_view file_name) {
+  std::string name = upper_case(file_name);
+  if (name.ends_with(".GZ")) name.resize(name.size() - 3);
+  const auto has = [&](std::string_view part) { return name.find(part) != std::string::npos; };
+  if (name.ends_with(".RTF")) return Rank::topology;
+  if (name.ends_with(".PRM") || name.ends_with(".PAR")) {
+    return has("PAR_ALL") ? Rank::main_parameters : Rank::other_parameters;
+  }
+  if (!name.ends_with(".STR")) return std::nullopt;
+  if (has("MOREIONS") || has("NANO_LIG") || has("POLYMER")) return Rank::materials;
+  return has("WATER_IONS") ? Rank::water : Rank::other_stream;
 }
 
 /// Moves past the ENDIF of the current branch, or its ELSE if `to_else`.
@@ -77,17 +85,17 @@ void StreamReader::read(const std::filesystem::path& path) {
 }
 
 void StreamReader::read_folder(const std::filesystem::path& folder) {
-  std::vector<std::pair<int, std::filesystem::path>> files;
+  std::vector<std::pair<Rank, std::filesystem::path>> files;
   std::error_code error;
   for (const auto& file : std::filesystem::directory_iterator(folder, error)) {
     const std::string name = file.path().filename().string();
-    if (const std::optional<int> rank = rank_of(name); rank && !name.starts_with('.')) files.emplace_back(*rank, file);
+    if (const std::optional<Rank> rank = rank_of(name); rank && !name.starts_with('.')) files.emplace_back(*rank, file);
   }
   if (error) Place{folder.native()}.fail("cannot open: " + error.message());
   if (files.empty()) Place{folder.native()}.fail("holds no .rtf, .prm, .par or .str files");
   std::ranges::sort(files);
   for (const auto& [rank, path] : files) {
-    unordered_ = rank == rank_of("any.prm");
+    unordered_ = rank == Rank::main_parameters;
     if (const Source* source = includes_->open(path, Place{folder.native()}, 0)) run(*source);
   }
   unordered_ = false;
@@ -150,8 +158,8 @@ bool StreamReader::command(Statements& statements, Arguments arguments, bool cer
   const Place place = statements.place();
   const std::string name = arguments.empty() ? "THEN" : upper_case(arguments[0]);
   const auto is = [&](std::string_view keyword) { return is_keyword(name, keyword); };
-  if (std::ranges::any_of(std::array{"BOMLEV", "BOMBLEV", "WRNLEV", "PRNLEV", "IOFORMAT", "CLOSE", "LABEL"}, is))
-    return true;
+  constexpr std::array without_effect{"BOMLEV", "BOMBLEV", "WRNLEV", "PRNLEV", "IOFORMAT", "ECHO", "CLOSE", "LABEL"};
+  if (std::ranges::any_of(without_effect, is)) return true;
   if (is("SET") && arguments.size() > 1) {
     const Arguments value = arguments.subspan(arguments.size() > 2 && arguments[2] == "=" ? 3 : 2);
     variables_[upper_case(arguments[1])] =

@@ -119,6 +119,7 @@ class Assembler {
   /// Finds an entry, and reports once if it overrode another.
   const Entry* use(Section section, std::span<const int> types) {
     const Entry* entry = parameters_.find(section, types);
+    if (entry != nullptr && entry->malformed) fail_malformed(section, entry->place);
     if (entry == nullptr || !entry->overrides() || !reported_.insert(entry).second) return entry;
     const std::string earlier = entry->replaced_place.text();
     if (entry->replaced_unordered) {

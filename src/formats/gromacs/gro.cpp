@@ -29,7 +29,7 @@ std::optional<Cell> read_box(LineCursor& cursor) {
   std::vector<std::string_view> fields;
   while (fields.empty()) fields = words(cursor.require("the box"));
   std::array<double, 9> v{};
-  if (fields.size() != 3 && fields.size() != v.size()) {
+  if ((fields.size() != 3 && fields.size() != v.size()) || !parse_real(fields[0])) {
     cursor.fail("expected a box of 3 or 9 numbers; is the number of atoms on line 2 right?");
   }
   for (std::size_t n = 0; n < fields.size(); ++n) v[n] = cursor.real(fields[n], "a component of the box");
