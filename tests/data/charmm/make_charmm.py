@@ -143,7 +143,8 @@ def write_coordinates(path: Path, psf: Any, angstroms: Any) -> None:
         if ".pdb" in path.suffixes:
             text += f"ATOM  {number:5} {atom.name:<4} {residue:<4} {resid:4}    {x:8.3f}{y:8.3f}{z:8.3f}  1.00  0.00\n"
         else:
-            text += f"{number:5}{resid:5} {residue:<4} {atom.name:<4}{x:10.5f}{y:10.5f}{z:10.5f} {atom.system:<4} {resid:<4}\n"
+            text += f"{number:5}{resid:5} {residue:<4} {atom.name:<4}{x:10.5f}{y:10.5f}{z:10.5f}"
+            text += f" {atom.system:<4} {resid:<4}\n"
     write_gzipped(path, text)
 
 
