@@ -31,6 +31,15 @@ struct Model {
   std::array<std::vector<std::int32_t>, TupleKinds::count> tuples;
   TupleKinds::Each<ParameterTable> parameters;
   std::vector<float> coefficients;  // of variable length, indexed from the parameters
+  /// Laid out as `tuples`, for those that may reach past the neighbouring patches. See core/model/far_tuples.hpp.
+  std::array<std::vector<std::int32_t>, TupleKinds::count> far_tuples;
+
+  std::vector<System::Restraint> restraints;
+  std::vector<System::PositionRestraint> position_restraints;  // in order of their atoms
+  /// Where they pull, for every copy in turn: in counts on periodic axes, and in 2^-32 nm on open ones. The caller of
+  /// `compile_model` fills these in.
+  std::vector<Unwrapped> references;
+  Vec3<bool> open_axes{};  // along which far tuples and restraints see no periodic images
 
   std::vector<std::int32_t> molecule_of_atom;  // connected by bonds, constraints or sites; numbered by first atom
   int molecules = 0;
@@ -44,8 +53,8 @@ struct Model {
 /// Applies the constraint settings and compiles. Throws InputError, naming the atoms, for what cannot be simulated.
 Model compile_model(const System& system, const ConstraintSettings& settings);
 
-/// Moves atoms by lattice vectors so that no bond, constraint or site crosses the cell. Returns false if a molecule
-/// is bonded to its own periodic image.
+/// Moves atoms by lattice vectors so that no bond, constraint, site or restraint crosses the cell. Returns false if a
+/// molecule is bonded to its own periodic image.
 bool make_molecules_whole(const System& system, const Cell& cell, std::span<Double3> positions);
 
 /// The greatest distance of an atom from the mean position of its group, in nm, once constraints and sites hold.

@@ -72,6 +72,8 @@ struct Profile {
   std::int64_t device_bytes = 0;  // in use on the device; zero on the CPU
 };
 
+class Descent;
+
 class Backend {
  public:
   virtual ~Backend() = default;
@@ -107,6 +109,8 @@ class Backend {
   virtual void set_cell(const Cell& cell) = 0;
   /// The least and greatest coordinates on each axis.
   virtual std::array<Unwrapped, 2> extent() = 0;
+  /// A minimiser's vectors, for the atoms as loaded. The result must not outlive the back end.
+  virtual std::unique_ptr<Descent> make_descent() = 0;
 
   /// In global order on the root, and empty elsewhere.
   virtual std::vector<AtomState> gather_atoms() = 0;

@@ -1,19 +1,20 @@
 // Nonbonded forces with no cutoff. Every rank gets all positions, and sums whole rows for its own atoms.
 #pragma once
 
-#include <span>
+#include <numeric>
+#include <vector>
 
 #include "domain/atom_view.hpp"
 #include "domain/backend.hpp"
+#include "domain/copy_list.hpp"
 
 namespace tessera {
 namespace direct {
 
-struct Share {
-  Scene scene;
-  Fraction* all;
+struct ReadFraction {
+  const Particle* particle;
 
-  TESSERA_INLINE void operator()(int atom) const { all[scene.identity[atom].id] = scene.particle[atom].position; }
+  TESSERA_INLINE Fraction operator()(int atom) const { return particle[atom].position; }
 };
 
 /// One atom against a stretch of the global order.
@@ -71,17 +72,16 @@ template <class Exec>
 class DirectSum {
  public:
   DirectSum(Exec& exec, const BackendSetup& setup)
-      : exec_(exec), setup_(setup), atoms_(setup.model.atoms() * setup.copies) {
+      : exec_(exec), setup_(setup), atoms_(setup.model.atoms() * setup.copies), list_(exec, setup) {
+    std::vector<std::int32_t> ids(atoms_);
+    std::iota(ids.begin(), ids.end(), 0);
+    list_.assign(ids);
     all_.reserve(atoms_);
     exec_.upload(species_of_atom_, setup.model.species_of_atom);
   }
 
   void add_forces(const Scene& scene, PairModel pairs, Wanted wanted) {
-    const bool shared = setup_.world.size() > 1;
-    if (shared) exec_.zero(all_.data(), atoms_);
-    exec_.for_each(scene.home_atoms, direct::Share{scene, all_.data()});
-    if (shared)
-      setup_.transport.sum({reinterpret_cast<std::int32_t*>(all_.data()), 3 * all_.capacity()}, exec_.stream());
+    list_.gather(scene, direct::ReadFraction{scene.particle}, all_.data());
 
     constexpr int most_items = 1 << 22, block = direct::Row::block;
     const int stretch = block * divide_up(divide_up(atoms_, block), greater(most_items / atoms_, 1));
@@ -95,6 +95,7 @@ class DirectSum {
   Exec& exec_;
   BackendSetup setup_;
   int atoms_;
+  CopyList<Exec> list_;
   typename Exec::template Array<Fraction> all_;
   typename Exec::template Array<std::int32_t> species_of_atom_;
 };

@@ -9,6 +9,7 @@
 #include "core/units.hpp"
 #include "domain/balance.hpp"
 #include "domain/collect.hpp"
+#include "domain/descent_vectors.hpp"
 #include "domain/dynamics.hpp"
 #include "domain/force_field.hpp"
 
@@ -188,6 +189,10 @@ class Domain final : public Backend {
     setup_.world.reduce(b, Reduction::max);
     for (std::int64_t& bound : b) bound += MeasureExtent::floor;
     return {{{-b[0], -b[1], -b[2]}, {b[3], b[4], b[5]}}};
+  }
+
+  std::unique_ptr<Descent> make_descent() override {
+    return std::make_unique<DescentVectors<Exec>>(exec_, setup_, store_);
   }
 
   std::vector<AtomState> gather_atoms() override {

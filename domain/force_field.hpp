@@ -5,7 +5,9 @@
 
 #include "core/splitting.hpp"
 #include "domain/direct_sum.hpp"
+#include "domain/far_terms.hpp"
 #include "domain/mesh_solver.hpp"
+#include "domain/position_restraints.hpp"
 #include "domain/profiler.hpp"
 #include "domain/store.hpp"
 #include "domain/tuple_forces.hpp"
@@ -51,6 +53,8 @@ class ForceField {
     pair_model_ = {make_pair_parameters(interactions, chi), store.atoms().tables.lj, setup.model.lj_types, 0};
     if (ewald) mesh_.emplace(exec, setup);
     if (interactions.electrostatics == Electrostatics::direct) direct_.emplace(exec, setup);
+    if (has_far_terms(setup.model)) far_.emplace(exec, setup);
+    if (!setup.model.position_restraints.empty()) springs_.emplace(exec, setup);
     sums_.reserve(evaluation_sums);
   }
 
@@ -69,6 +73,7 @@ class ForceField {
 
   /// Enqueues the rest of a rebuild.
   void build_lists() {
+    if (far_) far_->note_masked_exclusions(scene(), store_.atoms());
     exec_.fork(lane::halo, [&] { timed_("migration", [&] { store_.renumber_tuples(); }); });
     if (pairs_) timed_("lists", [&] { pairs_->build(scene_of_anchors()); });
     exec_.join(lane::halo);
@@ -112,6 +117,8 @@ class ForceField {
     const halo::Copy<Particle> positions{store_.atoms().particle};
     const bool shared = !store_.alone();
 
+    // Before the forks, which order its sum over ranks with the mesh's.
+    if (far_ && shared) timed_("halo", [&] { far_->collect(scene, store_.atoms()); });
     // Whatever may block the host comes after the interior pairs are enqueued.
     exec_.fork(lane::halo, [&] {
       if (shared) timed_("halo", [&] { store_.halo().start_out(positions); });
@@ -121,6 +128,7 @@ class ForceField {
     exec_.resume(lane::halo, [&] {
       if (shared) timed_("halo", [&] { store_.halo().finish_out(positions); });
       timed_("bonded", [&] { tuples_.add_forces(tuple_scene(), wanted); });
+      if (far_ || springs_) timed_("bonded", [&] { add_restraints(wanted); });
       add_pairs(scene, {partition.interior, partition.owned - partition.interior}, wanted);
     });
     if (direct_) timed_("pairs", [&] { direct_->add_forces(scene, pair_model_, wanted); });
@@ -149,6 +157,12 @@ class ForceField {
     return {scene(), store_.tuples(), store_.atoms().tables, pair_model_, setup_.interactions.electrostatics};
   }
 
+  void add_restraints(Wanted wanted) {
+    if (springs_) springs_->add_forces(store_.atoms(), sums(), wanted);
+    if (far_ && store_.alone()) far_->collect(scene(), store_.atoms());
+    if (far_) far_->add_forces(tuple_scene(), wanted);
+  }
+
   void add_pairs(const Scene& scene, PatchRange range, Wanted wanted) {
     if (pairs_ && range.count > 0) timed_("pairs", [&] { pairs_->add_forces(scene, range, wanted); });
   }
@@ -160,6 +174,8 @@ class ForceField {
   PairModel pair_model_{};
   std::optional<typename Kernels::Pairs> pairs_;
   std::optional<DirectSum<Exec>> direct_;
+  std::optional<FarTerms<Exec>> far_;
+  std::optional<PositionRestraints<Exec>> springs_;
   typename Kernels::Tuples tuples_;
   typename Kernels::MeshKernels mesh_kernels_;
   std::optional<MeshSolver<Exec, typename Kernels::Fft>> mesh_;

@@ -46,6 +46,18 @@ TESSERA_NOINLINE inline Float3 cancel_stretched_pair(const TupleScene& s, int i,
   return {-both.force_over_r, -charges * coulomb.energy, -both.energy};
 }
 
+/// The same in kJ/mol and nm: the force on atom j, which lies at `offset` from atom i.
+template <class AddEnergy>
+TESSERA_INLINE Float3 stretched_pair_force(const TupleScene& s, int i, int j, const Float3& offset,
+                                           const AddEnergy& add_energy) {
+  const PairParameters& p = s.pairs.parameters;
+  const Float3 d = (1 / p.cutoff) * offset;
+  const auto [force, coulomb, lj] = cancel_stretched_pair(s, i, j, norm2(d));
+  add_energy(term::coulomb, coulomb * p.energy_unit);
+  add_energy(term::lj, lj * p.energy_unit);
+  return (force / quanta_per_force) * d;
+}
+
 /// Calls add_force(AtomRef, quanta) for each atom. Energies and the virial go to `tally` if `Tallied`.
 template <class Kind, bool Tallied, class AddForce>
 TESSERA_INLINE void add_tuple(const TupleScene& s, const Triangular<float>& nm, int item, EvaluationTally& tally,
@@ -70,13 +82,8 @@ TESSERA_INLINE void add_tuple(const TupleScene& s, const Triangular<float>& nm, 
   };
   if constexpr (std::same_as<Kind, Exclusion>) {
     if (parameters != TupleView::stretched) return;
-    const PairParameters& p = s.pairs.parameters;
-    const Float3 d = (1 / p.cutoff) * x[1];
-    const auto [force, coulomb, lj] = cancel_stretched_pair(s, refs[0].atom(), refs[1].atom(), norm2(d));
-    f[1] = (force / quanta_per_force) * d;
+    f[1] = stretched_pair_force(s, refs[0].atom(), refs[1].atom(), x[1], add_energy);
     f[0] = -f[1];
-    add_energy(term::coulomb, coulomb * p.energy_unit);
-    add_energy(term::lj, lj * p.energy_unit);
   } else {
     tuple_forces(s.tables.of<Kind>()[parameters], s.tables.coefficients, x, f, add_energy);
   }

@@ -17,20 +17,12 @@ std::string compile::describe_atoms(const System& system, std::span<const int> a
 
 Model compile_model(const System& system, const ConstraintSettings& settings) {
   if (system.atoms.empty()) throw InputError("the system has no atoms");
-  if (!system.position_restraints.empty()) {
-    throw InputError(fmt::format("{} has a position restraint, which is not supported",
-                                 describe_atom(system, system.position_restraints.front().atom)));
-  }
-  if (!system.restraints.empty()) {
-    const System::Restraint& restraint = system.restraints.front();
-    throw InputError(fmt::format("{} have a restraint, which is not supported",
-                                 compile::describe_atoms(system, std::span(restraint.atoms).first(restraint.arity))));
-  }
   Model model;
   const compile::Rigidity rigidity = compile::apply_constraint_settings(system, settings);
   const std::vector<compile::Membership> members = compile::add_groups(system, rigidity, model);
   compile::add_species(system, rigidity, members, model);
   compile::add_tuples(system, rigidity, members, model);
+  compile::add_restraints(system, model);
   compile::add_molecules(system, model);
   return model;
 }

@@ -1,7 +1,6 @@
 // Finds molecules and joins those that the cell's faces cut.
-#include <cmath>
-
 #include "core/model/stages.hpp"
+#include "core/nearest_image.hpp"
 
 namespace tessera {
 namespace {
@@ -28,24 +27,6 @@ void for_each_link(const System& system, Visitor&& visit) {
   }
 }
 
-/// The lattice vector nearest to `d`, in a reduced cell.
-Double3 nearest_lattice_vector(const Cell& cell, const Double3& d) {
-  Double3 edges{0, 0, std::round(d.z / cell.cz)};
-  edges.y = std::round((d.y - edges.z * cell.cy) / cell.by);
-  edges.x = std::round((d.x - edges.z * cell.cx - edges.y * cell.bx) / cell.ax);
-  Double3 best = cell(edges);
-  if (2 * norm(d - best) <= std::min({cell.ax, cell.by, cell.cz})) return best;
-  for (const double x : {0, -1, 1}) {
-    for (const double y : {0, -1, 1}) {
-      for (const double z : {0, -1, 1}) {
-        const Double3 other = cell(edges + Double3{x, y, z});
-        if (norm2(d - other) < norm2(d - best)) best = other;
-      }
-    }
-  }
-  return best;
-}
-
 }  // namespace
 
 void compile::add_molecules(const System& system, Model& model) {
@@ -58,7 +39,11 @@ bool make_molecules_whole(const System& system, const Cell& cell, std::span<Doub
   // A spanning forest that prefers early links leaves groups whole even in a molecule that has no end.
   compile::Components components(system.atoms.size());
   std::vector<std::array<int, 2>> forest, ring_closures;
-  for_each_link(system, [&](int a, int b) { (components.join(a, b) ? forest : ring_closures).push_back({a, b}); });
+  const auto link = [&](int a, int b) { (components.join(a, b) ? forest : ring_closures).push_back({a, b}); };
+  for_each_link(system, link);
+  for (const System::Restraint& restraint : system.restraints) {
+    for (int k = 1; k < restraint.arity; ++k) link(restraint.atoms.at(k - 1), restraint.atoms.at(k));
+  }
   const compile::Buckets<int> neighbours(system.atoms.size(), [&](auto put) {
     for (const auto [a, b] : forest) {
       put(a, b);
@@ -86,7 +71,7 @@ bool make_molecules_whole(const System& system, const Cell& cell, std::span<Doub
       }
     }
   }
-  return std::ranges::all_of(ring_closures, [&](auto link) { return crossing(link[0], link[1]) == Double3{}; });
+  return std::ranges::all_of(ring_closures, [&](auto ends) { return crossing(ends[0], ends[1]) == Double3{}; });
 }
 
 }  // namespace tessera

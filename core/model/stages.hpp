@@ -41,6 +41,8 @@ void add_species(const System& system, const Rigidity& rigidity, std::span<const
 /// Fills the model's tuples and their parameters. Requires the species.
 void add_tuples(const System& system, const Rigidity& rigidity, std::span<const Membership> members, Model& model);
 
+void add_restraints(const System& system, Model& model);
+
 void add_molecules(const System& system, Model& model);
 
 /// The coefficients of a map's cells, as CrossTerm lays them out.

@@ -44,11 +44,26 @@ void run_command(Job& job) {
   agree(job.world, [&] { settings = choose_run_settings(job.options); });
   LoadedInput input = load_and_log(job);
   if (const auto warning = time_step_warning(input.problem)) job.log.warn(*warning);
+  for (const std::string& caution : input.problem.cautions) job.log.warn(caution);
   settings.job_start = job.start;
   settings.identity = input.identity;
   const Machine machine(job.world, choose_machine(job.options), job.log);
   Simulation simulation(machine, input.problem, make_couplings(job.options, input.problem));
   print_run(job, run_dynamics(simulation, std::move(input.start), settings, job.log));
+}
+
+void minimize_command(Job& job) {
+  job.options.require("topology");
+  job.options.prefer("steps", "5000", "default");
+  RunSettings settings;
+  agree(job.world, [&] { settings = choose_run_settings(job.options); });
+  LoadedInput input = load_and_log(job);
+  settings.identity = input.identity;
+  widen_lists_for_minimization(input.problem);
+  const Machine machine(job.world, choose_machine(job.options), job.log);
+  Simulation simulation(machine, input.problem);
+  print_minimum(job, input.problem,
+                run_minimization(simulation, *input.start, settings, job.options.number("force-tolerance"), job.log));
 }
 
 void energy_command(Job& job) {

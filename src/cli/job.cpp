@@ -44,6 +44,7 @@ LoadedInput read_and_compile(Job& job) {
   Input input = read_input(options);
   Physics physics;
   choose_forces(options, input, physics);
+  choose_restraints(options, input);
   choose_dynamics(options, input, physics);
   choose_layout(options, physics);
 
@@ -52,11 +53,14 @@ LoadedInput read_and_compile(Job& job) {
     if (!is_setting(entry)) continue;
     identity.settings[std::string(entry.option.name)] = {value_of(entry), !options.given(entry.option.name)};
   }
+  if (input.reference) identity.settings["restraint-reference"] = {reference_fingerprint(*input.reference), false};
   auto terms = count_terms(input.system);
   std::vector<std::string> notes = std::move(input.system.notes);
   notes.insert(notes.end(), options.notes().begin(), options.notes().end());
-  return {make_problem(std::move(input.system), *input.start, physics, job.world.is_root(), job.log),
-          std::move(input.start), std::move(identity), std::move(terms), std::move(notes)};
+  Problem problem =
+      make_problem(std::move(input.system), *input.start, physics, job.world.is_root(), job.log, input.reference.get());
+  problem.model.total_mass += input.fixed_mass;
+  return {std::move(problem), std::move(input.start), std::move(identity), std::move(terms), std::move(notes)};
 }
 
 std::string cell_line(const Problem& problem) {

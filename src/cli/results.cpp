@@ -61,6 +61,19 @@ void add_input(Json& object, const Options& options, const LoadedInput& input) {
   object["notes"] = input.notes;
 }
 
+Lines add_energies(Json& object, const Problem& problem, const Evaluation& evaluation) {
+  Lines lines = {"Energy (kJ/mol)"};
+  const auto add = [&](std::string_view name, double energy) {
+    object["energy"][std::string(name)] = energy;
+    lines.push_back(fmt::format("  {:<14}{:18.4f}", name, energy));
+  };
+  for (int index = 0; index < term::count; ++index) {
+    if (problem.has_term(index)) add(term::names.at(index), evaluation.energy.at(index));
+  }
+  add("potential", evaluation.potential());
+  return lines;
+}
+
 }  // namespace
 
 void print_run(const Job& job, const RunResult& result) {
@@ -76,21 +89,26 @@ void print_run(const Job& job, const RunResult& result) {
 
 void print_energy(const Job& job, const Problem& problem, const Evaluation& evaluation) {
   Json object = {{"atoms", problem.atoms()}};
-  Lines lines = {"Energy (kJ/mol)"};
-  const auto add = [&](std::string_view name, double energy) {
-    object["energy"][std::string(name)] = energy;
-    lines.push_back(fmt::format("  {:<14}{:18.4f}", name, energy));
-  };
-  for (int index = 0; index < term::count; ++index) {
-    if (problem.has_term(index)) add(term::names.at(index), evaluation.energy.at(index));
-  }
-  add("potential", evaluation.potential());
+  Lines lines = add_energies(object, problem, evaluation);
   lines.emplace_back("Virial, the sum of r x F (kJ/mol)");
   for (int row = 0; row < 3; ++row) {
     const Double3 values{evaluation.virial(row, 0), evaluation.virial(row, 1), evaluation.virial(row, 2)};
     object["virial"].push_back(triple(values));
     lines.push_back(fmt::format("{:18.4f}{:18.4f}{:18.4f}", values.x, values.y, values.z));
   }
+  print(job, object, lines);
+}
+
+void print_minimum(const Job& job, const Problem& problem, const MinimizationResult& result) {
+  const Minimum& minimum = result.minimum;
+  Json object = {{"atoms", problem.atoms()},
+                 {"steps", minimum.steps},
+                 {"converged", minimum.reason == Minimum::tolerance},
+                 {"reason", Minimum::reason_names.at(minimum.reason)},
+                 {"largest_force", minimum.largest_force},
+                 {"largest_force_atom", minimum.atom + 1},
+                 {"initial_potential", minimum.initial_potential}};
+  const Lines lines = add_energies(object, problem, result.evaluation);
   print(job, object, lines);
 }
 

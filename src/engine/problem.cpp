@@ -9,6 +9,7 @@
 #include "core/list_buffer.hpp"
 #include "core/splitting.hpp"
 #include "core/units.hpp"
+#include "src/engine/restraints.hpp"
 
 namespace tessera {
 namespace {
@@ -111,12 +112,15 @@ bool has_fixed_atoms(const System& system) {
   return massless > std::ssize(system.sites);
 }
 
-Problem make_problem(System system, Start& start, const Physics& physics, bool keep_names, Log& log) {
+Problem make_problem(System system, Start& start, const Physics& physics, bool keep_names, Log& log, Start* reference) {
   Problem problem{.physics = physics,
                   .model = compile_model(system, physics.constraints),
                   .replicas = start.replicas(),
                   .has_fixed_atoms = has_fixed_atoms(system)};
-  problem.initial = choose_geometry(problem, start, start.arrange(system, physics.boundaries), log);
+  const Cell lattice = start.arrange(system, physics.boundaries);
+  problem.initial = choose_geometry(problem, start, lattice, log);
+  prepare_restraints(problem, system, start, lattice, reference, log);
+  problem.cautions = time_step_cautions(problem, system, start);
   set_dispersion(problem);
   if (keep_names) {
     problem.names.atoms = std::move(system.atoms);

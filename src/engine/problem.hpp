@@ -4,6 +4,8 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "core/model.hpp"
 #include "src/engine/geometry.hpp"
@@ -44,6 +46,8 @@ struct Problem {
   } dispersion;
   /// Only the atoms and residues of one copy, and only on the root.
   System names;
+  /// Warnings that concern dynamics alone.
+  std::vector<std::string> cautions;
 
   int copies() const { return static_cast<int>(product(replicas)); }
   std::int64_t atoms() const { return product(replicas) * model.atoms(); }
@@ -57,7 +61,9 @@ struct Problem {
 /// Whether some atom has no mass and is no virtual site.
 bool has_fixed_atoms(const System& system);
 
-/// Compiles the system, arranges `start`, and chooses the cell and layout. Does not communicate.
-Problem make_problem(System system, Start& start, const Physics& physics, bool keep_names, Log& log);
+/// Compiles the system, arranges `start`, and chooses the cell and layout. Does not communicate. Position
+/// restraints pull towards `reference`, or towards `start` without one.
+Problem make_problem(System system, Start& start, const Physics& physics, bool keep_names, Log& log,
+                     Start* reference = nullptr);
 
 }  // namespace tessera

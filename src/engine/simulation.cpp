@@ -40,6 +40,7 @@ void Simulation::load(const Start& start) {
 void Simulation::prepare_dynamics() {
   backend_->constrain_positions();
   if (problem_.physics.draws_velocities) backend_->draw_velocities(problem_.physics.integration.temperature.at(0));
+  if (problem_.has_fixed_atoms) backend_->adjust_velocities({1, 1, 1}, {});  // stops them
   backend_->constrain_velocities();
   if (!problem_.has_fixed_atoms) remove_momentum();
   rebuild();

@@ -243,11 +243,11 @@ TEST(Model, WhatCannotBeSimulatedIsRefused) {
   system.atoms[1].mass = -1;
   EXPECT_THAT(refusal(system), HasSubstr("atom 2 (H of MOL 1) has a mass of -1"));
   system = waters(1);
-  system.position_restraints = {{0, {1, 1, 1}}};
-  EXPECT_THAT(refusal(system), HasSubstr("position restraint"));
+  system.position_restraints = {{0, {1, -1, 1}}};
+  EXPECT_THAT(refusal(system), HasSubstr("needs force constants of zero or more"));
   system = waters(1);
-  system.restraints = {{2, {0, 1}, 1, 0, 1}};
-  EXPECT_THAT(refusal(system), HasSubstr("have a restraint"));
+  system.restraints = {{2, {1, 1}, 1, 0, 1}};
+  EXPECT_THAT(refusal(system), HasSubstr("names an atom twice"));
 }
 
 }  // namespace

@@ -3,6 +3,8 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "src/cli/options.hpp"
@@ -16,12 +18,22 @@ namespace tessera {
 OptionGroup input_options();
 struct Input {
   System system;
-  std::unique_ptr<Start> start;  // its cell is the one that applies, if there is any
+  std::unique_ptr<Start> start;      // its cell is the one that applies, if there is any
+  std::optional<Cell> box;           // from the option, even if a checkpoint's cell prevails
+  std::unique_ptr<Start> reference;  // of position restraints; null for the start
+  double fixed_mass = 0;             // what fixing atoms has taken from the system's masses
 };
 Input read_input(Options& options);
 
 OptionGroup force_options();
 void choose_forces(Options& options, const Input& input, Physics& physics);
+
+OptionGroup restraint_options();
+/// Adds restraints to the system, takes the mass of fixed atoms, and reads the reference.
+void choose_restraints(Options& options, Input& input);
+std::string reference_fingerprint(const Start& reference);
+
+OptionGroup minimization_options();
 
 OptionGroup dynamics_options();
 void choose_dynamics(Options& options, const Input& input, Physics& physics);
@@ -38,7 +50,8 @@ MachineRequest choose_machine(const Options& options);
 void choose_layout(Options& options, Physics& physics);
 
 inline std::vector<OptionGroup> option_groups() {
-  return {input_options(), force_options(), dynamics_options(), output_options(), machine_options()};
+  return {input_options(),    force_options(),  restraint_options(), minimization_options(),
+          dynamics_options(), output_options(), machine_options()};
 }
 
 /// Leaves room to count steps past it in 64 bits.

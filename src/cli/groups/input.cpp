@@ -104,12 +104,13 @@ Input read_input(Options& options) {
     if (input.start->holds_every_copy()) options.fail("velocities", "the checkpoint has its own for each replica");
     read_velocities(options.text("velocities"), coordinates);
   }
+  if (options.has("box")) input.box = cell_of(parse_box(options.text("box")));
   // Stages share one INI file, and a barostat may have scaled the cell since its box first applied.
   for (const auto* name : {"box", "extended-system"}) {
     if (input.start->is_checkpoint_with_cell()) options.ignore(name, "the checkpoint has its own cell");
   }
   if (options.has("extended-system")) read_extended_system(options.text("extended-system"), coordinates);
-  if (options.has("box")) coordinates.cell = cell_of(parse_box(options.text("box")));
+  if (options.has("box")) coordinates.cell = input.box;
   if (!coordinates.cell) coordinates.cell = input.system.cell;
   return input;
 }

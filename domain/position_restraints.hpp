@@ -1,0 +1,95 @@
+// Harmonic springs from atoms to reference points that scale with the cell. An atom's owner applies them, so they need
+// neither migration nor messages.
+#pragma once
+
+#include <numeric>
+#include <stdexcept>
+#include <vector>
+
+#include "domain/atom_view.hpp"
+
+namespace tessera {
+
+struct PullToReference {
+  AtomView atoms;
+  const std::int32_t* first_spring;  // by atom of one copy, from `lowest` to one past `highest`
+  const Float3* stiffness;           // by spring
+  const Unwrapped* references;       // by copy and spring
+  int lowest, highest, springs, atoms_per_copy;
+  Vec3<bool> open;
+  bool tallied;
+
+  TESSERA_INLINE void operator()(int atom, EvaluationTally& tally) const {
+    const int id = atoms.identity[atom].id, copy = id / atoms_per_copy, original = id - copy * atoms_per_copy;
+    if (original < lowest || original > highest) return;
+    for (int spring = first_spring[original - lowest]; spring < first_spring[original - lowest + 1]; ++spring) {
+      const Float3 d = displacement(atom, references[std::int64_t{copy} * springs + spring]), k = stiffness[spring];
+      const Float3 force{-k.x * d.x, -k.y * d.y, -k.z * d.z};
+      atoms.forces.add(atom, quanta_per_force * force);
+      if (!tallied) continue;
+      // A strain stretches d, wherever the origin is. This triangle is that of the shears which keep the cell's form.
+      Symmetric<float> virial{};
+      add_outer(virial, force, d);
+      tally.add(term::restraint, -0.5F * virial.trace());
+      tally.add(term::virial, virial);
+    }
+  }
+
+  TESSERA_INLINE Float3 displacement(int atom, const Unwrapped& reference) const {
+    const Fraction position = atoms.particle[atom].position;
+    Float3 d = atoms.frame->separation(position, wrapped(reference));
+    if (!(open.x || open.y || open.z)) return d;
+    // An open edge is perpendicular to the others, so it affects one component only.
+    const Double3 scaled = atoms.frame->cell(vec_cast<double>(unwrapped(position, atoms.anchor[atom])));
+    const Float3 direct = vec_cast<float>((1 / counts_per_edge) * (scaled - vec_cast<double>(reference)));
+    TESSERA_UNROLL
+    for (int axis = 0; axis < 3; ++axis) d[axis] = open[axis] ? direct[axis] : d[axis];
+    return d;
+  }
+};
+
+template <class Exec>
+class PositionRestraints {
+ public:
+  /// The model must have some.
+  PositionRestraints(Exec& exec, const BackendSetup& setup) : exec_(exec) {
+    const Model& model = setup.model;
+    const std::vector<System::PositionRestraint>& springs = model.position_restraints;
+    if (model.references.size() != springs.size() * setup.copies) {
+      throw std::logic_error("position restraints have no references");
+    }
+    const int lowest = springs.front().atom, highest = springs.back().atom;
+    std::vector<std::int32_t> first(highest - lowest + 2);
+    std::vector<Float3> stiffness;
+    for (const System::PositionRestraint& spring : springs) {
+      ++first[spring.atom - lowest + 1];
+      stiffness.push_back(vec_cast<float>(spring.k));
+    }
+    std::partial_sum(first.begin(), first.end(), first.begin());
+    pull_ = {{},
+             exec.upload(first_spring_, first),
+             exec.upload(stiffness_, stiffness),
+             exec.upload(references_, model.references),
+             lowest,
+             highest,
+             static_cast<int>(springs.size()),
+             model.atoms(),
+             model.open_axes,
+             false};
+  }
+
+  void add_forces(const AtomView& atoms, ExactSum* sums, Wanted wanted) {
+    pull_.atoms = atoms;
+    pull_.tallied = wanted != Wanted::forces;
+    exec_.template sum<evaluation_sums>(atoms.home_atoms, sums, pull_);
+  }
+
+ private:
+  Exec& exec_;
+  typename Exec::template Array<std::int32_t> first_spring_;
+  typename Exec::template Array<Float3> stiffness_;
+  typename Exec::template Array<Unwrapped> references_;
+  PullToReference pull_{};
+};
+
+}  // namespace tessera

@@ -1,0 +1,30 @@
+#include "src/formats/selection/index_file.hpp"
+
+#include <fmt/core.h>
+
+#include "src/formats/text.hpp"
+
+namespace tessera {
+
+std::vector<IndexGroup> read_index_groups(const Source& source, int atoms) {
+  std::vector<IndexGroup> groups;
+  for (LineCursor cursor(source); cursor.next();) {
+    const std::string_view line = trimmed(cursor.current().substr(0, cursor.current().find(';')));
+    if (line.starts_with('[')) {
+      if (!line.ends_with(']')) cursor.fail(fmt::format("expected [ NAME ], found {}", in_quotes(line)));
+      groups.push_back({std::string(trimmed(line.substr(1, line.size() - 2))), cursor.text()});
+      continue;
+    }
+    for (const std::string_view word : words(line)) {
+      if (groups.empty()) cursor.fail(fmt::format("expected [ NAME ], found {}", in_quotes(line)));
+      const int number = cursor.integer(word, "an atom number");
+      if (number < 1 || number > atoms) {
+        cursor.fail(fmt::format("there is no atom {}: they run from 1 to {}", number, atoms));
+      }
+      groups.back().atoms.push_back(number - 1);
+    }
+  }
+  return groups;
+}
+
+}  // namespace tessera
