@@ -46,6 +46,7 @@ LoadedInput read_and_compile(Job& job) {
   choose_forces(options, input, physics);
   choose_restraints(options, input);
   choose_dynamics(options, input, physics);
+  choose_ensemble(options, input, physics);
   choose_layout(options, physics);
 
   RunIdentity identity{fingerprint(input.system), fingerprint(input.start->coordinates())};
@@ -105,6 +106,7 @@ std::vector<std::string> summary_lines(const Options& options, const LoadedInput
       fmt::format("Terms{}: {}", copies > 1 ? " of each copy" : "", fmt::join(terms, ", ")),
       cell_line(problem),
       layout_line(problem.initial.layout),
+      "Ensemble: " + describe_ensemble(problem),
       "Settings (nm, ps, K, bar, dalton):"};
   for (const Options::Entry& entry : options.entries()) {
     if (!is_setting(entry)) continue;

@@ -17,6 +17,8 @@ class Coupling {
   /// for the device should act at only some of them. What it does may depend only on the simulation and on what it
   /// saves.
   virtual void apply(Simulation& simulation) = 0;
+  /// Whether it compares energies, which must then not jump at the cutoff.
+  virtual bool needs_continuous_energy() const { return false; }
   virtual void save(Sections& /*sections*/) const {}
   virtual void restore(const Sections& /*sections*/) {}
 };

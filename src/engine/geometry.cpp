@@ -11,12 +11,6 @@
 
 namespace tessera {
 
-bool Geometry::patches_are_thick_enough() const {
-  const Double3 height = heights(cell);
-  const Int3& n = layout.patches;
-  return std::min({height.x / n.x, height.y / n.y, height.z / n.z}) >= least_patch_height();
-}
-
 Enclosure Geometry::enclosure(const Interactions& interactions, double dt) const {
   constexpr double margin = 0.5, fastest = 5;  // nm and nm/ps
   return {.every_pair = interactions.electrostatics == Electrostatics::direct,
@@ -41,6 +35,40 @@ void Geometry::divide(const Interactions& interactions, std::int64_t atoms) {
   if (interactions.electrostatics == Electrostatics::ewald) {
     layout.mesh = choose_mesh(cell, choose_splitting(interactions).spacing);
   }
+}
+
+std::optional<std::string> Geometry::obstacle(const Interactions& interactions) const {
+  const Double3 edges = diagonal(cell), height = heights(cell);
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto past = [&](const char* limit, double value) {
+      return fmt::format("{:.4f} nm along {}, and the {} {:g} nm", edges[axis], "xyz"[axis], limit, value);
+    };
+    if (edges[axis] < 2 * interactions.cutoff) return past("least is twice the cutoff,", 2 * interactions.cutoff);
+    if (edges[axis] > longest_edge) return past("most is", longest_edge);
+    if (height[axis] < least_patch_height()) {
+      return fmt::format("{:.4f} nm thick along its edge {}, and the least for this cutoff is {:.4f} nm", height[axis],
+                         "abc"[axis], least_patch_height());
+    }
+  }
+  return std::nullopt;
+}
+
+void Geometry::follow_cell(const Interactions& interactions, std::int64_t atoms) {
+  // Far more than a liquid's edges fluctuate, so that a change is seldom undone.
+  constexpr double room = 1.03;
+  // A mesh may be this much coarser than the tolerance asks, so that one which only just serves at the start can stay.
+  constexpr double slack = 1.01;
+  const Double3 height = heights(cell);
+  const double roomy_height = std::min({room * least_patch_height(), height.x, height.y, height.z});
+  const Int3 most = choose_patch_grid(cell, least_patch_height(), atoms).size;
+  const Int3 roomy = choose_patch_grid(cell, roomy_height, atoms).size;
+  for (int axis = 0; axis < 3; ++axis) {
+    layout.patches[axis] = std::min(std::max(layout.patches[axis], roomy[axis]), most[axis]);
+  }
+  if (interactions.electrostatics != Electrostatics::ewald) return;
+  const double spacing = choose_splitting(interactions).spacing;
+  const Int3 coarsest = choose_mesh(cell, spacing * slack), finest = choose_mesh(cell, spacing / room);
+  for (int axis = 0; axis < 3; ++axis) layout.mesh[axis] = std::clamp(layout.mesh[axis], coarsest[axis], finest[axis]);
 }
 
 void Geometry::save(Sections& sections) const {

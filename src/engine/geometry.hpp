@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 
 #include "core/settings.hpp"
 #include "src/engine/boundaries.hpp"
@@ -16,12 +17,16 @@ struct Geometry {
   double group_reach = 0;  // nm
 
   double least_patch_height() const { return layout.list_radius + 2 * group_reach; }
-  bool patches_are_thick_enough() const;
   Enclosure enclosure(const Interactions& interactions, double dt) const;
 
   /// Chooses the patches and the mesh size for the present cell. Throws InputError if the cell is too small for the
   /// cutoff or too large.
   void divide(const Interactions& interactions, std::int64_t atoms);
+  /// Why no layout can serve the present cell, if that is so.
+  std::optional<std::string> obstacle(const Interactions& interactions) const;
+  /// After a barostat has scaled the cell: changes the patches or the mesh along an axis where they no longer serve, or
+  /// where a cheaper choice would serve with room to spare. Throws InputError if the mesh would be too large.
+  void follow_cell(const Interactions& interactions, std::int64_t atoms);
 
   void save(Sections& sections) const;
   static Geometry restore(const Sections& sections);

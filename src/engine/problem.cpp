@@ -29,12 +29,23 @@ double list_temperature(const Problem& problem, const Start& start) {
   return std::max(hottest, twice_kinetic / (units::boltzmann * static_cast<double>(model.degrees_of_freedom)));
 }
 
+/// The factor by which the lists must be ready for lengths to shrink. Fresh boxes often have gaps, and under a barostat
+/// end about as dense as water. `cell` is that of one copy.
+double least_list_scale(const Problem& problem, const Cell& cell) {
+  if (problem.physics.ensemble.barostat == Barostat::none) return 1;
+  constexpr double liquid = 1.1 * units::gram_per_cm3;
+  return std::cbrt(std::clamp(problem.model.total_mass / cell.volume() / liquid, 1e-3, 0.95));
+}
+
 /// `cell` is that of one copy.
 ListPlan plan_lists(const Problem& problem, const Start& start, const Cell& cell, Log& log) {
   const Physics& physics = problem.physics;
   const double temperature = list_temperature(problem, start);
+  const double shrinkage = least_list_scale(problem, cell);
+  std::vector<Double3> positions = start.coordinates().positions;
+  for (Double3& position : positions) position = shrinkage * position;
   const auto plan_for = [&](std::optional<int> interval) {
-    return choose_list_plan(problem.model, start.coordinates().positions, cell, physics.interactions,
+    return choose_list_plan(problem.model, positions, cell.scaled<double>(shrinkage), physics.interactions,
                             physics.integration.dt, temperature, interval);
   };
   ListPlan plan = plan_for(physics.layout.rebuild_interval);
@@ -80,16 +91,18 @@ Geometry choose_geometry(const Problem& problem, const Start& start, const Cell&
 /// the forces also miss the impulse at the cutoff, which is -(cutoff / 3) dE/dcutoff over the volume.
 void set_dispersion(Problem& problem) {
   const Interactions& interactions = problem.physics.interactions;
-  if (!interactions.dispersion_correction) return;
   const auto at_scale = [&](double scale) {
     Interactions changed = interactions;
     changed.cutoff *= scale;
+    changed.dispersion_correction = true;
     return dispersion_coefficient(problem.model, problem.copies(), changed);
   };
-  problem.dispersion.pressure = problem.dispersion.energy = at_scale(1);
   if (constexpr double step = 1e-5; interactions.lj_modifier == LjModifier::none) {
-    problem.dispersion.pressure -= (at_scale(1 + step) - at_scale(1 - step)) / (2 * step) / 3;
+    problem.dispersion.step = (at_scale(1 - step) - at_scale(1 + step)) / (2 * step) / 3;
   }
+  if (!interactions.dispersion_correction) return;
+  problem.dispersion.energy = at_scale(1);
+  problem.dispersion.pressure = problem.dispersion.energy + problem.dispersion.step;
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/model.hpp"
+#include "src/engine/ensemble.hpp"
 #include "src/engine/geometry.hpp"
 #include "src/engine/log.hpp"
 #include "src/engine/start.hpp"
@@ -29,6 +30,7 @@ struct Physics {
   Interactions interactions;
   ConstraintSettings constraints;
   Integration integration;
+  Ensemble ensemble;
   bool draws_velocities = true;
   bool removes_com_motion = false;
   LayoutRequest layout;
@@ -43,6 +45,8 @@ struct Problem {
   /// The dispersion correction adds energy / V to the energy and pressure / V^2 to the pressure.
   struct {
     double energy = 0, pressure = 0;  // kJ/mol nm^3
+    /// With or without the correction: unmodified Lennard-Jones terms exceed shifted ones by about this over V.
+    double step = 0;
   } dispersion;
   /// Only the atoms and residues of one copy, and only on the root.
   System names;

@@ -74,7 +74,7 @@ class Run {
     StopReason stop = StopReason::none;
     while (simulation_.step() < settings_.steps && stop == StopReason::none) {
       const std::int64_t step = std::min(next_output(), watch.next_poll());
-      simulation_.advance_to(step);
+      advance_to(step);
       if (step == watch.next_poll()) {
         simulation_.check();
         stop = watch.poll(step, files_ && files_->has_failed());
@@ -94,6 +94,16 @@ class Run {
                             result.ns_per_day));
     }
     return result;
+  }
+
+  void advance_to(std::int64_t step) {
+    try {
+      simulation_.advance_to(step);
+    } catch (const CellLimitError& error) {
+      write_outputs(true);
+      on_root(world_, [&] { files_->drain(); });
+      throw SimulationError(fmt::format("{}. The state is saved in {}", error.what(), settings_.file("chk").string()));
+    }
   }
 
   std::int64_t next_output() const {

@@ -20,13 +20,31 @@ void require_finite(double value, std::int64_t step, const char* what) {
   if (!std::isfinite(value)) throw SimulationError(fmt::format("step {}: the {} is not finite", step, what));
 }
 
+/// What would be bad input at the start is a failure during the run.
+template <class Work>
+void at_step(std::int64_t step, Work&& work) {
+  try {
+    work();
+  } catch (const InputError& error) {
+    throw SimulationError(fmt::format("step {}: {}", step, error.what()));
+  }
+}
+
+Interactions with_shifted_lj(Interactions interactions, bool shifted) {
+  if (shifted) interactions.lj_modifier = LjModifier::shift;
+  return interactions;
+}
+
 }  // namespace
 
 Simulation::Simulation(const Machine& machine, const Problem& problem, Couplings couplings)
     : machine_(machine),
       problem_(problem),
       couplings_(std::move(couplings)),
-      backend_(machine.make_backend(problem.model, problem.copies(), problem.physics.interactions,
+      shifts_lj_(problem.physics.interactions.lj_modifier == LjModifier::none &&
+                 std::ranges::any_of(couplings_, &Coupling::needs_continuous_energy)),
+      backend_(machine.make_backend(problem.model, problem.copies(),
+                                    with_shifted_lj(problem.physics.interactions, shifts_lj_),
                                     problem.physics.integration)),
       geometry_(problem.initial) {}
 
@@ -69,12 +87,22 @@ void Simulation::advance_to(std::int64_t step) {
     backend_->advance(static_cast<int>(stop - step_));
     step_ = stop;
     if (step_ != rebuild_step) break;
-    for (const auto& coupling : couplings_) coupling->apply(*this);
+    couple();
     if (machine_.rebalances() && step_ >= next_rebalance_) {
       backend_->rebalance();
       next_rebalance_ = next_multiple(step_, rebalance_interval);
     }
     rebuild();
+  }
+}
+
+void Simulation::couple() {
+  try {
+    for (const auto& coupling : couplings_) coupling->apply(*this);
+  } catch (const CellLimitError&) {
+    rebuild();
+    check();
+    throw;
   }
 }
 
@@ -88,6 +116,7 @@ Evaluation Simulation::evaluate(Wanted wanted) {
   Evaluation evaluation = backend_->evaluate(wanted);
   check();
   evaluation.energy[term::dispersion] = problem_.dispersion.energy / geometry_.cell.volume();
+  if (shifts_lj_) evaluation.energy[term::lj] += problem_.dispersion.step / geometry_.cell.volume();
   require_finite(evaluation.potential() + evaluation.virial.trace(), step_, "potential energy");
   return evaluation;
 }
@@ -106,12 +135,19 @@ Observation Simulation::observe(Wanted wanted) {
   if (!problem_.physics.boundaries.all_periodic()) return seen;
   seen.volume = geometry_.cell.volume();
   seen.density = problem_.mass() / seen.volume / units::gram_per_cm3;
-  for (int k = 0; k < Symmetric<double>::size; ++k) {
-    const double tail = k < 3 ? problem_.dispersion.pressure / seen.volume : 0;
-    const double virial = seen.evaluation.virial.value[k] + kinetics.constraint_virial.value[k] + tail;
-    seen.pressure.value[k] = (2 * kinetics.kinetic.value[k] + virial) / seen.volume / units::bar;
-  }
+  seen.pressure = pressure(seen.evaluation, kinetics);
   return seen;
+}
+
+Symmetric<double> Simulation::pressure(const Evaluation& evaluation, const Kinetics& kinetics) const {
+  const double volume = geometry_.cell.volume();
+  Symmetric<double> tensor{};
+  for (int k = 0; k < Symmetric<double>::size; ++k) {
+    const double tail = k < 3 ? problem_.dispersion.pressure / volume : 0;
+    const double virial = evaluation.virial.value[k] + kinetics.constraint_virial.value[k] + tail;
+    tensor.value[k] = (2 * kinetics.kinetic.value[k] + virial) / volume / units::bar;
+  }
+  return tensor;
 }
 
 void Simulation::remove_momentum() {
@@ -119,14 +155,19 @@ void Simulation::remove_momentum() {
 }
 
 void Simulation::set_cell(const Cell& cell) {
+  Geometry next = geometry_;
+  next.cell = cell;
+  if (const auto obstacle = next.obstacle(problem_.physics.interactions)) {
+    throw CellLimitError(fmt::format("step {}: the barostat would make the cell {}", step_, *obstacle));
+  }
   backend_->set_cell(cell);
-  geometry_.cell = cell;
+  geometry_ = next;
   cell_was_set_ = true;
 }
 
 void Simulation::rebuild() {
-  const bool patches_too_thin = std::exchange(cell_was_set_, false) && !geometry_.patches_are_thick_enough();
-  if (const Cell cell = cell_that_encloses_atoms(); cell != geometry_.cell || patches_too_thin) {
+  if (std::exchange(cell_was_set_, false)) follow_cell();
+  if (const Cell cell = cell_that_encloses_atoms(); cell != geometry_.cell) {
     regrid(cell);
   } else {
     backend_->rebuild();
@@ -145,11 +186,20 @@ void Simulation::regrid(const Cell& cell) {
   check();
   Geometry next = geometry_;
   next.cell = cell;
-  try {
-    next.divide(problem_.physics.interactions, problem_.atoms());
-  } catch (const InputError& error) {
-    throw SimulationError(fmt::format("step {}: {}", step_, error.what()));
-  }
+  at_step(step_, [&] { next.divide(problem_.physics.interactions, problem_.atoms()); });
+  reload(next);
+}
+
+void Simulation::follow_cell() {
+  Geometry next = geometry_;
+  at_step(step_, [&] { next.follow_cell(problem_.physics.interactions, problem_.atoms()); });
+  if (next.layout == geometry_.layout) return;
+  check();
+  reload(next);
+}
+
+void Simulation::reload(const Geometry& next) {
+  const Cell& cell = next.cell;
   std::vector<AtomState> all = backend_->gather_atoms();
   for (AtomState& atom : all) change_cell(atom, geometry_.cell, cell);
   geometry_ = next;

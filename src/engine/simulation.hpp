@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "core/error.hpp"
 #include "domain/backend.hpp"
 #include "src/engine/coupling.hpp"
 #include "src/engine/machine.hpp"
@@ -19,6 +20,12 @@ struct Observation {
   double kinetic = 0, temperature = 0;
   Symmetric<double> pressure{};    // bar
   double volume = 0, density = 0;  // nm^3 and g/cm^3
+};
+
+/// A barostat wanted a cell that cannot be simulated. The state is sound, complete for its step, and may be saved.
+class CellLimitError : public SimulationError {
+ public:
+  using SimulationError::SimulationError;
 };
 
 /// The first multiple of `interval` after `step`.
@@ -48,9 +55,12 @@ class Simulation {
   /// Checked, and with the dispersion correction.
   Evaluation evaluate(Wanted wanted = Wanted::energies);
   Observation observe(Wanted wanted = Wanted::energies);
+  /// In bar, with the dispersion correction. Requires three periodic axes.
+  Symmetric<double> pressure(const Evaluation& evaluation, const Kinetics& kinetics) const;
 
   void remove_momentum();
-  /// For barostats: scales the system with the cell. The next `rebuild` chooses a new grid if the old one is too fine.
+  /// For barostats: scales the system with the cell. The lists still serve for an evaluation after a small
+  /// change, and the next `rebuild` fits the layout to it. Throws CellLimitError before it changes anything.
   void set_cell(const Cell& cell);
   /// Rebuilds the lists, after growing open edges or choosing a new grid where that is needed.
   void rebuild();
@@ -65,11 +75,15 @@ class Simulation {
   Backend& backend() { return *backend_; }
 
  private:
+  void couple();
   Cell cell_that_encloses_atoms();
+  void follow_cell();
+  void reload(const Geometry& next);
 
   const Machine& machine_;
   const Problem& problem_;
   Couplings couplings_;
+  bool shifts_lj_;  // the back end shifts unmodified Lennard-Jones terms, which changes no force
   std::unique_ptr<Backend> backend_;
   Geometry geometry_;
   std::int64_t step_ = 0, next_rebalance_ = 0;

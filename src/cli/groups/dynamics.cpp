@@ -2,12 +2,14 @@
 #include <limits>
 
 #include "src/cli/groups/groups.hpp"
+#include "src/engine/baths.hpp"
 #include "src/engine/fingerprint.hpp"
 
 namespace tessera {
 namespace {
 
-constexpr std::array<std::string_view, 2> thermostat_names = {"langevin", "none"};
+// In the order of their enumeration.
+constexpr std::array<std::string_view, 3> thermostat_names = {"langevin", "v-rescale", "none"};
 
 TemperatureRamp choose_temperature(Options& options) {
   const double temperature = options.number("temperature");
@@ -37,23 +39,25 @@ bool choose_com_removal(Options& options, const Input& input, const Physics& phy
 OptionGroup dynamics_options() {
   using enum OnResume;
   const ValueType temperature = value::number(0, 1e4, value::temperature);
-  return {"Dynamics",
-          {
-              {"steps", value::integer(0, most_steps), "", may_change,
-               "for run, the total number of steps to reach across restarts; for bench, the number to time"},
-              {"dt", value::number(1e-6, 0.05, value::time), "2fs", must_match, "the time step"},
-              {"thermostat", value::one_of(thermostat_names), "langevin", must_match, "how the temperature is held"},
-              {"temperature", temperature, "300", must_match, "of the thermostat, and of velocities that are drawn"},
-              {"initial-temperature", temperature, "", must_match, "start here and go linearly to the temperature"},
-              {"ramp-steps", value::integer(1, most_steps), "", must_match, "the length of that ramp"},
-              {"friction", value::number(1e-6, 1e4, value::rate), "1", must_match, "of the Langevin thermostat"},
-              {"draw-velocities", value::boolean(), "", must_match,
-               "draw Maxwell-Boltzmann velocities; by default only if the coordinates come without any"},
-              {"remove-com-motion", value::boolean(), "", must_match,
-               "remove net momentum every 100 steps; by default where nothing else acts on it"},
-              {"seed", value::integer(0, std::numeric_limits<std::int64_t>::max()), "", must_match,
-               "of the random numbers; by default it follows from the coordinates, so give each replica its own"},
-          }};
+  return {
+      "Dynamics",
+      {
+          {"steps", value::integer(0, most_steps), "", may_change,
+           "for run, the total number of steps to reach across restarts; for bench, the number to time"},
+          {"dt", value::number(1e-6, 0.05, value::time), "2fs", must_match, "the time step"},
+          {"thermostat", value::one_of(thermostat_names), "langevin", must_match, "how the temperature is held"},
+          {"temperature", temperature, "300", must_match, "of the thermostat, and of velocities that are drawn"},
+          {"initial-temperature", temperature, "", must_match, "start here and go linearly to the temperature"},
+          {"ramp-steps", value::integer(1, most_steps), "", must_match, "the length of that ramp"},
+          {"friction", value::number(1e-6, 1e4, value::rate), "1", must_match, "of the Langevin thermostat"},
+          {"thermostat-time", value::number(1e-3, 1e4, value::time), "1", must_match, "the time constant of v-rescale"},
+          {"draw-velocities", value::boolean(), "", must_match,
+           "draw Maxwell-Boltzmann velocities; by default only if the coordinates come without any"},
+          {"remove-com-motion", value::boolean(), "", must_match,
+           "remove net momentum every 100 steps; by default where nothing else acts on it"},
+          {"seed", value::integer(0, std::numeric_limits<std::int64_t>::max()), "", must_match,
+           "of the random numbers; by default it follows from the coordinates, so give each replica its own"},
+      }};
 }
 
 void choose_dynamics(Options& options, const Input& input, Physics& physics) {
@@ -77,6 +81,7 @@ void choose_dynamics(Options& options, const Input& input, Physics& physics) {
 Couplings make_couplings(const Options& /*options*/, const Problem& problem) {
   Couplings couplings;
   if (problem.physics.removes_com_motion) couplings.push_back(make_com_motion_removal());
+  add_baths(problem, couplings);
   return couplings;
 }
 

@@ -39,6 +39,10 @@ OptionGroup dynamics_options();
 void choose_dynamics(Options& options, const Input& input, Physics& physics);
 Couplings make_couplings(const Options& options, const Problem& problem);
 
+OptionGroup ensemble_options();
+/// The thermostat and the barostat. It follows `choose_forces` and `choose_dynamics`.
+void choose_ensemble(Options& options, const Input& input, Physics& physics);
+
 OptionGroup output_options();
 /// All but the identity and the job's start.
 RunSettings choose_run_settings(const Options& options);
@@ -50,8 +54,8 @@ MachineRequest choose_machine(const Options& options);
 void choose_layout(Options& options, Physics& physics);
 
 inline std::vector<OptionGroup> option_groups() {
-  return {input_options(),    force_options(),  restraint_options(), minimization_options(),
-          dynamics_options(), output_options(), machine_options()};
+  return {input_options(),    force_options(),    restraint_options(), minimization_options(),
+          dynamics_options(), ensemble_options(), output_options(),    machine_options()};
 }
 
 /// Leaves room to count steps past it in 64 bits.
