@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "src/cli/build_info.hpp"
+#include "src/cli/final_structures.hpp"
 #include "src/cli/groups/groups.hpp"
 #include "src/cli/results.hpp"
 #include "src/engine/agreement.hpp"
@@ -42,6 +43,7 @@ void run_command(Job& job) {
   job.options.require("topology");
   RunSettings settings;
   agree(job.world, [&] { settings = choose_run_settings(job.options); });
+  const FinalStructures final_structures(job);
   LoadedInput input = load_and_log(job);
   if (const auto warning = time_step_warning(input.problem)) job.log.warn(*warning);
   for (const std::string& caution : input.problem.cautions) job.log.warn(caution);
@@ -49,7 +51,9 @@ void run_command(Job& job) {
   settings.identity = input.identity;
   const Machine machine(job.world, choose_machine(job.options), job.log);
   Simulation simulation(machine, input.problem, make_couplings(job.options, input.problem));
-  print_run(job, run_dynamics(simulation, std::move(input.start), settings, job.log));
+  const RunResult result = run_dynamics(simulation, std::move(input.start), settings, job.log);
+  if (result.finished) final_structures.write(input.problem);
+  print_run(job, result);
 }
 
 void minimize_command(Job& job) {

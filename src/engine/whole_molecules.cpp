@@ -5,13 +5,14 @@
 
 namespace tessera {
 
-std::vector<Float3> whole_molecule_positions(const Problem& problem, const Cell& cell,
-                                             std::span<const AtomState> atoms) {
+template <class Real>
+std::vector<Vec3<Real>> whole_molecule_positions(const Problem& problem, const Cell& cell,
+                                                 std::span<const AtomState> atoms) {
   const Model& model = problem.model;
   std::vector<int> sizes(model.molecules);
   for (const int molecule : model.molecule_of_atom) ++sizes[molecule];
 
-  std::vector<Float3> positions;
+  std::vector<Vec3<Real>> positions;
   positions.reserve(atoms.size());
   std::vector<Double3> sums(model.molecules);
   std::vector<Long3> shifts(model.molecules);
@@ -28,10 +29,13 @@ std::vector<Float3> whole_molecule_positions(const Problem& problem, const Cell&
       }
     }
     for (int atom = 0; atom < model.atoms(); ++atom) {
-      positions.push_back(vec_cast<float>(to_nm(cell, atoms[atom].position - shifts[model.molecule_of_atom[atom]])));
+      positions.push_back(vec_cast<Real>(to_nm(cell, atoms[atom].position - shifts[model.molecule_of_atom[atom]])));
     }
   }
   return positions;
 }
+
+template std::vector<Float3> whole_molecule_positions<float>(const Problem&, const Cell&, std::span<const AtomState>);
+template std::vector<Double3> whole_molecule_positions<double>(const Problem&, const Cell&, std::span<const AtomState>);
 
 }  // namespace tessera

@@ -10,7 +10,8 @@
 namespace tessera {
 
 /// In nm, with each molecule moved along periodic axes so that the mean of its positions is in the cell.
-std::vector<Float3> whole_molecule_positions(const Problem& problem, const Cell& cell,
-                                             std::span<const AtomState> atoms);
+template <class Real = float>
+std::vector<Vec3<Real>> whole_molecule_positions(const Problem& problem, const Cell& cell,
+                                                 std::span<const AtomState> atoms);
 
 }  // namespace tessera

@@ -1,6 +1,5 @@
 """Resubmitting a command is always safe, and ends with the files of an undisturbed run."""
 
-import random
 import resource
 import signal
 import struct
@@ -23,18 +22,6 @@ class Resuming(ProgramTest):
             for steps, ranks in ((0, 1), (7, 1), (40, 3), (100, 1), (155, 2), (213, 1)):
                 self.assertEqual(self.result("run", *job, steps=steps, ranks=ranks, output=thermostat)["step"], steps)
             self.assert_same_files(f"{thermostat}-whole", thermostat)
-
-    def test_after_kills(self) -> None:
-        job = [*DIPEPTIDE, *flags(steps=300, energy_every=1, trajectory_every=5, checkpoint_every=13)]
-        self.result("run", *job, output="whole")
-        sizes = sorted(random.Random(1).sample(range(self.size("whole.csv") * 3 // 4), 5))
-        for size in (0, *sizes):
-            process = self.start("run", *job, output="a")
-            self.wait_until(process, lambda size=size: self.size("a.csv") > size)  # type: ignore[misc]
-            process.kill()
-            process.communicate()
-        self.assertTrue(self.result("run", *job, output="a", ranks=2)["finished"])
-        self.assert_same_files("whole", "a")
 
     def test_cuts_back_torn_output_in_a_folder_that_has_moved(self) -> None:
         self.result("run", *SMALL, steps=200, output="whole")

@@ -48,6 +48,8 @@ OptionGroup output_options();
 RunSettings choose_run_settings(const Options& options);
 /// Throws InputError unless the option names a file in a folder that exists.
 void require_folder_of(const Options& options, std::string_view name);
+/// The same for one of its values.
+void require_folder_of(const Options& options, std::string_view name, const std::filesystem::path& path);
 
 OptionGroup machine_options();
 MachineRequest choose_machine(const Options& options);

@@ -27,7 +27,10 @@ void check_prefix(const Options& options, const RunSettings& settings) {
 }  // namespace
 
 void require_folder_of(const Options& options, std::string_view name) {
-  const std::filesystem::path path = options.text(name);
+  require_folder_of(options, name, options.text(name));
+}
+
+void require_folder_of(const Options& options, std::string_view name, const std::filesystem::path& path) {
   if (!path.has_filename()) options.fail(name, fmt::format("{} is a folder; add a name to it", path.string()));
   if (std::error_code missing; !std::filesystem::is_directory(std::filesystem::absolute(path).parent_path(), missing)) {
     options.fail(name, fmt::format("there is no folder {}", path.parent_path().string()));
@@ -45,6 +48,8 @@ OptionGroup output_options() {
               {"energy-every", interval, "1000", may_change, "steps between rows of the CSV file; 0 for only the last"},
               {"trajectory-every", interval, "5000", must_match, "steps between frames; 0 for no trajectory"},
               {"trajectory-format", value::one_of(formats), formats.front(), must_match, "also the file's extension"},
+              {"final-structure", value::repeated(value::path()), "", may_change,
+               "write the end of a run or minimisation here, as .pdb, .gro or .rst7"},
               {"checkpoint-every", interval, "50000", may_change, "steps between checkpoints; 0 for only the last"},
               {"max-hours", value::number(1e-6, 1e6, value::hours), "", may_change,
                "stop with a checkpoint before this much wall time has passed"},

@@ -8,6 +8,8 @@
 
 namespace tessera {
 
+inline constexpr double amber_velocity_unit = 2.0455;  // nm/ps, in ASCII restarts
+
 /// The format has no signature, so ask this last.
 bool is_amber_restart(std::string_view bytes);
 Coordinates parse_amber_restart(const Source& source);

@@ -11,7 +11,6 @@ namespace tessera {
 namespace {
 
 constexpr std::size_t field_width = 12;
-constexpr double velocity_unit = 20.455 * units::angstrom;
 
 struct Numbers {
   std::vector<double> values;
@@ -97,7 +96,7 @@ Coordinates parse_amber_restart(const Source& source) {
 
   Coordinates coordinates;
   coordinates.positions = vectors(values.data(), atoms, units::angstrom);
-  coordinates.velocities = vectors(values.data() + 3 * atoms, velocity_values / 3, velocity_unit);
+  coordinates.velocities = vectors(values.data() + 3 * atoms, velocity_values / 3, amber_velocity_unit);
   if (box_values > 0 && !empty_box) {
     coordinates.cell = last_line.cell(vectors(tail, 1, units::angstrom)[0],
                                       box_values == 6 ? vectors(tail + 3, 1, 1)[0] : Double3{90, 90, 90});

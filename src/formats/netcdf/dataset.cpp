@@ -1,16 +1,12 @@
 #include "src/formats/netcdf/dataset.hpp"
 
-#include <array>
 #include <bit>
 
+#include "src/formats/netcdf/tags.hpp"
 #include "src/formats/text.hpp"
 
 namespace tessera::netcdf {
 namespace {
-
-constexpr std::uint32_t float_type = 5, double_type = 6;
-constexpr std::array<std::size_t, 12> type_sizes = {0, 1, 1, 2, 4, 4, 8, 1, 2, 4, 8, 8};
-constexpr std::uint32_t dimension_tag = 10, variable_tag = 11, attribute_tag = 12;
 
 std::uint64_t big_endian(std::string_view bytes) {
   std::uint64_t value = 0;

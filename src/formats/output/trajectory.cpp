@@ -3,7 +3,9 @@
 #include <stdexcept>
 #include <string>
 
+#include "src/formats/output/amber_netcdf.hpp"
 #include "src/formats/output/dcd.hpp"
+#include "src/formats/output/xtc.hpp"
 
 namespace tessera {
 namespace {
@@ -15,6 +17,8 @@ struct Format {
 
 constexpr Format formats[] = {
     {"dcd", open_dcd},
+    {"xtc", open_xtc},
+    {"nc", open_amber_netcdf},
 };
 
 }  // namespace

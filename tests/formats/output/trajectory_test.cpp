@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "src/formats/output/file.hpp"
+#include "src/formats/output/xtc_packing.hpp"
 #include "src/formats/source.hpp"
 #include "tests/formats/support.hpp"
 
@@ -61,6 +63,30 @@ TEST(Dcd, HasAngstromsCosinesAndStepsThatSaturate) {
   EXPECT_THAT((value_at<std::array<double, 6>>(bytes, 200)),
               testing::Pointwise(testing::DoubleNear(1e-9), {30.0, 0.5, 40.0, 0.0, 0.0, 50.0}));
   EXPECT_THAT((value_at<std::array<float, 2>>(bytes, 256)), testing::ElementsAre(10, 40));
+}
+
+TEST(Xtc, StepsWrapAt31BitsAndTimesGoOn) {
+  const test::ScratchFolder folder;
+  const std::int64_t interval = (std::int64_t{1} << 31) + 7;
+  const auto writer = open_trajectory("xtc", folder.path() / "a.xtc", {2, interval, 0.5, true});
+  writer->cut_back(0);
+  write_frames(*writer, interval, 1, 2);
+  const std::string step_and_time("\0\0\0\7\x4e\x80\0\0", 8);  // the float is 2^30
+  EXPECT_EQ(load_file(folder.path() / "a.xtc").bytes.substr(8, 8), step_and_time);
+}
+
+TEST(Xtc, ComponentsGoOneByOneOnceTheySpan24Bits) {
+  // 25 + 1 + 1 bits for each point. The first is followed by a set flag and the length code 00001, the second by a
+  // clear flag.
+  const std::vector<Int3> points = {{-1, 5, 5}, {0xffffff, 5, 5}};
+  EXPECT_EQ(pack_points(points).bytes, std::string("\0\0\0\x10\xc0\0\0\0", 8));
+}
+
+TEST(Xtc, RefusesWhatItsIntegersCannotHold) {
+  const test::ScratchFolder folder;
+  const auto writer = open_trajectory("xtc", folder.path() / "a.xtc", {10, 1, 0.002, false});
+  EXPECT_THROW(writer->write({0, {}, std::vector<Float3>(10, {3e6, 0, 0})}), OutputError);
+  EXPECT_EQ(writer->size(), 0);
 }
 
 }  // namespace

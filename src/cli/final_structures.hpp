@@ -1,0 +1,24 @@
+// The option final-structure, for the commands that end with a checkpoint.
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "src/cli/job.hpp"
+
+namespace tessera {
+
+/// Both members are collective.
+class FinalStructures {
+ public:
+  /// Throws InputError now, before the work, if a file could not or must not be written. Borrows the job.
+  explicit FinalStructures(Job& job);
+  /// Call it once PREFIX.chk holds the final state.
+  void write(const Problem& problem) const;
+
+ private:
+  Job& job_;
+  std::vector<std::filesystem::path> files_;
+};
+
+}  // namespace tessera

@@ -1,0 +1,63 @@
+"""A run that is killed at random moments, and resumed on changing ranks, ends with the files of an undisturbed one.
+
+TESSERA_KILLS sets the kills for each trajectory format, and TESSERA_KILL_SEED their moments.
+"""
+
+import contextlib
+import os
+import random
+import signal
+import subprocess
+import time
+import unittest
+from pathlib import Path
+
+from harness import DIPEPTIDE, ProgramTest, flags
+from trajectories import READERS, read_trajectory
+
+KILLS = int(os.environ.get("TESSERA_KILLS", "3"))
+SEED = os.environ.get("TESSERA_KILL_SEED", "1")
+JOB = [*DIPEPTIDE, *flags(energy_every=1, trajectory_every=5, checkpoint_every=13)]
+ROW_BYTES = 350  # roughly
+
+
+def kill_with_ranks(process: subprocess.Popen[str]) -> None:
+    ranks = [pid for path in Path(f"/proc/{process.pid}/task").glob("*/children") for pid in path.read_text().split()]
+    for pid in (*map(int, ranks), process.pid):
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
+    process.communicate()
+
+
+class Killing(ProgramTest):
+    def kill_repeatedly(self, job: list[str], prefix: str, chance: random.Random) -> None:
+        table, startup = f"{prefix}.csv", 0.0
+        for kill in range(KILLS):
+            size = self.size(table) + (chance.randrange(30 * ROW_BYTES) if kill > 0 else 0)
+            started = time.monotonic()
+            process = self.start("run", *job, steps=10**9, output=prefix, ranks=1 + kill % 3)
+            if kill % 5 == 4:  # while it starts, or cuts the files back
+                time.sleep(chance.uniform(0, startup))
+            else:
+                self.wait_until(process, lambda size=size: self.size(table) > size)  # type: ignore[misc]
+                startup = time.monotonic() - started
+                time.sleep(chance.uniform(0, 0.01))
+            self.assertIsNone(process.poll())
+            kill_with_ranks(process)
+
+    def test_in_each_format(self) -> None:
+        for extension in READERS:
+            with self.subTest(extension):
+                job, whole = [*JOB, *flags(trajectory_format=extension)], f"whole-{extension}"
+                self.kill_repeatedly(job, extension, random.Random(SEED + extension))
+                steps = (self.folder / f"{extension}.csv").read_text().count("\n") + 40
+                self.assertTrue(self.result("run", *job, steps=steps, output=extension)["finished"])
+                self.assertNotIn("damaged", (self.folder / f"{extension}.log").read_text())
+                self.result("run", *job, steps=steps, output=whole)
+                self.assert_same_files(whole, extension, ("csv", extension, "chk"))
+                frames = read_trajectory(self.folder / f"{extension}.{extension}")
+                self.assertEqual(len(frames), steps // 5 + 1)
+
+
+if __name__ == "__main__":
+    unittest.main()
