@@ -7,6 +7,7 @@ declare -A debian_packages=(
   [bundle]="binutils xz-utils"
   [test]="python3-matplotlib python3-numpy"
   [lint]="clang-format clang-tidy-19 git python3-venv shellcheck"
+  [fuzz]="clang-19 libclang-rt-19-dev libomp-19-dev"
   [slurm]="munge slurm-wlm"
 )
 conda_prefix=${root:?}/.tools/conda
