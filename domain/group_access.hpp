@@ -144,7 +144,7 @@ class Group {
   GroupRef ref_;
   Frame frame_;
   WaterShape water_;
-  Particle particle_[capacity];
+  Particle particle_[capacity]{};
   NarrowForce force_[capacity];
   std::int32_t id_[capacity];
 };
