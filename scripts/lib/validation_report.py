@@ -1,0 +1,108 @@
+"""Judges the simulations of scripts/validate with the physical_validation package."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import physical_validation as pv
+from numpy.typing import NDArray
+from pymbar import timeseries
+
+from lib.validation_runs import BAROSTATS, PRESSURES, TEMPERATURE, THERMOSTATS, TIME_STEPS
+from lib.water_box import EDGE, MOLECULES
+
+MOST_ERRORS = 3  # standard errors
+MOST_RATIO_DEVIATION = 0.1  # of the fluctuations' ratio from that of the time steps squared
+BAR = 0.0602214076  # kJ/mol/nm^3
+UNITS = pv.data.UnitData.units("GROMACS")
+
+
+class Finding(NamedTuple):
+    test: str
+    result: str
+    passed: bool
+
+
+def column(folder: Path, run: str, name: str) -> NDArray[np.float64]:
+    """Without the first twentieth, in which the run settles."""
+    values = np.genfromtxt(folder / f"{run}.csv", delimiter=",", names=True)[name]
+    return np.array(values[len(values) // 20 :])
+
+
+def mean_and_error(values: NDArray[np.float64]) -> tuple[float, float]:
+    inefficiency = timeseries.statistical_inefficiency(values)
+    return float(values.mean()), float(values.std() * math.sqrt(inefficiency / len(values)))
+
+
+def simulation(ensemble: Any, removed_freedom: int = 0, dt: float = 0.002, **observables: NDArray[np.float64]) -> Any:
+    system = pv.data.SystemData(3 * MOLECULES, 3 * MOLECULES, removed_freedom, 0)
+    return pv.data.SimulationData(UNITS, dt, system, ensemble, pv.data.ObservableData(**observables))
+
+
+def integrator(folder: Path) -> Iterator[Finding]:
+    totals = {dt: column(folder, f"nve-{dt:g}fs", "total") for dt in TIME_STEPS}
+    for pair in itertools.pairwise(TIME_STEPS):
+        runs = [simulation(None, dt=dt / 1000, constant_of_motion=totals[dt]) for dt in pair]
+        coarse, fine = (totals[dt].std() for dt in pair)
+        yield Finding(
+            f"Total energy's fluctuation, {pair[0]:g} over {pair[1]:g} fs",
+            f"{coarse:.3g} / {fine:.3g} kJ/mol = {coarse / fine:.2f}; expected {(pair[0] / pair[1]) ** 2:g}",
+            pv.integrator.convergence(runs, verbose=False) < MOST_RATIO_DEVIATION,
+        )
+
+
+def thermostats(folder: Path) -> Iterator[Finding]:
+    ensemble = pv.data.EnsembleData("NVT", natoms=3 * MOLECULES, volume=EDGE**3, temperature=TEMPERATURE)
+    for name in THERMOSTATS:
+        run = simulation(ensemble, 0 if name == "langevin" else 3, kinetic_energy=column(folder, name, "kinetic"))
+        mean, width = pv.kinetic_energy.distribution(run, verbosity=0, bootstrap_seed=1)
+        temperature, error = mean_and_error(column(folder, name, "temperature"))
+        yield Finding(
+            f"Kinetic energy's distribution, `{name}`",
+            f"{temperature:.2f} ± {error:.2f} K; mean {mean:.1f} and width {width:.1f} standard errors from canonical",
+            max(mean, width) < MOST_ERRORS,
+        )
+
+
+def barostats(folder: Path) -> Iterator[Finding]:
+    for name in BAROSTATS:
+        low, high = (column(folder, f"{name}-{pressure}bar", "volume") for pressure in PRESSURES)
+        runs = [
+            simulation(pv.data.EnsembleData("NPT", 3 * MOLECULES, pressure=p, temperature=TEMPERATURE), volume=volume)
+            for p, volume in zip(PRESSURES, (low, high), strict=True)
+        ]
+        (deviation,) = pv.ensemble.check(*runs, verbosity=0)
+        expected = (PRESSURES[1] - PRESSURES[0]) * BAR / (UNITS.kb * TEMPERATURE)
+        slope = (low.mean() - high.mean()) / ((low.var() + high.var()) / 2)  # of the log ratio of two Gaussians
+        yield Finding(
+            f"Volume ratio at {PRESSURES[0]} and {PRESSURES[1]} bar, `{name}`",
+            f"Slope {slope / expected:.2f} of the exact one; {deviation:.1f} standard errors from it",
+            deviation < MOST_ERRORS,
+        )
+
+
+def densities(folder: Path) -> Iterator[Finding]:
+    reference, reference_error = mean_and_error(column(folder, "openmm", "density"))
+    for name in BAROSTATS:
+        run = f"{name}-{PRESSURES[0]}bar"
+        density, error = mean_and_error(column(folder, run, "density"))
+        pressure, pressure_error = mean_and_error(column(folder, run, "pressure"))
+        yield Finding(
+            f"Density at {PRESSURES[0]} bar, `{name}`",
+            f"{density:.4f} ± {error:.4f} g/cm³ at {pressure:.0f} ± {pressure_error:.0f} bar; "
+            f"OpenMM {reference:.4f} ± {reference_error:.4f}",
+            abs(density - reference) < MOST_ERRORS * math.hypot(error, reference_error),
+        )
+
+
+def findings(folder: Path) -> list[Finding]:
+    found: list[Finding] = []
+    for judge in (integrator, thermostats, barostats, densities):
+        try:
+            found.extend(judge(folder))
+        except FileNotFoundError as missing:
+            found.append(Finding(judge.__name__.capitalize(), f"Not run: {missing}", False))
+    return found
