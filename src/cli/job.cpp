@@ -89,6 +89,9 @@ LoadedInput load_input(Job& job) {
   std::optional<LoadedInput> input;
   agree(job.world, [&] { input = read_and_compile(job); });
   malloc_trim(0);  // the readers leave many small blocks behind
+  // They have also raised this threshold, below which an array that grows leaves a resident hole in the heap.
+  mallopt(M_MMAP_THRESHOLD, 1 << 18);
+  mallopt(M_TRIM_THRESHOLD, 1 << 21);  // scratch space of a step stays
   return std::move(input).value();
 }
 
