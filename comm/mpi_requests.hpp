@@ -63,6 +63,6 @@ void collective(Function function, Arguments... arguments) {
   requests.complete();
 }
 
-inline constexpr int heartbeat_tag = 0, gather_tag = 1, node_tag = 2, exchange_tag = 3;
+inline constexpr int heartbeat_tag = 0, gather_tag = 1, node_tag = 2, exchange_tag = 3, neighbour_tag = 4;
 
 }  // namespace tessera::comm

@@ -6,8 +6,10 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
+#include "comm/neighbours.hpp"
 #include "comm/transport.hpp"
 #include "decomposition/ownership.hpp"
 #include "decomposition/records.hpp"
@@ -109,21 +111,23 @@ class Halo {
   /// Links the halo's patches whole. Takes the first atom of each owned patch and one past the last, and returns the
   /// same for all local patches.
   std::vector<std::int32_t> link_patches(const Partition& partition, std::vector<std::int32_t> first_atom) {
+    wait_for_rounds();
     std::vector<Run> exported, imported;
-    for (const auto& [rank, slot] : partition.exports) exported.push_back({slot, 1, rank});
-    for (int patch = partition.owned; patch < std::ssize(partition.local); ++patch) {
-      imported.push_back({patch, 1, partition.owner[partition.local[patch]]});
+    std::vector<std::int32_t> sizes;
+    std::vector<std::int64_t> patches_to(ranks_), patches_from(ranks_);
+    for (const auto& [rank, slot] : partition.exports) {
+      sizes.push_back(first_atom[slot + 1] - first_atom[slot]);
+      exported.push_back({first_atom[slot], sizes.back(), rank});
+      ++patches_to[rank];
     }
-    std::vector<std::int32_t> sizes(partition.local.size());
-    for (int patch = 0; patch < partition.owned; ++patch) sizes[patch] = first_atom[patch + 1] - first_atom[patch];
-    set_links(exports_, exported);
-    set_links(imports_, imported);
-    send_whole(halo::Copy<std::int32_t>{exec_.upload(flags_, sizes)});
-    sizes = exec_.download(flags_.data(), sizes.size());
-
-    for (const Run& run : imported) first_atom.push_back(first_atom.back() + sizes[run.first]);
-    for (auto* runs : {&exported, &imported}) {
-      for (Run& run : *runs) run = {first_atom[run.first], sizes[run.first], run.rank};
+    for (const std::int32_t patch : std::span(partition.local).subspan(partition.owned)) {
+      imported.push_back({0, 0, partition.owner[patch]});
+      ++patches_from[partition.owner[patch]];
+    }
+    sizes = exchange_with_neighbours(sizes, patches_to, patches_from);
+    for (std::size_t k = 0; k < imported.size(); ++k) {
+      imported[k] = {first_atom.back(), sizes[k], imported[k].rank};
+      first_atom.push_back(first_atom.back() + sizes[k]);
     }
     set_links(exports_, exported);
     set_links(imports_, imported);
@@ -153,6 +157,7 @@ class Halo {
     keep_flagged(exports_, kept_of_rank_.data() + ranks_);
 
     const std::vector<std::int32_t> kept = exec_.download(kept_of_rank_.data(), 2 * ranks_);
+    out_in_flight_ = back_in_flight_ = false;
     imports_.set_counts({kept.begin(), kept.begin() + ranks_});
     exports_.set_counts({kept.begin() + ranks_, kept.end()});
     plan(*out_, exports_, imports_, out_stride);
@@ -187,7 +192,7 @@ class Halo {
 
   /// In the order of the messages, which is by rank.
   struct Links {
-    Array<halo::Link> links, spare;
+    Array<halo::Link> links;
     std::vector<std::int64_t> of_rank;
     int count = 0;
 
@@ -217,18 +222,26 @@ class Halo {
   void keep_flagged(Links& side, std::int32_t* kept_of_rank) {
     exec_.zero(flags_.data() + side.count, 1);
     exec_.exclusive_scan(flags_.data(), flags_.data(), side.count + 1);
-    side.spare.reserve(side.count);
+    spare_links_.reserve(side.count);
     exec_.for_each(side.count,
-                   halo::KeepLinks{side.links.data(), flags_.data(), side.count, side.spare.data(), kept_of_rank});
-    std::swap(side.links, side.spare);
+                   halo::KeepLinks{side.links.data(), flags_.data(), side.count, spare_links_.data(), kept_of_rank});
+    std::swap(side.links, spare_links_);
   }
 
+  bool& in_flight(const Channel& channel) { return &channel == out_.get() ? out_in_flight_ : back_in_flight_; }
+
+  void wait_for_rounds() {
+    exec_.wait();
+    out_in_flight_ = back_in_flight_ = false;
+  }
+
+  /// Waits only if the channel has been used since the last wait, so that planning overlaps the rebuild's kernels.
   void plan(Channel& channel, const Links& from, const Links& to, int stride) {
     const auto bytes = [stride](std::vector<std::int64_t> counts) {
       for (std::int64_t& count : counts) count *= stride;
       return counts;
     };
-    exec_.wait();
+    if (in_flight(channel)) wait_for_rounds();
     channel.plan(bytes(from.of_rank), bytes(to.of_rank));
   }
 
@@ -236,6 +249,7 @@ class Halo {
   void start(Channel& channel, const Links& from, const Payload& payload, int stride) {
     exec_.for_each(from.count, halo::Pack<Payload>{payload, from.links.data(), channel.outboxes(), stride});
     channel.start(exec_.stream());
+    in_flight(channel) = true;
   }
 
   template <class Payload>
@@ -247,9 +261,10 @@ class Halo {
   Exec& exec_;
   int ranks_;
   std::unique_ptr<Channel> out_, back_;
+  bool out_in_flight_ = false, back_in_flight_ = false;
   Links exports_, imports_;
   Array<std::int32_t> flags_, kept_of_rank_, run_first_;
-  Array<halo::Link> run_start_;
+  Array<halo::Link> run_start_, spare_links_;
 };
 
 }  // namespace tessera

@@ -62,6 +62,7 @@ class Migration {
   /// Starts from records that are already on their ranks, segment by segment.
   void load(const RecordLayout& layout, std::span<const std::int32_t> first, std::span<const Word> records) {
     publish(layout);
+    first_atom_.assign(first.begin(), first.begin() + layout.patches + 1);
     exec_.upload(self().first(), first);
     exec_.upload(self().records, records);
     adopt();
@@ -98,6 +99,8 @@ class Migration {
   /// What the last `load` or `run` delivered. The records within a segment are in no particular order.
   const RecordLayout& layout() const { return layout_; }
   const std::int32_t* first() const { return first_.data(); }
+  /// The atoms' part of `first`, on the host. A lone rank's `run` does not update it.
+  const std::vector<std::int32_t>& first_atom_on_host() const { return first_atom_; }
   const Word* records() const { return destinations_[world_.rank()].records; }
 
   /// By kind, over all ranks and all runs.
@@ -158,6 +161,7 @@ class Migration {
     const std::vector<std::int32_t> first = exec_.download(self().first(), layout.segments() + 1);
     if (!std::ranges::is_sorted(first)) throw std::overflow_error("a rank holds over 2^31 atoms and tuples");
     for (int kind = 0; kind <= item_kinds; ++kind) layout.first_item[kind] = first[kind * layout.patches];
+    first_atom_.assign(first.begin(), first.begin() + layout.patches + 1);
     layout.place_words();
     return layout;
   }
@@ -195,6 +199,7 @@ class Migration {
   bool repartitioned_ = false;
 
   RecordLayout layout_{};
+  std::vector<std::int32_t> first_atom_;
   Array<std::int32_t> first_, source_patch_;
   Array<migration::Ticket> tickets_;
   Array<std::int32_t> outgoing_, arrival_slot_, in_item_;

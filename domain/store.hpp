@@ -141,10 +141,10 @@ class Store {
   /// Learns what the migration delivered and what the halo will hold, and makes room.
   void resize() {
     const RecordLayout& layout = migration_.layout();
+    count_groups();
     local_atoms_ = layout.atoms();
     if (!alone()) {
-      const std::vector<std::int32_t> first =
-          halo_.link_patches(partition_, exec_.download(migration_.first(), layout.patches + 1));
+      const std::vector<std::int32_t> first = halo_.link_patches(partition_, migration_.first_atom_on_host());
       exec_.upload(first_atom_, first);
       local_atoms_ = first.back();
       used_.reserve(local_atoms_);
@@ -162,10 +162,14 @@ class Store {
     velocity_.reserve(layout.atoms());
     anchor_.reserve(layout.atoms());
     tuple_words_.reserve(layout.words() - layout.first_word[1]);
+  }
 
-    exec_.zero(listed_groups(), group_shapes);
-    exec_.for_each(layout.atoms(), rebuild::CountGroups{tables_.view(), atom_records(), listed_groups()});
-    const std::vector<std::int32_t> of_shape = exec_.download(listed_groups(), group_shapes);
+  void count_groups() {
+    groups_of_shape_.reserve(group_shapes);
+    exec_.zero(groups_of_shape_.data(), group_shapes);
+    exec_.for_each(migration_.layout().atoms(),
+                   rebuild::CountGroups{tables_.view(), atom_records(), groups_of_shape_.data()});
+    const std::vector<std::int32_t> of_shape = exec_.download(groups_of_shape_.data(), group_shapes);
     groups_ = 0;
     for (int shape = 0; shape < group_shapes; ++shape)
       first_group_[shape] = std::exchange(groups_, groups_ + of_shape[shape]);
@@ -195,7 +199,7 @@ class Store {
   Array<Frame> frame_;
   Array<std::int64_t> clock_and_fault_;
   Array<Patch> patch_;
-  Array<std::int32_t> first_atom_, used_, scratch_;
+  Array<std::int32_t> first_atom_, used_, scratch_, groups_of_shape_;
   Array<Particle> particle_, listed_;
   Array<Identity> identity_;
   Array<Placement> placement_;
