@@ -1,6 +1,5 @@
 """scripts/project-scaling, against a stand-in for the launcher and the program whose times and messages are known."""
 
-import json
 import subprocess
 import sys
 import tempfile
@@ -12,7 +11,7 @@ SCRIPT = Path(__file__).resolve().parents[2] / "scripts/project-scaling"
 
 # A copy takes 1000 µs a step, of which 100 are rebuilds. A rank sends 400 kB of halo in a step, 300 kB in a rebuild,
 # and a window of 500 kB each way. Five ranks fail, and seven hang.
-STAND_IN = """#!{python}
+STAND_IN = """#!{python} -S
 import json, math, sys, time
 option = dict(zip(sys.argv, sys.argv[1:])).get
 ranks, copies = int(option("-n", 1)), math.prod(map(int, option("--replicate", "1").split("x")))
@@ -57,8 +56,9 @@ class ProjectionTest(unittest.TestCase):
         return done
 
     def measure(self, ranks, *options, status=0):
-        tools = ["--program", "./stand in", "--launcher", "'./stand in'"]
-        self.script("measure", *tools, "--shares", "1x1x1", "--target", f"2x2x2:{ranks}", *options, status=status)
+        tools = ["--program", "./stand in", "--launcher", "'./stand in'", "--seconds", "600"]
+        sizes = ["--shares", "1x1x1", "--target", f"2x2x2:{ranks}"]
+        return self.script("measure", *tools, *sizes, *options, status=status)
 
     def rows(self, *options):
         lines = self.script("report", "scaling.json", *options).stdout.replace("*", "").splitlines()
@@ -88,16 +88,18 @@ class ProjectionTest(unittest.TestCase):
         row = self.rows(*slow, "--gpus-per-node=1")[2]
         self.assertEqual((row[5], row[8], row[3]), ("6250", "310", "6560"))
 
-    def test_runs_that_fail_or_hang_leave_the_others(self):
+    def test_runs_that_fail_leave_the_others(self):
         self.measure("5,8", status=3)
         self.assertEqual([row[0] for row in self.rows()], ["1", "2", "4", "8", "8"])
-        self.measure("7", "--seconds", "2", status=3)
-        self.assertEqual(json.loads((self.folder / "scaling.json").read_text())["ranks"], [])
-        self.assertIn("no system", self.script("report", "scaling.json", status=2).stderr)
+
+    def test_a_run_that_hangs_is_given_up(self):
+        self.assertIn("out of time", self.measure("7", "--seconds", "1", status=3).stderr)
 
     def test_mistakes_are_named(self):
         self.assertIn("2x2:4", self.script("measure", "--target", "2x2:4", status=2).stderr)
         self.assertIn("absent.json", self.script("report", "absent.json", status=2).stderr)
+        (self.folder / "empty.json").write_text('{"device": "", "one_gpu": [], "ranks": []}')
+        self.assertIn("no system", self.script("report", "empty.json", status=2).stderr)
         self.assertIn("positive", self.script("report", "absent.json", "--launch", "0", status=2).stderr)
 
     @unittest.skipUnless(find_spec("matplotlib"), "needs Matplotlib")
