@@ -149,8 +149,9 @@ void repartition(const System& system, double target, Rigidity& rigidity) {
   const std::vector<int> carriers = find_carriers(system, rigidity);
   for (std::size_t atom = 0; atom < carriers.size(); ++atom) {
     const int carrier = carriers[atom];
-    if (carrier < 0 || in_water[atom] || system.atoms[atom].mass == 0 || system.atoms[carrier].mass == 0) continue;
-    rigidity.masses[carrier] -= target - rigidity.masses[atom];
+    if (carrier < 0 || in_water[atom] || system.atoms[atom].mass == 0) continue;
+    // A fixed carrier has mass to spare, and its hydrogens need the target as much as any.
+    if (system.atoms[carrier].mass > 0) rigidity.masses[carrier] -= target - rigidity.masses[atom];
     rigidity.masses[atom] = target;
   }
   for (const int carrier : carriers) {

@@ -74,7 +74,7 @@ void add_species(const System& system, const Rigidity& rigidity, std::span<const
         offset_lists.add_all(offsets).index([&] { return append_all(model.exclusion_offsets, offsets); });
     species.exclusions = static_cast<std::int32_t>(offsets.size());
     model.species_of_atom.push_back(all_species.add(species).index([&] { return append(model.species, species); }));
-    model.total_mass += mass;
+    model.total_mass += atom.mass;
     model.total_charge += atom.charge;
   }
 }

@@ -61,13 +61,16 @@ void minimize_command(Job& job) {
   job.options.prefer("steps", "5000", "default");
   RunSettings settings;
   agree(job.world, [&] { settings = choose_run_settings(job.options); });
+  const FinalStructures final_structures(job);
   LoadedInput input = load_and_log(job);
   settings.identity = input.identity;
   widen_lists_for_minimization(input.problem);
   const Machine machine(job.world, choose_machine(job.options), job.log);
   Simulation simulation(machine, input.problem);
-  print_minimum(job, input.problem,
-                run_minimization(simulation, *input.start, settings, job.options.number("force-tolerance"), job.log));
+  const MinimizationResult result =
+      run_minimization(simulation, *input.start, settings, job.options.number("force-tolerance"), job.log);
+  final_structures.write(input.problem);
+  print_minimum(job, input.problem, result);
 }
 
 void energy_command(Job& job) {

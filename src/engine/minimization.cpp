@@ -14,7 +14,12 @@ constexpr const char* limits_section = "minimization.limits";
 constexpr const char* minimum_section = "minimization.result";
 
 std::shared_ptr<OutputFile> lock_prefix(const RunSettings& settings) {
-  auto file = std::make_shared<OutputFile>(settings.file("log"));
+  std::shared_ptr<OutputFile> file;
+  try {
+    file = std::make_shared<OutputFile>(settings.file("log"));
+  } catch (const OutputError& error) {
+    throw InputError(error.what());
+  }
   if (file->try_lock() != OutputFile::Lock::held_by_another) return file;
   throw InputError(fmt::format("another job is running with the output prefix {}: it has locked {}",
                                settings.prefix.string(), file->path().string()));

@@ -182,6 +182,10 @@ TEST(Model, RepartitioningSetsATargetAndSparesRigidWater) {
   }
   EXPECT_EQ(species_of(compile_model(system, {false, false, 3.0}), 1).mass, 3);
   EXPECT_THAT(refusal(system, {true, true, 5.1}), HasSubstr("atom 4 (C of MOL 1) with no mass"));
+  system.atoms[carbon].mass = 0;
+  const Model fixed = compile_model(system, {true, true, 4.0});
+  EXPECT_EQ(species_of(fixed, carbon).inverse_mass, 0);
+  EXPECT_EQ(species_of(fixed, carbon + 1).mass, 4);
 }
 
 TEST(Model, LennardJonesTypesMergeOnlyIfTheirRowsAgree) {

@@ -3,7 +3,7 @@
 import math
 import random
 from collections.abc import Callable, Sequence
-from itertools import product
+from itertools import pairwise, product
 from pathlib import Path
 
 Point = Sequence[float]
@@ -73,7 +73,7 @@ def offset(a: Point, b: Point, box: Box | None) -> Point:
 
 def measure(points: Sequence[Point], box: Box | None) -> float:
     """The distance, angle or dihedral of two, three or four points, in nm or radians."""
-    u, *rest = (offset(a, b, box) for a, b in zip(points, points[1:], strict=False))
+    u, *rest = (offset(a, b, box) for a, b in pairwise(points))
     if not rest:
         return math.hypot(*u)
     if len(rest) == 1:

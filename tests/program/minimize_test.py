@@ -53,13 +53,19 @@ class MinimizeTest(ProgramTest):
         end = self.positions(*system, coordinates="min.chk", fix_atoms="all")
         self.assertLess(math.dist(end[4], start[4]), 1e-6)
         for first, second in ((22, 23), (23, 24), (40, 42), (0, 1)):
-            self.assertAlmostEqual(math.dist(end[first], end[second]), math.dist(start[first], start[second]), delta=2e-6)
+            self.assertAlmostEqual(
+                math.dist(end[first], end[second]), math.dist(start[first], start[second]), delta=2e-6
+            )
         self.result("run", *system, coordinates="min.chk", restraint_reference="clash.gro", steps=20, **held)
         self.assertAlmostEqual(self.rows("tessera")[0]["restraint"], found["energy"]["restraint"], delta=0.01)
         self.assertGreater(self.rows("tessera")[0]["temperature"], 250)
 
     def test_any_number_of_ranks_gives_the_same_bits(self) -> None:
-        gas = [*write_beads(self.folder, scattered(1500, seed=4), CUBE, epsilon=1), "--electrostatics", "reaction-field"]
+        gas = [
+            *write_beads(self.folder, scattered(1500, seed=4), CUBE, epsilon=1),
+            "--electrostatics",
+            "reaction-field",
+        ]
         gas += ["--restrain-distance", "index 1, index 2, 0.5, 100", "--restrain-positions", "index 3-99, 10"]
         for name, words in (("gas", gas), ("water", [*FOUR_SITE, *RIGID])):
             one = self.result("minimize", *words, steps=30, force_tolerance=0, output=name + "1")

@@ -4,11 +4,11 @@ import math
 import unittest
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import combinations_with_replacement, product
+from itertools import chain, combinations_with_replacement, product
 from typing import Any
 
 from beads import CUBE, OCTAHEDRON, Box, Point, measure, offset, scattered, slope, strained, write_beads, write_gro
-from harness import AMBER, DIPEPTIDE, PEPTIDE, VACUUM, ProgramTest, read_dcd
+from harness import AMBER, DIPEPTIDE, FOUR_SITE, PEPTIDE, VACUUM, ProgramTest, read_dcd
 
 Energy = Callable[[Sequence[Point], Any], float]
 
@@ -107,6 +107,34 @@ class RestraintTest(ProgramTest):
             change = excluded["energy"]["coulomb"] - plain["energy"]["coulomb"]
             self.assertAlmostEqual(change, 138.935458 / distance, delta=1e-3)
 
+    def test_a_far_exclusion_stays_exact_as_its_atoms_come_near_and_part(self) -> None:
+        terms = "[ exclusions ]\n1 2\n[ bonds ]\n1 2 1 1.0 200\n"
+        beads = write_beads(self.folder, [(1, 1, 1), (2.7, 1, 1)], charges=(1, -1), epsilon=1, sections=terms)
+        words = [*beads, "--electrostatics", "reaction-field", "--thermostat", "none", "--temperature", "0"]
+        for ranks in (1, 2):
+            self.result("run", *words, steps=600, energy_every=7, output=f"on{ranks}", ranks=ranks)
+        self.assert_same_files("on1", "on2", ("csv",))
+        rows = self.rows("on1")
+        self.assertGreater(max(row["bond"] for row in rows[30:50]), 48)  # 0.3 nm apart
+        self.assertLess(max(abs(row["coulomb"]) + abs(row["lj"]) for row in rows), 1e-3)
+
+    def test_far_tuples_give_the_energies_of_ordinary_ones(self) -> None:
+        # At the least cutoff, cross-terms and the wider dihedrals and 1-4 pairs count as far.
+        ordinary, far = (self.result("energy", *FOUR_SITE, cutoff=cutoff)["energy"] for cutoff in (0.8, 0.5))
+        for term in ("dihedral", "cmap", "lj14", "coulomb14"):
+            self.assertAlmostEqual(far[term], ordinary[term], delta=1e-3)
+
+    def test_a_replicated_checkpoint_serves_as_coordinates_and_as_reference(self) -> None:
+        words = [*write_beads(self.folder, POINTS, OCTAHEDRON), "--replicate", "2x2x1"]
+        words += ["--restrain-positions", "all, 100"]
+        self.result("run", *words, steps=50, output="first")
+        expected = self.rows("first")[-1]["restraint"]
+        self.assertGreater(expected, 1)
+        for coordinates, reference in (("first.chk", "beads.gro"), ("beads.gro", "first.chk")):
+            found = self.restraint(*words, coordinates=coordinates, restraint_reference=reference)
+            self.assertAlmostEqual(found, expected, delta=1e-3)
+        self.assertEqual(self.restraint(*words, coordinates="first.chk"), 0)
+
     def test_references_scale_with_the_cell_and_are_nearest_images(self) -> None:
         # The file's cell is larger than the present one, and holds an atom in another image.
         reference = near(POINTS)
@@ -138,7 +166,7 @@ class RestraintTest(ProgramTest):
             write_gro(self.folder / "reference.gro", near(points), CUBE)
             beads = write_beads(self.folder, points)
             result = self.result("energy", *beads, restrain_positions="all, 100", restraint_reference="reference.gro")
-            found.append([result["energy"]["restraint"], *sum(result["virial"], [])])
+            found.append([result["energy"]["restraint"], *chain(*result["virial"])])
         self.assertGreater(found[0][0], 10)
         for a, b in zip(*found, strict=True):
             self.assertAlmostEqual(a, b, delta=1e-4)
@@ -192,10 +220,17 @@ class RestraintTest(ProgramTest):
         heavy = self.result("info", *VACUUM, restrain_positions="not hydrogen, 1")["terms"]["position_restraints"]
         self.assertEqual(still, heavy)
 
+        fixed_heavy = {"fix_atoms": "not hydrogen and not water", "hydrogen_mass": 3}
+        self.result("run", *DIPEPTIDE, steps=0, output="free")
+        self.result("run", *DIPEPTIDE, steps=0, output="fixed", **fixed_heavy)
+        self.assertAlmostEqual(self.rows("fixed")[0]["density"], self.rows("free")[0]["density"], places=7)
+
     def test_stiff_restraints_and_light_carbons_are_named_before_the_run(self) -> None:
         beads = write_beads(self.folder, POINTS)
         self.result("run", *beads, steps=0, restrain_positions="index 3, 1e7", output="stiff")
-        self.assertIn("restraint on atom 3 (B of BEA 3) is too stiff for steps of 2 fs: its period is 6.88", self.messages)
+        self.assertIn(
+            "restraint on atom 3 (B of BEA 3) is too stiff for steps of 2 fs: its period is 6.88", self.messages
+        )
         self.result("run", *VACUUM, steps=0, hydrogen_mass=4, output="light")
         self.assertRegex(self.messages, r"repartitioning leaves atom \d+ \(C\w+ of \w+ \d+\) with only 3.03 dalton")
         self.result("run", *VACUUM, steps=0, hydrogen_mass=3.024, restrain_positions="not hydrogen, 4000")
