@@ -48,6 +48,7 @@ void run_command(Job& job) {
   if (const auto warning = time_step_warning(input.problem)) job.log.warn(*warning);
   for (const std::string& caution : input.problem.cautions) job.log.warn(caution);
   settings.job_start = job.start;
+  settings.trajectory_atoms = std::move(input.trajectory_atoms);
   settings.identity = input.identity;
   const Machine machine(job.world, choose_machine(job.options), job.log);
   Simulation simulation(machine, input.problem, make_couplings(job.options, input.problem));

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "src/cli/groups/groups.hpp"
+#include "src/cli/trajectory_atoms.hpp"
 #include "src/engine/agreement.hpp"
 #include "src/engine/fingerprint.hpp"
 
@@ -55,13 +56,15 @@ LoadedInput read_and_compile(Job& job) {
     identity.settings[std::string(entry.option.name)] = {value_of(entry), !options.given(entry.option.name)};
   }
   if (input.reference) identity.settings["restraint-reference"] = {reference_fingerprint(*input.reference), false};
+  std::vector<int> trajectory_atoms = choose_trajectory_atoms(options, input.system, identity);
   auto terms = count_terms(input.system);
   std::vector<std::string> notes = std::move(input.system.notes);
   notes.insert(notes.end(), options.notes().begin(), options.notes().end());
   Problem problem =
       make_problem(std::move(input.system), *input.start, physics, job.world.is_root(), job.log, input.reference.get());
   problem.model.total_mass += input.fixed_mass;
-  return {std::move(problem), std::move(input.start), std::move(identity), std::move(terms), std::move(notes)};
+  return {std::move(problem), std::move(input.start), std::move(identity),
+          std::move(terms),   std::move(notes),       std::move(trajectory_atoms)};
 }
 
 std::string cell_line(const Problem& problem) {

@@ -28,6 +28,7 @@ struct LoadedInput {
   /// Of one copy as the files list them, before constraints replace any. Kinds that it lacks are left out.
   std::vector<std::pair<std::string, std::int64_t>> terms;
   std::vector<std::string> notes;
+  std::vector<int> trajectory_atoms;  // of one copy; empty for all
 };
 
 /// Collective. Every rank reads the files, settles the options that depend on them, and keeps only what it needs.

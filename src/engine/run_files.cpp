@@ -5,6 +5,7 @@
 #include <thread>
 #include <utility>
 
+#include "src/engine/atom_subset.hpp"
 #include "src/engine/energy_table.hpp"
 #include "src/engine/resumption.hpp"
 #include "src/engine/state_sections.hpp"
@@ -108,8 +109,9 @@ void RunFiles::open(std::optional<Record> first) {
   if (!has_begun()) table_->append(energy_table_header(problem_));
   if (settings_.trajectory_every > 0) {
     const std::string& format = settings_.trajectory_format;
+    const std::int64_t chosen = problem_.copies() * std::ssize(settings_.trajectory_atoms);
     trajectory_ = open_trajectory(format, settings_.file(format),
-                                  {.atoms = problem_.atoms(),
+                                  {.atoms = chosen > 0 ? chosen : problem_.atoms(),
                                    .interval = settings_.trajectory_every,
                                    .dt = problem_.physics.integration.dt,
                                    .has_cell = problem_.physics.boundaries.any_periodic()});
@@ -125,7 +127,12 @@ void RunFiles::write(Record record) {
 void RunFiles::write_now(Record& record) {
   if (record.row) table_->append(energy_table_row(problem_, *record.row));
   if (record.frame) {
-    trajectory_->write({record.step, record.cell, whole_molecule_positions(problem_, record.cell, record.atoms)});
+    std::vector<Float3> positions = whole_molecule_positions(problem_, record.cell, record.atoms);
+    keep_chosen(positions, settings_.trajectory_atoms, problem_);
+    if (record.step == 0 && !settings_.trajectory_atoms.empty()) {
+      write_chosen_structure(settings_.file("atoms.pdb"), settings_.trajectory_atoms, problem_, record.cell, positions);
+    }
+    trajectory_->write({record.step, record.cell, positions});
   }
   if (!record.checkpoint) return;
   record.checkpoint->put(size_section("csv"), table_->size());

@@ -7,6 +7,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace tessera {
 
@@ -36,6 +37,7 @@ struct RunSettings {
   std::filesystem::path prefix;
   std::int64_t energy_every = 0, trajectory_every = 0, checkpoint_every = 0;  // zero for never
   std::string trajectory_format;
+  std::vector<int> trajectory_atoms;  // of one copy, ascending; empty for all
   std::optional<double> max_seconds;
   Clock::time_point job_start = Clock::now();
   bool progress_bar = false;

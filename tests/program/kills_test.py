@@ -1,9 +1,10 @@
-"""A run that is killed at random moments, and resumed on changing ranks, ends with the files of an undisturbed one.
+"""An NPT run that is killed at random moments, and resumed on changing ranks, ends with an undisturbed run's files.
 
 TESSERA_KILLS sets the kills for each trajectory format, and TESSERA_KILL_SEED their moments.
 """
 
 import contextlib
+import math
 import os
 import random
 import signal
@@ -17,7 +18,7 @@ from trajectories import READERS, read_trajectory
 
 KILLS = int(os.environ.get("TESSERA_KILLS", "3"))
 SEED = os.environ.get("TESSERA_KILL_SEED", "1")
-JOB = [*DIPEPTIDE, *flags(energy_every=1, trajectory_every=5, checkpoint_every=13)]
+JOB = [*DIPEPTIDE, *flags(barostat="c-rescale", barostat_every=20, energy_every=1, trajectory_every=5, checkpoint_every=13)]
 ROW_BYTES = 350  # roughly
 
 
@@ -57,6 +58,8 @@ class Killing(ProgramTest):
                 self.assert_same_files(whole, extension, ("csv", extension, "chk"))
                 frames = read_trajectory(self.folder / f"{extension}.{extension}")
                 self.assertEqual(len(frames), steps // 5 + 1)
+                self.assertNotEqual(frames[-1].cell, frames[0].cell)
+                self.assertAlmostEqual(math.prod(frames[-1].cell[:3]), self.rows(whole)[steps // 5 * 5]["volume"], 4)
 
 
 if __name__ == "__main__":

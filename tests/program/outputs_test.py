@@ -7,7 +7,7 @@ import subprocess
 import sys
 import unittest
 
-from harness import AMBER, OCTAHEDRON, ROOT, VACUUM, ProgramTest, Vector, flags
+from harness import AMBER, DIPEPTIDE, OCTAHEDRON, ROOT, VACUUM, ProgramTest, Vector, flags
 from trajectories import READERS, Snapshot, read_trajectory
 
 OCTAHEDRON_CELL = (2.50408693,) * 3 + (109.471219,) * 3
@@ -56,6 +56,25 @@ class Trajectories(OutputTest):
             (frame,) = self.frames("xtc", *self.gas(positions, f"{length} 4 4"))
             self.assert_close(frame.positions, positions, 7e-4)
 
+    def test_a_subset_of_each_copy(self) -> None:
+        job = [*DIPEPTIDE, *flags(steps=0, replicate="2x1x1")]
+        everything = self.frames("dcd", *job)[0].positions
+        expected = everything[2:9] + everything[1035:1042]
+        for extension in READERS:
+            (frame,) = self.frames(extension, *job, trajectory_atoms="index 3 to 9")
+            self.assert_close(frame.positions, expected, ROUNDING[extension])
+        lines = next(self.folder.glob("*.atoms.pdb")).read_text().splitlines()
+        self.assertEqual([line[12:20] for line in lines if line.startswith("ATOM")][6::7], [" CA  ALA"] * 2)
+
+    def test_a_run_resumes_only_with_the_same_atoms(self) -> None:
+        job = [*VACUUM, *flags(output="a", index_file="a.ndx", trajectory_atoms="group some")]
+        (self.folder / "a.ndx").write_text("[ some ]\n1 2 3\n")
+        self.result("run", *job, steps=1)
+        self.result("run", *job, steps=2, trajectory_atoms="index 1 to 3")
+        (self.folder / "a.ndx").write_text("[ some ]\n1 2 4\n")
+        self.assertIn("trajectory-atoms was 3 atoms", self.error(2, "run", *job, steps=3))
+        self.assertIn("trajectory-atoms", self.error(2, "run", *VACUUM, steps=1, trajectory_atoms="water"))
+
     def test_torn_frames_are_cut_off_and_counts_repaired(self) -> None:
         for extension in READERS:
             job = [*VACUUM, *flags(trajectory_every=10, checkpoint_every=20, trajectory_format=extension)]
@@ -89,6 +108,11 @@ class FinalStructures(OutputTest):
             self.result("run", *OCTAHEDRON, steps=0, output=name, coordinates=name, seed=1)
         for column in ("potential", "kinetic"):
             self.assertAlmostEqual(self.rows("a.rst7")[0][column], self.rows("a.chk")[0][column], delta=0.1)
+
+    def test_after_a_minimisation(self) -> None:
+        energy = self.result("minimize", *VACUUM, steps=20, output="a", final_structure="a.rst7")["energy"]
+        again = self.result("energy", *VACUUM, coordinates="a.rst7")["energy"]
+        self.assertAlmostEqual(again["potential"], energy["potential"], delta=0.01)
 
     def test_only_a_finished_run_writes_one_and_makes_up_for_a_missing_one(self) -> None:
         self.result("run", *VACUUM, steps=10**9, max_hours="0.01s", output="stopped", final_structure="stopped.pdb")

@@ -29,6 +29,9 @@ OptionGroup force_options();
 void choose_forces(Options& options, const Input& input, Physics& physics);
 
 OptionGroup restraint_options();
+class Selector;
+/// With the groups of the index files. It borrows the system.
+Selector make_selector(const Options& options, const System& system);
 /// Adds restraints to the system, takes the mass of fixed atoms, and reads the reference.
 void choose_restraints(Options& options, Input& input);
 std::string reference_fingerprint(const Start& reference);

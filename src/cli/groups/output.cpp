@@ -48,6 +48,8 @@ OptionGroup output_options() {
               {"energy-every", interval, "1000", may_change, "steps between rows of the CSV file; 0 for only the last"},
               {"trajectory-every", interval, "5000", must_match, "steps between frames; 0 for no trajectory"},
               {"trajectory-format", value::one_of(formats), formats.front(), must_match, "also the file's extension"},
+              {"trajectory-atoms", value::text("ATOMS"), "", may_change,
+               "a selection, such as \"not water\"; PREFIX.atoms.pdb then names the trajectory's atoms"},
               {"final-structure", value::repeated(value::path()), "", may_change,
                "write the end of a run or minimisation here, as .pdb, .gro or .rst7"},
               {"checkpoint-every", interval, "50000", may_change, "steps between checkpoints; 0 for only the last"},

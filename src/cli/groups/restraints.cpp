@@ -159,15 +159,6 @@ void add_table(const Measure& measure, std::string_view text, System& system) {
   if (is_empty) Place{source.name}.fail("the file lists no restraints");
 }
 
-Selector make_selector(const Options& options, const System& system) {
-  std::vector<IndexGroup> groups;
-  for (const std::string& path : options.texts("index-file")) {
-    std::ranges::move(read_index_groups(load_file(path), static_cast<int>(system.atoms.size())),
-                      std::back_inserter(groups));
-  }
-  return {system, std::move(groups)};
-}
-
 void read_reference(Options& options, Input& input) {
   if (input.system.position_restraints.empty()) options.ignore("restraint-reference", "no positions are restrained");
   if (!options.has("restraint-reference")) return;
@@ -216,6 +207,15 @@ OptionGroup restraint_options() {
               {"index-file", value::repeated(value::path()), "", may_change,
                "GROMACS index files, whose groups are selected by \"group NAME\""},
           }};
+}
+
+Selector make_selector(const Options& options, const System& system) {
+  std::vector<IndexGroup> groups;
+  for (const std::string& path : options.texts("index-file")) {
+    std::ranges::move(read_index_groups(load_file(path), static_cast<int>(system.atoms.size())),
+                      std::back_inserter(groups));
+  }
+  return {system, std::move(groups)};
 }
 
 void choose_restraints(Options& options, Input& input) {
