@@ -60,13 +60,13 @@ class Selector::Parser {
   bool accept(std::string_view keyword) { return upper_case(peek()) == keyword && !take().empty(); }
 
   template <class Test>
-  Mask atoms_where(Test test) const {
+  Mask atoms_where(const Test& test) const {
     Mask mask(system_.atoms.size());
     for (int atom = 0; atom < std::ssize(mask); ++atom) mask[atom] = test(atom);
     return mask;
   }
   template <class Test>
-  Mask residues_where(Test test) const {
+  Mask residues_where(const Test& test) const {
     Mask chosen;
     for (const System::Residue& residue : system_.residues) chosen.push_back(test(residue));
     return atoms_where([&](int atom) { return !chosen.empty() && chosen[system_.atoms[atom].residue]; });
