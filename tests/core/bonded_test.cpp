@@ -7,7 +7,7 @@
 #include "core/units.hpp"
 #include "tests/core/systems.hpp"
 
-namespace tessera::testing {
+namespace tessera::core_test {
 namespace {
 
 using std::numbers::pi;
@@ -248,4 +248,4 @@ TEST(Bonded, DegenerateGeometryGivesFiniteResults) {
 }
 
 }  // namespace
-}  // namespace tessera::testing
+}  // namespace tessera::core_test

@@ -7,7 +7,7 @@
 #include "core/error.hpp"
 #include "tests/core/systems.hpp"
 
-namespace tessera::testing {
+namespace tessera::core_test {
 namespace {
 
 const Cell skewed{4, 1.5, 3.5, -1.2, 1.1, 3};
@@ -63,4 +63,4 @@ TEST(Cell, CountsKeepTheImageAndWrapByOverflow) {
 }
 
 }  // namespace
-}  // namespace tessera::testing
+}  // namespace tessera::core_test

@@ -4,7 +4,7 @@
 #include "core/shake.hpp"
 #include "tests/core/systems.hpp"
 
-namespace tessera::testing {
+namespace tessera::core_test {
 namespace {
 
 using Vectors = std::vector<Double3>;
@@ -201,4 +201,4 @@ TEST(Shake, AStepAcrossTheBondThatIsLongerThanItFails) {
 }
 
 }  // namespace
-}  // namespace tessera::testing
+}  // namespace tessera::core_test

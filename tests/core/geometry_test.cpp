@@ -7,7 +7,7 @@
 #include "core/list_buffer.hpp"
 #include "tests/core/systems.hpp"
 
-namespace tessera::testing {
+namespace tessera::core_test {
 namespace {
 
 using std::numbers::pi;
@@ -168,4 +168,4 @@ TEST_F(ListPlanning, TheRadiusOfASimpleFluidMeetsTheClosedForm) {
 }
 
 }  // namespace
-}  // namespace tessera::testing
+}  // namespace tessera::core_test

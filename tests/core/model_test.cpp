@@ -5,7 +5,7 @@
 #include "core/error.hpp"
 #include "tests/core/systems.hpp"
 
-namespace tessera::testing {
+namespace tessera::core_test {
 namespace {
 
 using ::testing::ElementsAre;
@@ -255,4 +255,4 @@ TEST(Model, WhatCannotBeSimulatedIsRefused) {
 }
 
 }  // namespace
-}  // namespace tessera::testing
+}  // namespace tessera::core_test

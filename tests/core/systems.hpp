@@ -7,7 +7,7 @@
 
 #include "core/model.hpp"
 
-namespace tessera::testing {
+namespace tessera::core_test {
 
 inline constexpr double water_oh = 0.09572, water_hh = 0.15139, oxygen_mass = 15.999, hydrogen_mass = 1.008;
 
@@ -83,4 +83,4 @@ class Dice {
   std::mt19937 engine_{2718};
 };
 
-}  // namespace tessera::testing
+}  // namespace tessera::core_test

@@ -4,7 +4,7 @@
 
 #include "tests/core/systems.hpp"
 
-namespace tessera::testing {
+namespace tessera::core_test {
 namespace {
 
 TEST(VirtualSite, EachKindLiesWhereItsRuleSays) {
@@ -33,4 +33,4 @@ TEST(VirtualSite, ParentsFeelTheGradientOfTheSitesWork) {
 }
 
 }  // namespace
-}  // namespace tessera::testing
+}  // namespace tessera::core_test

@@ -137,7 +137,7 @@ TEST_P(Dynamics, KeepsGeometryAndFractionalCentresInANewCell) {
   for (const System::Water& water : sample.system.waters) {
     const auto centre = [&](const std::vector<Double3>& x) {
       const auto [o, h1, h2] = water.atoms;
-      const double share = testing::hydrogen_mass / (testing::oxygen_mass + 2 * testing::hydrogen_mass);
+      const double share = core_test::hydrogen_mass / (core_test::oxygen_mass + 2 * core_test::hydrogen_mass);
       return x[o] + share * (x[h1] + x[h2] - 2.0 * x[o]);
     };
     EXPECT_LT(norm(trial.cell(sample.cell.inverse()(centre(before))) - centre(after)), 1e-6);

@@ -10,9 +10,9 @@
 namespace tessera::test {
 namespace {
 
-using testing::hydrogen_mass;
-using testing::water_hh;
-using testing::water_oh;
+using core_test::hydrogen_mass;
+using core_test::water_hh;
+using core_test::water_oh;
 
 Double3 unit(const Double3& v) { return (1 / norm(v)) * v; }
 
@@ -88,7 +88,7 @@ Double3 site_position(const SiteRule& rule, const Double3& first, const Double3&
   return first + (rule.kind == SiteKind::linear ? mixed + rule.p[2] * cross(r1, r2) : rule.p[2] * unit(mixed));
 }
 
-Sample::Sample(const Cell& shape, Electrostatics electrostatics) : cell(shape), system(testing::empty_system()) {
+Sample::Sample(const Cell& shape, Electrostatics electrostatics) : cell(shape), system(core_test::empty_system()) {
   interactions = {.electrostatics = electrostatics, .cutoff = 0.7, .switch_distance = 0.55};
   set_lj(system, basic_lj);
   constexpr int size = 72;
@@ -102,13 +102,13 @@ Sample::Sample(const Cell& shape, Electrostatics electrostatics) : cell(shape), 
 int Sample::add_atom(const Double3& at, double mass, double charge, int lj_type, const char* name) {
   positions.push_back(at);
   velocities.push_back({});
-  return testing::add_atom(system, name, mass, charge, lj_type);
+  return core_test::add_atom(system, name, mass, charge, lj_type);
 }
 
 int Sample::add_water(const Double3& at, bool with_site) {
   const Double3 axis = dice.direction(), across = water_hh / 2 * unit(cross(axis, dice.direction()));
   const Double3 base = at + std::sqrt(water_oh * water_oh - norm2(across)) * axis;
-  const int o = testing::add_water(system);
+  const int o = core_test::add_water(system);
   positions.insert(positions.end(), {at, base + across, base - across});
   velocities.resize(positions.size());
   if (with_site) {

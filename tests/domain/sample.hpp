@@ -45,7 +45,7 @@ struct Sample {
   int rebuild_interval = 5;
   bool distributed_mesh = false;
   int copies = 1;  // side by side along x, in a cell that holds them all
-  ::tessera::testing::Dice dice;
+  core_test::Dice dice;
 };
 
 /// Chains, two ions and water; optionally a fixed atom, alone, and another that holds a constraint.

@@ -6,7 +6,7 @@
 #include "harness.hpp"
 #include "tests/support/test_world.hpp"
 
-namespace tessera::test {
+namespace tessera::mesh_test {
 namespace {
 
 constexpr double water_force = 1000;  // RMS of the liquid's total force, in kJ/mol/nm
@@ -74,4 +74,4 @@ TEST(Madelung, OneIonInItsBackground) {
 }
 
 }  // namespace
-}  // namespace tessera::test
+}  // namespace tessera::mesh_test

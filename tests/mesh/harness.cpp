@@ -4,7 +4,7 @@
 
 #include "cpu/fft.hpp"
 
-namespace tessera::test {
+namespace tessera::mesh_test {
 namespace {
 
 std::unique_ptr<AnySolver> make_solver(const BackendSetup& setup, [[maybe_unused]] Memory memory) {
@@ -116,4 +116,4 @@ double rms_difference(std::span<const Double3> a, std::span<const Double3> b) {
   return std::sqrt(sum / static_cast<double>(a.size()));
 }
 
-}  // namespace tessera::test
+}  // namespace tessera::mesh_test

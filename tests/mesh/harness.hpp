@@ -11,7 +11,7 @@
 #include "sample.hpp"
 #include "solver_on.hpp"
 
-namespace tessera::test {
+namespace tessera::mesh_test {
 
 /// Gives a patch's rank.
 using Ownership = std::function<int(const PatchGrid& grid, int patch)>;
@@ -49,4 +49,4 @@ class MeshRun {
 
 double rms_difference(std::span<const Double3> a, std::span<const Double3> b);
 
-}  // namespace tessera::test
+}  // namespace tessera::mesh_test

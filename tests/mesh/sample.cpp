@@ -8,7 +8,7 @@
 
 #include "core/units.hpp"
 
-namespace tessera::test {
+namespace tessera::mesh_test {
 namespace {
 
 using std::numbers::pi;
@@ -189,4 +189,4 @@ Coulomb pair_sum(const Sample& sample, const Splitting& splitting, double cutoff
   });
 }
 
-}  // namespace tessera::test
+}  // namespace tessera::mesh_test

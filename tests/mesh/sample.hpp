@@ -6,7 +6,7 @@
 #include "core/cell.hpp"
 #include "core/splitting.hpp"
 
-namespace tessera::test {
+namespace tessera::mesh_test {
 
 struct Sample {
   Cell cell;
@@ -34,4 +34,4 @@ Coulomb ewald_sum(const Sample& sample);
 /// What the mesh leaves to the pairs, self energies included.
 Coulomb pair_sum(const Sample& sample, const Splitting& splitting, double cutoff);
 
-}  // namespace tessera::test
+}  // namespace tessera::mesh_test

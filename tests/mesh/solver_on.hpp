@@ -8,7 +8,7 @@
 
 #include "domain/mesh_solver.hpp"
 
-namespace tessera::test {
+namespace tessera::mesh_test {
 
 /// A MeshSolver whose meshes are copied from and to the host.
 class AnySolver {
@@ -51,4 +51,4 @@ class SolverOn final : public AnySolver {
 
 std::unique_ptr<AnySolver> make_device_solver(const BackendSetup& setup);
 
-}  // namespace tessera::test
+}  // namespace tessera::mesh_test

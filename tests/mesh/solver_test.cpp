@@ -9,7 +9,7 @@
 #include "harness.hpp"
 #include "tests/support/test_world.hpp"
 
-namespace tessera::test {
+namespace tessera::mesh_test {
 namespace {
 
 Sample random_ions(const Cell& cell, int count) {
@@ -169,4 +169,4 @@ INSTANTIATE_TEST_SUITE_P(Mesh, Solver, testing::Combine(testing::Values(Memory::
                          });
 
 }  // namespace
-}  // namespace tessera::test
+}  // namespace tessera::mesh_test
