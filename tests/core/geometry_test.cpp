@@ -118,11 +118,11 @@ class ListPlanning : public ::testing::Test {
   Interactions interactions_;
 };
 
-TEST_F(ListPlanning, AListLivesAboutFortyFemtoseconds) {
-  EXPECT_EQ(plan(0.0005).interval, 100);
-  EXPECT_EQ(plan(0.001).interval, 50);
-  EXPECT_EQ(plan(0.002).interval, 20);
-  EXPECT_EQ(plan(0.004).interval, 10);
+TEST_F(ListPlanning, AListLivesAboutTwentyFemtoseconds) {
+  EXPECT_EQ(plan(0.0005).interval, 50);
+  EXPECT_EQ(plan(0.001).interval, 20);
+  EXPECT_EQ(plan(0.002).interval, 10);
+  EXPECT_EQ(plan(0.004).interval, 5);
   EXPECT_EQ(plan(0.002, 300, 5).interval, 5);
   EXPECT_THROW(plan(0.002, 300, 30), InputError);
   EXPECT_THROW(plan(0.002, 300, 0), InputError);
@@ -130,7 +130,8 @@ TEST_F(ListPlanning, AListLivesAboutFortyFemtoseconds) {
 
 TEST_F(ListPlanning, TheBufferGrowsWithAgeHeatAndAForceJump) {
   const double usual = plan(0.002).radius;
-  EXPECT_LT(plan(0.002, 300, 10).radius, usual);
+  EXPECT_LT(plan(0.002, 300, 5).radius, usual);
+  EXPECT_GT(plan(0.002, 300, 20).radius, usual);
   EXPECT_GT(plan(0.002, 400).radius, usual);
   EXPECT_NEAR(plan(0.002, 0).radius, 0.92, 1e-12);
   interactions_.electrostatics = Electrostatics::reaction_field;
@@ -156,13 +157,14 @@ TEST_F(ListPlanning, TheRadiusOfASimpleFluidMeetsTheClosedForm) {
     x_[k] = x_[3 * k];
   }
   x_.resize(1000);
-  const double s = 0.039 * std::sqrt(2 * 2.4943 / 40), force = 6 * system_.lj[0].c6 / std::pow(0.9, 7);
+  // A list of 20 steps is built for positions 13 fs ahead, and last acts after 39 fs.
+  const double s = (0.039 - 0.013) * std::sqrt(2 * 2.4943 / 40), force = 6 * system_.lj[0].c6 / std::pow(0.9, 7);
   const auto drift = [&](double radius) {
     const double z = (radius - 0.9) / s;
     const double moment = (z * z + 1) * std::erfc(z / std::sqrt(2)) / 2 - z * std::exp(-z * z / 2) / std::sqrt(2 * pi);
     return 0.2 * pi * 0.81 * 1000 / std::pow(edge, 3) * force * s * s * moment / 40e-6;
   };
-  const double radius = plan(0.002).radius;
+  const double radius = plan(0.002, 300, 20).radius;
   EXPECT_LT(drift(radius), list_drift_tolerance);
   EXPECT_GT(drift(radius - 0.005), list_drift_tolerance);
 }
