@@ -1,10 +1,14 @@
 """The same input and options give the same files, however the job is run and observed."""
 
+import os
 import unittest
+from pathlib import Path
 
 from harness import DIPEPTIDE, FOUR_SITE, PEPTIDE, VACUUM, ProgramTest, flags, read_dcd
 
 LENGTH = flags(steps=600, energy_every=50, trajectory_every=100)
+CASES = os.environ.get("TESSERA_CASES")
+DHFR = Path(CASES or "", "amber-dhfr/case.ini").resolve()
 
 
 class SameBits(ProgramTest):
@@ -22,6 +26,12 @@ class SameBits(ProgramTest):
 
     def test_on_any_ranks_and_threads(self) -> None:
         migrated = self.compare(PEPTIDE, [{"threads": 3}, {"ranks": 2, "threads": 2}, {"ranks": 3}, {"ranks": 5}])
+        for kind in ("atoms", "bond", "angle", "dihedral", "modified_exclusion"):
+            self.assertGreater(migrated[kind], 0, kind)
+
+    @unittest.skipUnless(CASES and DHFR.exists(), "TESSERA_CASES names no folder with amber-dhfr")
+    def test_for_a_solvated_protein(self) -> None:
+        migrated = self.compare(["-c", str(DHFR)], [{"ranks": 2, "threads": 2}, {"ranks": 3}, {"ranks": 5}])
         for kind in ("atoms", "bond", "angle", "dihedral", "modified_exclusion"):
             self.assertGreater(migrated[kind], 0, kind)
 
