@@ -14,8 +14,8 @@ namespace tessera::gpu {
 
 inline constexpr int cluster_size = 8;
 
-/// A chunk's slots hold its patch's atoms in cluster order from its first cluster on, then the shell's atoms within
-/// reach in storage order, then a warp's worth of padding.
+/// A chunk's slots hold its own clusters; then, of the atoms within reach, its patch's later ones in cluster order and
+/// the shell's in storage order; then a warp's worth of padding.
 struct alignas(8) StagedAtom {
   std::int32_t atom;  // -1 for padding
   std::uint16_t lj_type;
@@ -54,6 +54,8 @@ struct ListView {
   std::uint16_t* rows;
   ListStatus* status;
   std::int32_t* host_overflowed;  // in mapped host memory
+
+  __device__ void report_overflow() const { status->overflowed = *host_overflowed = 1; }
 };
 
 /// Leaves room for each patch's partial cluster without a scan.

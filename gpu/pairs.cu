@@ -70,10 +70,10 @@ void Pairs::build(const Scene& scene) {
   staged_.reserve(static_cast<std::size_t>(chunks) * slot_capacity_);
   clusters_.reserve(first_cluster_of(patches_, home_atoms_));
 
-  const int warps = warps_per_block(32, 32, [&](int w) { return ListBuilder::shared_bytes(slot_capacity_, w); });
+  const int warps = warps_per_block(32, 32, [&](int w) { return list_shared_bytes(slot_capacity_, w); });
   device_.launch(form_clusters, patches_, clusters::threads, 0, scene, view());
-  device_.launch(build_lists, chunks, warps * warp_size, ListBuilder::shared_bytes(slot_capacity_, warps), scene,
-                 view(), model_.list_radius / model_.parameters.cutoff);
+  device_.launch(build_lists, chunks, warps * warp_size, list_shared_bytes(slot_capacity_, warps), scene, view(),
+                 model_.list_radius / model_.parameters.cutoff);
 }
 
 void Pairs::mark_built() { check(cudaEventRecord(built_.get(), device_.stream())); }
