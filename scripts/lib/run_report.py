@@ -55,20 +55,19 @@ def mean_text(table: Table, name: str) -> str:
     return f"{table[name].mean():.{decimals}f} ± {error:.{decimals}f} {UNITS[name]}"
 
 
-def drift_line(table: Table) -> tuple[str, float, Column]:
-    """The column that shows drift, and its least-squares slope per ns and line."""
-    name = "conserved" if "conserved" in table else "total"
-    time = table["time"] - table["time"].mean()
-    slope = float(time @ (table[name] - table[name].mean()) / (time @ time))
-    return name, 1000 * slope, table[name].mean() + slope * time
+def drift_line(table: Table) -> tuple[float, Column]:
+    """The total energy's least-squares slope per ns, and that line."""
+    time, total = table["time"] - table["time"].mean(), table["total"]
+    slope = float(time @ (total - total.mean()) / (time @ time))
+    return 1000 * slope, total.mean() + slope * time
 
 
 def summary(table: Table) -> list[str]:
-    name, slope, _ = drift_line(table)
+    slope, _ = drift_line(table)
     return [
         f"{len(table['time'])} rows from {table['time'][0]:g} to {table['time'][-1]:g} ps",
         *(f"{column:<12} {mean_text(table, column)}" for column in UNITS if column in table),
-        f"{'drift':<12} {slope:.4g} kJ/mol/ns in the {name} energy",
+        f"{'drift':<12} {slope:.4g} kJ/mol/ns in the total energy",
     ]
 
 
@@ -98,10 +97,10 @@ def draw(table: Table, title: str, page: Path) -> None:
         label = name.capitalize() + (" energy" if UNITS[name] == "kJ/mol" else "")
         axes.set(title=f"{label}: {mean_text(table, name)}", ylabel=UNITS[name])
 
-    name, slope, line = drift_line(table)
-    plot(panels[-1], time, table[name] - table[name][0])
-    panels[-1].plot(time, line - table[name][0], color="C1", linestyle="--")
-    panels[-1].set(title=f"Drift of the {name} energy: {slope:.4g} kJ/mol/ns", ylabel="kJ/mol from the first row")
+    slope, line = drift_line(table)
+    plot(panels[-1], time, table["total"] - table["total"][0])
+    panels[-1].plot(time, line - table["total"][0], color="C1", linestyle="--")
+    panels[-1].set(title=f"Drift of the total energy: {slope:.4g} kJ/mol/ns", ylabel="kJ/mol from the first row")
     for axes in panels:
         axes.grid(alpha=0.25)
         axes.ticklabel_format(axis="y", useOffset=False)

@@ -18,7 +18,10 @@ from trajectories import READERS, read_trajectory
 
 KILLS = int(os.environ.get("TESSERA_KILLS", "3"))
 SEED = os.environ.get("TESSERA_KILL_SEED", "1")
-JOB = [*DIPEPTIDE, *flags(barostat="c-rescale", barostat_every=20, energy_every=1, trajectory_every=5, checkpoint_every=13)]
+JOB = [
+    *DIPEPTIDE,
+    *flags(barostat="c-rescale", barostat_every=20, energy_every=1, trajectory_every=5, checkpoint_every=13),
+]
 ROW_BYTES = 350  # roughly
 
 

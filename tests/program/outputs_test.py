@@ -94,7 +94,9 @@ class FinalStructures(OutputTest):
             files = [word for name in names for word in ("--final-structure", name)]
             last = self.frames("nc", *system, *files, steps=4, trajectory_every=4)[-1]
             for name, rounding in names.items():
-                (frame,) = self.frames("nc", *system, coordinates=name, steps=0, constraints="none", rigid_water="false")
+                (frame,) = self.frames(
+                    "nc", *system, coordinates=name, steps=0, constraints="none", rigid_water="false"
+                )
                 self.assertNotIn("differ", self.messages)
                 self.assertIn("have no velocities" if name == "end.pdb" else "have velocities", self.messages)
                 self.assert_close(frame.cell, last.cell, 0.006)

@@ -86,6 +86,12 @@ class JobsTest(unittest.TestCase):
         self.assertEqual(self.last_step(), 20)
         self.assertFalse((self.folder / "injected").exists())
 
+    def test_a_protocol_submits_its_production(self):
+        settings = [f"TESSERA_PROGRAM={PROGRAM}", "TESSERA_STEP_FACTOR=4e-6", "TESSERA_SUBMIT=--ranks=1"]
+        job = self.start("env", *settings, ROOT / "examples/octahedron/run.sh", "--threads", "1")
+        self.expect_end(job, "COMPLETED", 0, requeues=0)
+        self.assertIn("Finished at step 10 after 0 requeue(s)", self.output(job))
+
     def test_a_node_is_filled_with_ranks(self):
         job = self.submit("one-node", "bench", "-c", "run.ini", "--steps", "20", "--json")
         self.expect_end(job, "COMPLETED", 0, requeues=0)
