@@ -33,6 +33,10 @@ constexpr double cluster_share = 0.2;
 /// How far an atom swings about its neighbours along one axis at 300 K, in nm.
 constexpr double swing_amplitude = 0.036;
 
+/// In three-site water, what a list misses at the two ends of its life nearly cancels. Models with sites swing more
+/// stiffly and overshoot their anchors: OPC drifts five times as much as the estimate.
+constexpr double site_model_margin = 7;
+
 int choose_interval(double dt) {
   constexpr std::array divisors = {1, 2, 4, 5, 10, 20, 25, 50, 100};
   return std::ranges::min(divisors, {}, [&](int steps) { return std::abs(std::log(steps * dt / preferred_lifetime)); });
@@ -226,10 +230,11 @@ ListPlan choose_list_plan(const Model& model, std::span<const Double3> positions
   const std::vector<Parts> weights =
       approach_weights(model, classify(model, variances), most + static_cast<int>(forces.size()));
   const double density = occupied_density(positions, cell);
+  const double margin = model.group_sites.empty() ? 1 : site_model_margin;
   const auto suffices = [&](int buffer) {
     const Missed missed = missed_pairs(forces, std::span(weights).subspan(buffer), interactions.cutoff);
     // The missed virial grows at least as the list's age squared, so its mean is at most a third of the last.
-    return density * missed.energy <= list_drift_tolerance * steps * dt / 1000 &&
+    return margin * density * missed.energy <= list_drift_tolerance * steps * dt / 1000 &&
            density * density * missed.virial / 9 <= list_pressure_tolerance * units::bar;
   };
   if (!suffices(most)) {
