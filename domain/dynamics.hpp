@@ -38,14 +38,18 @@ struct Integrate {
     if (damping == 0) {
       group.each([&](int k) { step[k] = free_step[k] = dt * group.v[k]; });
     } else {
-      constrained = group.constrain_velocities(group.v);
+      typename G::Vectors change{};
 
       const float variance = static_cast<float>(units::boltzmann * temperature.at(now)) * damping * (2 - damping);
       group.each([&](int k) {
         const Float3 noise = normal3(random_words(seed, Purpose::langevin, now, group.id(k)));
-        const Float3 change = mul_add(fast_sqrt(variance * group.w[k]), noise, -damping * group.v[k]);
-        step[k] = free_step[k] = dt * mul_add(0.5F, change, group.v[k]);
-        group.v[k] += change;
+        change[k] = mul_add(fast_sqrt(variance * group.w[k]), noise, -damping * group.v[k]);
+      });
+      // The position constraint removes the kick's part along the bonds, but would remove only half of the noise's.
+      constrained = group.constrain_velocities(change);
+      group.each([&](int k) {
+        step[k] = free_step[k] = dt * mul_add(0.5F, change[k], group.v[k]);
+        group.v[k] += change[k];
       });
     }
     constrained = group.constrain_steps(step) && constrained;
