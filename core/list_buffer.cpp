@@ -12,6 +12,7 @@
 #include <cmath>
 #include <map>
 #include <numbers>
+#include <ranges>
 #include <unordered_map>
 #include <vector>
 
@@ -23,9 +24,9 @@
 namespace tessera {
 namespace {
 
-constexpr double preferred_lifetime = 0.02;                 // ps
-constexpr double least_buffer = 0.02, greatest_buffer = 1;  // nm
-constexpr double bin = 0.0025;                              // nm; the step of the integrals and of the radius
+constexpr double preferred_lifetime = 0.02, longest_outer_lifetime = 0.101;  // ps
+constexpr double least_buffer = 0.02, greatest_buffer = 1;                   // nm
+constexpr double bin = 0.0025;  // nm; the step of the integrals and of the radius
 
 // Both come from counting the missed pairs of TIP3P at 300 K, over 20 to 50 fs.
 /// The share of missed pairs that no other atom of the cluster of eight brings into the list.
@@ -37,8 +38,9 @@ constexpr double swing_amplitude = 0.036;
 /// stiffly and overshoot their anchors: OPC drifts five times as much as the estimate.
 constexpr double site_model_margin = 7;
 
+constexpr std::array divisors = {1, 2, 4, 5, 10, 20, 25, 50, 100};
+
 int choose_interval(double dt) {
-  constexpr std::array divisors = {1, 2, 4, 5, 10, 20, 25, 50, 100};
   return std::ranges::min(divisors, {}, [&](int steps) { return std::abs(std::log(steps * dt / preferred_lifetime)); });
 }
 
@@ -206,6 +208,42 @@ Missed missed_pairs(std::span<const Parts> forces, std::span<const Parts> weight
   return {std::abs(coulomb.energy) + std::abs(lj.energy), std::abs(coulomb.virial) + std::abs(lj.virial)};
 }
 
+struct Fluid {
+  const Model& model;
+  const Interactions& interactions;
+  double density, dt, temperature;
+
+  /// The last force from a list acts until half a step before it is replaced.
+  std::vector<double> variances(int steps, double lead) const {
+    return displacement_variances(model, (steps - 0.5) * dt, lead, temperature);
+  }
+
+  /// For lists that live `steps` and may use up `share` of the tolerance on drift. Empty if no radius serves.
+  std::optional<double> least_radius(int steps, std::span<const double> variances, double share) const {
+    const std::vector<Parts> forces = force_profile(interactions);
+    const auto least = static_cast<int>(std::lround(least_buffer / bin));
+    const auto most = static_cast<int>(std::lround(greatest_buffer / bin));
+    const std::vector<Parts> weights =
+        approach_weights(model, classify(model, variances), most + static_cast<int>(forces.size()));
+    const auto suffices = [&](int buffer) {
+      const Missed missed = missed_pairs(forces, std::span(weights).subspan(buffer), interactions.cutoff);
+      // The missed virial grows at least as the list's age squared, so its mean is at most a third of the last.
+      return density * missed.energy <= share * list_drift_tolerance * steps * dt / 1000 &&
+             density * density * missed.virial / 9 <= list_pressure_tolerance * units::bar;
+    };
+    if (!suffices(most)) return std::nullopt;
+    // From the outside in, since a signed sum may pass through zero by chance.
+    int buffer = most;
+    while (buffer > least && suffices(buffer - 1)) --buffer;
+    return interactions.cutoff + buffer * bin;
+  }
+
+  [[noreturn]] void refuse(int steps) const {
+    throw InputError(
+        fmt::format("atoms at {:g} K move too far in {} steps of {:g} ps for any pair list", temperature, steps, dt));
+  }
+};
+
 }  // namespace
 
 // Pairs missed at the start of a list's life and at its end change the energy in opposite directions. In water they
@@ -221,30 +259,35 @@ ListPlan choose_list_plan(const Model& model, std::span<const Double3> positions
   }
   if (interactions.electrostatics == Electrostatics::direct) return {interactions.cutoff, steps};
 
-  // The last force from a list acts until half a step before the rebuild.
-  const std::vector<double> variances =
-      displacement_variances(model, (steps - 0.5) * dt, list_lead(steps, dt), temperature);
-  const std::vector<Parts> forces = force_profile(interactions);
-  const auto least = static_cast<int>(std::lround(least_buffer / bin));
-  const auto most = static_cast<int>(std::lround(greatest_buffer / bin));
-  const std::vector<Parts> weights =
-      approach_weights(model, classify(model, variances), most + static_cast<int>(forces.size()));
-  const double density = occupied_density(positions, cell);
-  const double margin = model.group_sites.empty() ? 1 : site_model_margin;
-  const auto suffices = [&](int buffer) {
-    const Missed missed = missed_pairs(forces, std::span(weights).subspan(buffer), interactions.cutoff);
-    // The missed virial grows at least as the list's age squared, so its mean is at most a third of the last.
-    return margin * density * missed.energy <= list_drift_tolerance * steps * dt / 1000 &&
-           density * density * missed.virial / 9 <= list_pressure_tolerance * units::bar;
-  };
-  if (!suffices(most)) {
+  const Fluid fluid{model, interactions, occupied_density(positions, cell), dt, temperature};
+  const std::optional<double> radius = fluid.least_radius(steps, fluid.variances(steps, list_lead(steps, dt)),
+                                                          model.group_sites.empty() ? 1 : 1 / site_model_margin);
+  if (!radius) fluid.refuse(steps);
+  return {*radius, steps};
+}
+
+ListPlan choose_outer_plan(const Model& model, std::span<const Double3> positions, const Cell& cell,
+                           const Interactions& interactions, double dt, double temperature, const ListPlan& inner,
+                           std::optional<int> interval) {
+  if (interval && (*interval < 1 || 100 % *interval != 0 || *interval % inner.interval != 0)) {
     throw InputError(
-        fmt::format("atoms at {:g} K move too far in {} steps of {:g} ps for any pair list", temperature, steps, dt));
+        fmt::format("the steps between migrations must divide 100 and be a multiple of the {} between "
+                    "list rebuilds, and {} is not so",
+                    inner.interval, *interval));
   }
-  // From the outside in, since a signed sum may pass through zero by chance.
-  int buffer = most;
-  while (buffer > least && suffices(buffer - 1)) --buffer;
-  return {interactions.cutoff + buffer * bin, steps};
+  if (interactions.electrostatics == Electrostatics::direct) return inner;
+  const Fluid fluid{model, interactions, occupied_density(positions, cell), dt, temperature};
+  for (const int steps : divisors | std::views::reverse) {
+    if (steps <= inner.interval || steps % inner.interval != 0) continue;
+    if (interval ? steps != *interval : steps * dt > longest_outer_lifetime) continue;
+    const std::vector<double> variances = fluid.variances(steps, list_lead(inner.interval, dt));
+    constexpr double deviations = 7;
+    if (!interval && deviations * std::sqrt(std::ranges::max(variances)) > greatest_travel) continue;
+    const std::optional<double> radius = fluid.least_radius(steps, variances, outer_list_share);
+    if (radius) return {std::max(*radius, inner.radius), steps};
+    if (interval) fluid.refuse(steps);
+  }
+  return inner;
 }
 
 }  // namespace tessera

@@ -14,6 +14,11 @@ namespace tessera {
 inline constexpr double list_drift_tolerance = 1e-3;    // kJ/mol/ns per atom
 inline constexpr double list_pressure_tolerance = 0.5;  // bar, averaged over the list's life
 
+/// Outer lists may add this part of that. Their estimate ignores collisions, and so is far too high for liquids.
+inline constexpr double outer_list_share = 0.5;
+/// How far an atom may travel between migrations, in nm.
+inline constexpr double greatest_travel = 0.45;
+
 /// How far ahead in ps a rebuild extrapolates the positions from which it builds the lists.
 double list_lead(int interval, double dt);
 
@@ -28,5 +33,12 @@ struct ListPlan {
 ListPlan choose_list_plan(const Model& model, std::span<const Double3> positions, const Cell& cell,
                           const Interactions& interactions, double dt, double temperature,
                           std::optional<int> interval = {});
+
+/// Outer lists, from which those of `inner` are pruned; the arguments are as above. Without `interval` they live about
+/// 100 fs, or less if atoms would travel far in that time. If that leaves no time to prune, the result is `inner`.
+/// Throws InputError unless `interval` divides 100, is a multiple of the inner one, and can be served.
+ListPlan choose_outer_plan(const Model& model, std::span<const Double3> positions, const Cell& cell,
+                           const Interactions& interactions, double dt, double temperature, const ListPlan& inner,
+                           std::optional<int> interval = {});
 
 }  // namespace tessera

@@ -57,6 +57,9 @@ struct Layout {
   bool distributed_mesh = false;
   double list_radius = 0;    // nm
   int rebuild_interval = 1;  // steps; divides 100
+  /// If atoms migrate less often than that, each migration makes outer lists, and each rebuild prunes them.
+  double outer_radius = 0;     // nm; zero without outer lists
+  int migration_interval = 1;  // steps; divides 100, and is a multiple of the rebuild interval
 
   bool operator==(const Layout&) const = default;
 };

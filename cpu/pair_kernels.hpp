@@ -109,6 +109,10 @@ struct PairKernels {
 
   /// Appends the atoms within the radius of any of the cluster's, in rising order, and returns the new ends.
   Found (*search)(const SearchTask& task, Found found);
+
+  /// For each of `count` rows of staged atoms, writes the lanes within `radius` cutoffs of any of the cluster's.
+  void (*find_near)(const StagedAtom* atoms, const Cluster& cluster, float radius, const std::uint16_t* rows, int count,
+                    Lanes* near);
 };
 
 /// `Forces::add`, compiled for every processor.

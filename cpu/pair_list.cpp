@@ -10,16 +10,6 @@ namespace {
 // Both are whole rows, and leave a slot for filling up rows. The first also lets threads share a large patch.
 constexpr int most_own_atoms = 64 * cluster_size, most_listed_atoms = most_slots - most_own_atoms - widest_row;
 
-/// Keeps the target's capacity close to what it holds, since lists are much of a rank's memory.
-template <class T>
-void resize_tightly(std::vector<T>& target, std::size_t size) {
-  if (size > target.capacity() || size < target.capacity() / 2) {
-    target = std::vector<T>();
-    target.reserve(size + size / 16);
-  }
-  target.resize(size);
-}
-
 }  // namespace
 
 void PairListBuilder::build(const Scene& scene, const ClusterOrder& order, int patch, std::vector<PairList>& lists) {

@@ -26,6 +26,16 @@ struct PairList {
   int entries = 0;     // in the rows, without the filling
 };
 
+/// Keeps the target's capacity close to what it holds, since lists are much of a rank's memory.
+template <class T>
+void resize_tightly(std::vector<T>& target, std::size_t size) {
+  if (size > target.capacity() || size < target.capacity() / 2) {
+    target = std::vector<T>();
+    target.reserve(size + size / 16);
+  }
+  target.resize(size);
+}
+
 /// One thread's tool; it keeps its scratch space from patch to patch.
 class PairListBuilder {
  public:

@@ -5,6 +5,8 @@
 #include <span>
 #include <stdexcept>
 
+#include "cpu/list_pruner.hpp"
+
 namespace tessera::cpu {
 namespace {
 
@@ -37,16 +39,38 @@ Pairs::Pairs(Host& /*host*/, const PairModel& model, const PairKernels& kernels)
 void Pairs::build(const Scene& scene) {
   const ClusterOrder order(scene);
   if (order.local_patches() > std::ssize(force_locks_)) force_locks_ = std::vector<std::mutex>(order.local_patches());
+  const bool prunes = model_.outer_radius > 0;
   lists_.resize(scene.patches);
+  outer_.resize(prunes ? scene.patches : 0);
 #pragma omp parallel
   {
-    PairListBuilder builder(*kernels_, model_.list_radius / model_.parameters.cutoff);
+    PairListBuilder builder(*kernels_, (prunes ? model_.outer_radius : model_.list_radius) / model_.parameters.cutoff);
 #pragma omp for schedule(dynamic) nowait
-    for (int patch = 0; patch < scene.patches; ++patch) builder.build(scene, order, patch, lists_[patch]);
+    for (int patch = 0; patch < scene.patches; ++patch)
+      builder.build(scene, order, patch, (prunes ? outer_ : lists_)[patch]);
   }
+  if (prunes) return prune(scene);
+  list_jobs();
+}
+
+void Pairs::prune(const Scene& scene) {
+#pragma omp parallel
+  {
+    ListPruner pruner(*kernels_, model_.list_radius / model_.parameters.cutoff);
+#pragma omp for schedule(dynamic) nowait
+    for (int patch = 0; patch < scene.patches; ++patch) {
+      lists_[patch].resize(outer_[patch].size());
+      for (std::size_t k = 0; k < outer_[patch].size(); ++k)
+        pruner.prune(scene, patch, outer_[patch][k], lists_[patch][k]);
+    }
+  }
+  list_jobs();
+}
+
+void Pairs::list_jobs() {
   jobs_.clear();
   first_job_.assign(1, 0);
-  for (int patch = 0; patch < scene.patches; ++patch) {
+  for (int patch = 0; patch < std::ssize(lists_); ++patch) {
     for (const PairList& list : lists_[patch]) jobs_.push_back({&list, patch});
     first_job_.push_back(static_cast<int>(jobs_.size()));
   }
@@ -109,8 +133,10 @@ void Pairs::count_work(const Scene& scene, std::int32_t* per_patch) const {
 }
 
 void Pairs::mark_used(const Scene& /*scene*/, std::int32_t* used) const {
-  for (const Job& job : jobs_) {
-    for (const Slot& slot : real_slots(*job.list)) used[slot.atom] = 1;
+  for (const std::vector<PairList>& of_patch : model_.outer_radius > 0 ? outer_ : lists_) {
+    for (const PairList& list : of_patch) {
+      for (const Slot& slot : real_slots(list)) used[slot.atom] = 1;
+    }
   }
 }
 

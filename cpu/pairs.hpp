@@ -19,17 +19,19 @@ class Pairs {
 
   /// Makes the lists of all owned patches.
   void build(const Scene& scene);
+  /// Makes them anew from the outer lists of the last `build`, which the model must ask for.
+  void prune(const Scene& scene);
   /// The GPU's lists may outgrow their buffers. These always have room.
   static void mark_built() {}
   static const std::int32_t* overflowed() { return nullptr; }
-  static bool complete() { return true; }
+  static bool complete(const Scene& /*scene*/) { return true; }
 
   /// Nothing else may add to the scene's forces meanwhile.
   void add_forces(const Scene& scene, PatchRange range, Wanted wanted);
 
   /// Writes each owned patch's number of list entries: single atoms against a cluster.
   void count_work(const Scene& scene, std::int32_t* per_patch) const;
-  /// Sets used[atom] to 1 for each local atom that `add_forces` reads.
+  /// Sets used[atom] to 1 for each local atom that `add_forces` may read before the next `build`.
   void mark_used(const Scene& scene, std::int32_t* used) const;
 
  private:
@@ -38,15 +40,16 @@ class Pairs {
     int patch;
   };
 
+  void list_jobs();
   /// `stage` is the thread's scratch space.
   void run(const Scene& scene, const Job& job, Wanted wanted, std::vector<StagedAtom>& stage, EvaluationTally& tally);
 
   PairModel model_;
   const PairKernels* kernels_;
-  std::vector<std::vector<PairList>> lists_;  // for owned patches
-  std::vector<Job> jobs_;                     // by patch
-  std::vector<int> first_job_;                // for owned patches, and one past the last
-  std::vector<std::mutex> force_locks_;       // for local patches
+  std::vector<std::vector<PairList>> lists_, outer_;  // for owned patches
+  std::vector<Job> jobs_;                             // by patch
+  std::vector<int> first_job_;                        // for owned patches, and one past the last
+  std::vector<std::mutex> force_locks_;               // for local patches
 };
 
 }  // namespace tessera::cpu

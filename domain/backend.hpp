@@ -22,8 +22,10 @@ namespace tessera {
 /// All that changes about an atom.
 struct AtomState {
   Unwrapped position;
-  Int3 drift;       // counts moved since the last rebuild
-  Float3 velocity;  // nm/ps, half a step behind the position
+  Int3 drift{};       // counts from its anchor at the last migration
+  Float3 velocity;    // nm/ps, half a step behind the position
+  Int3 list_drift{};  // counts from its anchor at the last rebuild
+  std::int32_t zero = 0;
 };
 
 /// Fills in the atoms of one replica. All ranks call it for each replica in order, so it may communicate.
@@ -78,12 +80,14 @@ class Backend {
  public:
   virtual ~Backend() = default;
 
-  /// Replaces the state, and builds lists as the rebuild at `position - drift` did. The bits of what follows depend on
-  /// nothing else. Neither constrains positions nor places sites.
+  /// Replaces the state, and builds the lists that its anchors gave. The bits of what follows depend on nothing else.
+  /// Neither constrains positions nor places sites.
   virtual void load(std::int64_t step, const Layout& layout, const Cell& cell, const AtomSource& source) = 0;
   /// Migrates atoms and tuples and builds new lists. Discards the forces.
   virtual void rebuild() = 0;
-  /// Moves patches between ranks at the next rebuild if that evens out the work. It cannot change any result.
+  /// Makes new lists from the outer lists of the last `rebuild`, which the layout must have. Discards the forces.
+  virtual void prune() = 0;
+  /// Moves patches between ranks at the next `rebuild` if that evens out the work. It cannot change any result.
   virtual void rebalance() = 0;
 
   /// Takes `count` steps without a rebuild, starting with the forces of an `evaluate` if it left any. May return
@@ -105,7 +109,7 @@ class Backend {
   virtual Motion motion() = 0;
   /// v = scale * (v - shift) for every atom that moves.
   virtual void adjust_velocities(const Double3& scale, const Double3& shift) = 0;
-  /// Scales each group's centre of mass with the cell and keeps its geometry. Call `rebuild` next.
+  /// Scales each group's centre of mass with the cell and keeps its geometry. Renew the lists before the next step.
   virtual void set_cell(const Cell& cell) = 0;
   /// The least and greatest coordinates on each axis.
   virtual std::array<Unwrapped, 2> extent() = 0;

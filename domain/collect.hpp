@@ -81,7 +81,7 @@ struct ReadState {
   TESSERA_INLINE AtomState operator()(int atom) const {
     const Fraction position = atoms.particle[atom].position;
     return {unwrapped(position, atoms.anchor[atom]), difference(position, wrapped(atoms.anchor[atom])),
-            atoms.velocity[atom].value};
+            atoms.velocity[atom].value, difference(position, atoms.listed[atom].position)};
   }
 };
 

@@ -50,13 +50,19 @@ class Domain final : public Backend {
     field_.set_cell(cell);
     const PatchGrid grid{layout.patches};
     const std::vector<std::int64_t> even(grid.count(), 1);
-    store_.load(partition(grid, assign_patches(grid, even, setup_.world.size())), source,
-                list_lead(layout.rebuild_interval, setup_.integration.dt));
+    const std::vector<ListAnchor> anchors =
+        store_.load(partition(grid, assign_patches(grid, even, setup_.world.size())), source,
+                    list_lead(layout.rebuild_interval, setup_.integration.dt));
     field_.plan_mesh();
     field_.build_lists();
     field_.mark_lists_built();
     field_.complete_lists();
     field_.narrow_halo();
+    if (layout.outer_radius == 0) return;
+    store_.restore_anchors(anchors);
+    field_.prune_lists();
+    field_.mark_lists_built();
+    field_.complete_lists();
   }
 
   void rebuild() override {
@@ -67,14 +73,18 @@ class Domain final : public Backend {
       timed_("migration", [&] { store_.migrate(std::exchange(next_partition_, std::nullopt)); });
       field_.build_lists();
     });
-    field_.mark_lists_built();
-    if (store_.alone() && !timed_.running()) {
-      unchecked_lists_ = true;
-      return;
-    }
-    field_.complete_lists();
+    await_lists();
     field_.narrow_halo();
     if (repartition) field_.plan_mesh();
+  }
+
+  void prune() override {
+    discard_forces();
+    replay(prune_key, [&] {
+      timed_("pruning", [&] { store_.renew_anchors(); });
+      field_.prune_lists();
+    });
+    await_lists();
   }
 
   void rebalance() override {
@@ -241,13 +251,19 @@ class Domain final : public Backend {
   using Array = typename Exec::template Array<T>;
 
   // Positive keys are numbers of steps.
-  static constexpr int rebuild_key = 0, evaluate_key = -1;
+  static constexpr int rebuild_key = 0, prune_key = -1, evaluate_key = -2;
 
   /// With several ranks the counts change at every rebuild, so a recording would never be used twice.
   template <class Work>
   void replay(int key, Work&& work) {
     if (!store_.alone() || timed_.running()) return work();
     exec_.replay(key, work);
+  }
+
+  void await_lists() {
+    field_.mark_lists_built();
+    unchecked_lists_ = store_.alone() && !timed_.running();
+    if (!unchecked_lists_) field_.complete_lists();
   }
 
   /// A lone rank enqueues the steps that follow a rebuild before it knows that the lists fitted their buffers, so the

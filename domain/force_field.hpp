@@ -60,6 +60,7 @@ class ForceField {
 
   void configure(const Layout& layout) {
     pair_model_.list_radius = static_cast<float>(layout.list_radius);
+    pair_model_.outer_radius = static_cast<float>(layout.outer_radius);
     if (!direct_) pairs_.emplace(exec_, pair_model_);
     if (mesh_) mesh_->configure(layout);
   }
@@ -79,21 +80,18 @@ class ForceField {
     exec_.join(lane::halo);
   }
 
-  /// Follows `build_lists`, outside any replay: marks the point that `complete_lists` waits for.
+  /// Enqueues new lists from the outer ones.
+  void prune_lists() {
+    if (pairs_) timed_("pruning", [&] { pairs_->prune(scene_of_anchors()); });
+  }
+
+  /// Follows `build_lists` or `prune_lists`, outside any replay: marks the point that `complete_lists` waits for.
   void mark_lists_built() {
     if (pairs_) pairs_->mark_built();
   }
 
-  /// Waits for the lists, and builds them again if their buffers were too small. Returns whether they were large
-  /// enough.
-  bool complete_lists() {
-    bool first_time = true;
-    for (; pairs_ && !pairs_->complete(); first_time = false) {
-      pairs_->build(scene_of_anchors());
-      pairs_->mark_built();
-    }
-    return first_time;
-  }
+  /// Waits for the lists, and makes them again if their buffers were too small. Returns whether they were large enough.
+  bool complete_lists() { return !pairs_ || pairs_->complete(scene_of_anchors()); }
 
   /// A flag in back-end memory that is set while the lists are incomplete; null if they never are.
   const std::int32_t* lists_overflowed() const { return pairs_ ? pairs_->overflowed() : nullptr; }

@@ -76,6 +76,10 @@ class ShareBuilder {
           make_atom_record(placement, first_id + members[0], k, first_id + atom, model_.species_of_atom[atom],
                            anchor(k), atoms[atom].drift, atoms[atom].velocity));
       words->insert(words->end(), record.begin(), record.end());
+      if (const AtomState& state = atoms[atom]; state.list_drift != state.drift) {
+        share_.list_anchors.push_back(
+            {first_id + atom, wrapped(state.position - vec_cast<std::int64_t>(state.list_drift))});
+      }
     }
   }
 

@@ -10,11 +10,17 @@
 
 namespace tessera {
 
+struct ListAnchor {
+  std::int32_t id;
+  Fraction position;
+};
+
 struct InitialShare {
-  /// As a migration would deliver them at the last rebuild.
+  /// As the last migration delivered them.
   RecordLayout layout{};
   std::vector<std::int32_t> first;
   std::vector<Word> records;
+  std::vector<ListAnchor> list_anchors;  // of the atoms that a pruning has anchored anew since
 };
 
 InitialShare make_initial_share(const Model& model, int copies, const Partition& partition, int rank,

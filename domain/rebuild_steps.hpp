@@ -4,6 +4,7 @@
 
 #include "domain/atom_records.hpp"
 #include "domain/atom_view.hpp"
+#include "domain/initial_share.hpp"
 
 namespace tessera::rebuild {
 
@@ -12,6 +13,24 @@ namespace tessera::rebuild {
 TESSERA_INLINE Fraction next_anchor(const AtomView& atoms, int atom, float lead) {
   return atoms.frame->moved(atoms.particle[atom].position, lead * atoms.velocity[atom].value);
 }
+
+struct RenewAnchor {
+  AtomView atoms;
+  float lead;
+
+  TESSERA_INLINE void operator()(int atom) const {
+    atoms.listed[atom] = {next_anchor(atoms, atom, lead), atoms.particle[atom].charge};
+  }
+};
+
+struct RestoreAnchor {
+  AtomView atoms;
+  const ListAnchor* anchors;
+
+  TESSERA_INLINE void operator()(int i) const {
+    atoms.listed[atoms.index.find(anchors[i].id, atoms.identity)].position = anchors[i].position;
+  }
+};
 
 struct PlaceGroup {
   AtomView atoms;

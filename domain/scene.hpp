@@ -77,7 +77,8 @@ struct PairModel {
   PairParameters parameters;
   const LjPair* lj;  // lj_types^2
   int lj_types;
-  float list_radius;  // nm
+  float list_radius;       // nm
+  float outer_radius = 0;  // nm; zero without outer lists
 };
 
 inline constexpr float near_exclusion = 0.75F;  // cutoffs

@@ -39,8 +39,8 @@ class Store {
     exec_.upload(frame_.data(), std::span(&frame, 1));
   }
 
-  /// `lead` is that of later rebuilds, in ps.
-  void load(Partition partition, const AtomSource& source, double lead) {
+  /// `lead` is that of later rebuilds, in ps. Returns what `restore_anchors` takes.
+  std::vector<ListAnchor> load(Partition partition, const AtomSource& source, double lead) {
     lead_ = static_cast<float>(lead);
     InitialShare share = make_initial_share(setup_.model, setup_.copies, partition, setup_.world.rank(), source);
     exec_.zero(clock_and_fault_.data() + 1, 1);
@@ -49,15 +49,25 @@ class Store {
     adopt(std::move(partition));
     resize();
     unpack();
+    return std::move(share.list_anchors);
+  }
+
+  /// These two replace the anchors of the migration by those of a pruning.
+  void restore_anchors(const std::vector<ListAnchor>& anchors) {
+    Array<ListAnchor> held;
+    exec_.for_each(static_cast<int>(anchors.size()), rebuild::RestoreAnchor{atoms(), exec_.upload(held, anchors)});
+    share(listed_.data());
+    exec_.wait();
+  }
+  void renew_anchors() {
+    exec_.for_each(migration_.layout().atoms(), rebuild::RenewAnchor{atoms(), lead_});
+    share(listed_.data());
   }
 
   /// Requires zero forces. On a lone rank it may be replayed.
   void migrate(std::optional<Partition> next) {
     exec_.for_each(groups_, rebuild::PlaceGroup{atoms(), partition_.grid, lead_, placement_.data()});
-    if (!alone()) {
-      halo_.start_out(halo::Copy<Placement>{placement_.data()});
-      halo_.finish_out(halo::Copy<Placement>{placement_.data()});
-    }
+    share(placement_.data());
     if (next) migration_.set_partition(*next);
     migration_.run(rebuild::Departures{atoms(), tuples(), partition_.grid, lead_, placement_.data()});
     if (next) adopt(std::move(*next));
@@ -132,6 +142,14 @@ class Store {
   // Scratch holds all that each rebuild zeroes: the atom index, the groups listed by shape, and a flag per patch.
   std::int32_t* listed_groups() const { return scratch_.data() + index_size_; }
   std::size_t scratch_size() const { return std::size_t{index_size_} + group_shapes + partition_.owned; }
+
+  /// Copies the owned atoms' values to the halo.
+  template <class T>
+  void share(T* values) {
+    if (alone()) return;
+    halo_.start_out(halo::Copy<T>{values});
+    halo_.finish_out(halo::Copy<T>{values});
+  }
 
   void adopt(Partition partition) {
     partition_ = std::move(partition);

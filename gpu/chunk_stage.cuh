@@ -4,12 +4,10 @@
 
 #include <climits>
 
-#include "gpu/pair_lists.cuh"
+#include "gpu/near_cluster.cuh"
 #include "gpu/warp.cuh"
 
 namespace tessera::gpu {
-
-inline constexpr int max_list_threads = 1024;
 
 class ChunkStage {
  public:
@@ -79,7 +77,7 @@ class ChunkStage {
   __device__ int slots() const { return real_slots_; }
   __device__ int words() const { return divide_up(real_slots_, warp_size); }
   __device__ float radius() const { return radius_; }
-  /// w is the squared length.
+  /// A search point.
   __device__ const float4& position(int slot) const { return position_[slot]; }
   __device__ unsigned has_lj(int word) const { return has_lj_[word]; }
   __device__ int atom_in(int slot) const { return atom_[slot] < 0 ? -1 : atom_[slot] & ~has_lj_bit; }
@@ -162,7 +160,7 @@ class ChunkStage {
   __device__ void store(int slot, int atom, int type, Image image, const Float3& x) const {
     if (slot >= lists_.slot_capacity) return;
     staged_[slot] = {atom, static_cast<std::uint16_t>(type), image};
-    position_[slot] = {x.x, x.y, x.z, atom < 0 ? 1e9F : norm2(x)};
+    position_[slot] = search_point(x, atom >= 0);
     atom_[slot] = type != 0 ? atom | has_lj_bit : atom;
   }
 

@@ -32,12 +32,7 @@ class ListBuilder {
  private:
   /// Sets a bit for each slot, from the cluster's own on, that is within the radius of one of its atoms.
   __device__ void find_near(int cluster) const {
-    float4 own[cluster_size];
-#pragma unroll
-    for (int i = 0; i < cluster_size; ++i) {
-      const float4 x = stage_.position(cluster * cluster_size + i);
-      own[i] = {-2 * x.x, -2 * x.y, -2 * x.z, x.w - stage_.radius() * stage_.radius()};
-    }
+    const NearCluster is_near(&stage_.position(cluster * cluster_size), stage_.radius());
     const int first_slot = cluster * cluster_size, first_word = first_slot / warp_size;
     const ChunkStage::Box box = stage_.enclose(first_slot + lane_index() % cluster_size);
     for (int base = 0; base < stage_.words(); base += warp_size) {
@@ -46,14 +41,7 @@ class ListBuilder {
       unsigned near = 0;
       const bool reachable = word >= first_word && word < stage_.words() && stage_.within_reach(box, word);
       for_each_bit(__ballot_sync(all_lanes, reachable), [&](int k) {
-        const float4 x = row[k * warp_size];
-        const auto excess = [&](int i) {
-          return fmaf(own[i].x, x.x, fmaf(own[i].y, x.y, fmaf(own[i].z, x.z, own[i].w)));
-        };
-        const auto least = [&](int i) {
-          return fminf(fminf(excess(i), excess(i + 1)), fminf(excess(i + 2), excess(i + 3)));
-        };
-        const unsigned bits = __ballot_sync(all_lanes, fminf(least(0), least(4)) < -x.w);
+        const unsigned bits = __ballot_sync(all_lanes, is_near(row[k * warp_size]));
         if (lane_index() == k) near = bits;
       });
       if (word >= stage_.words()) continue;
@@ -107,7 +95,7 @@ class ListBuilder {
     masked = warp_sum(masked);
     with_lj = warp_sum(with_lj);
     total = warp_sum(total);
-    const auto rows_for = [](int entries) { return static_cast<std::uint8_t>(divide_up(entries, warp_size)); };
+
     const int own = cluster * cluster_size;
     ClusterList list{0, rows_for(masked), rows_for(with_lj), rows_for(total),
                      static_cast<std::uint8_t>(__popc(stage_.has_lj(own / warp_size) >> (own % warp_size) & 0xFF))};

@@ -98,27 +98,11 @@ class PairBlock {
   }
 
   __device__ void stage(const Chunk& chunk) const {
-    constexpr int batch = 5;  // loads in flight
-    const Triangular<float> cutoffs = a_.scene.frame->cutoffs;
-    for (int start = threadIdx.x; start < chunk.slots; start += batch * blockDim.x) {
-      StagedAtom entry[batch];
-      Particle particle[batch];
-#pragma unroll
-      for (int k = 0; k < batch; ++k)
-        entry[k] = staged_[min(start + k * static_cast<int>(blockDim.x), chunk.slots - 1)];
-#pragma unroll
-      for (int k = 0; k < batch; ++k) particle[k] = a_.scene.particle[max(entry[k].atom, 0)];
-#pragma unroll
-      for (int k = 0; k < batch; ++k) {
-        const int slot = start + k * blockDim.x;
-        if (slot >= chunk.slots) break;
-        const Float3 x = staged_position(cutoffs, chunk.centre, entry[k].image, particle[k].position);
-        position_[slot] =
-            entry[k].atom < 0 ? padding_position(slot) : float4{x.x, x.y, x.z, particle[k].charge * p_.charge_scale};
-        lj_type_[slot] = entry[k].lj_type;
-        force_[3 * slot] = force_[3 * slot + 1] = force_[3 * slot + 2] = 0;
-      }
-    }
+    for_each_staged(a_.scene, chunk, staged_, [&](int slot, const StagedAtom& entry, const Float3& x, float charge) {
+      position_[slot] = entry.atom < 0 ? padding_position(slot) : float4{x.x, x.y, x.z, charge * p_.charge_scale};
+      lj_type_[slot] = entry.lj_type;
+      force_[3 * slot] = force_[3 * slot + 1] = force_[3 * slot + 2] = 0;
+    });
   }
 
   __device__ __forceinline__ void add_cluster(int cluster, const ClusterList list) {

@@ -2,7 +2,8 @@
 //
 // A block works on a chunk: some or all of a patch's clusters. It stages the atoms that they may touch in shared
 // memory, and lists name those by slot. A cluster's list depends only on its patch's shell, never on how the patch is
-// cut into chunks, so chunks can suit the device and the number of ranks without changing any bits.
+// cut into chunks, so chunks can suit the device and the number of ranks without changing any bits. Outer lists have
+// the same layout, and a pruned list starts at the same row as its outer one.
 #pragma once
 
 #include <cstdint>
@@ -37,9 +38,12 @@ struct alignas(8) ClusterList {
 };
 inline constexpr int max_slots = 255 * warp_size;
 
+__device__ inline std::uint8_t rows_for(int entries) { return divide_up(entries, warp_size); }
+
 struct ListStatus {
   std::uint32_t rows;  // needed, whether or not they fitted
   std::int32_t slots;  // the most that a chunk needs
+  std::int32_t pruned_slots;
   std::int32_t overflowed;
 };
 
@@ -63,5 +67,28 @@ TESSERA_INLINE int first_cluster_of(int patch, int first_atom) { return first_at
 
 /// Padding lies far from everything, other padding included.
 __device__ inline float4 padding_position(int slot) { return {64.0F + 2.0F * static_cast<float>(slot), 0, 0, 0}; }
+
+/// Calls visit(slot, entry, position in cutoffs, charge) for this thread's share of a chunk's slots.
+template <class Visit>
+__device__ __forceinline__ void for_each_staged(const Scene& scene, const Chunk& chunk, const StagedAtom* staged,
+                                                Visit visit) {
+  constexpr int batch = 5;  // loads in flight
+  const Triangular<float> cutoffs = scene.frame->cutoffs;
+  for (int start = threadIdx.x; start < chunk.slots; start += batch * blockDim.x) {
+    StagedAtom entry[batch];
+    Particle particle[batch];
+#pragma unroll
+    for (int k = 0; k < batch; ++k) entry[k] = staged[min(start + k * static_cast<int>(blockDim.x), chunk.slots - 1)];
+#pragma unroll
+    for (int k = 0; k < batch; ++k) particle[k] = scene.particle[max(entry[k].atom, 0)];
+#pragma unroll
+    for (int k = 0; k < batch; ++k) {
+      const int slot = start + k * blockDim.x;
+      if (slot >= chunk.slots) break;
+      visit(slot, entry[k], staged_position(cutoffs, chunk.centre, entry[k].image, particle[k].position),
+            particle[k].charge);
+    }
+  }
+}
 
 }  // namespace tessera::gpu

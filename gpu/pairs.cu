@@ -3,6 +3,7 @@
 
 #include "gpu/clusters.cuh"
 #include "gpu/list_builder.cuh"
+#include "gpu/list_pruner.cuh"
 #include "gpu/pair_kernel.cuh"
 #include "gpu/pairs.cuh"
 
@@ -25,10 +26,21 @@ struct CountRows {
   }
 };
 
-__global__ void mark_staged(const ListView lists, int home_atoms, std::int32_t* used) {
+__global__ void mark_listed(const ListView lists, int home_atoms, std::int32_t* used) {
+  __shared__ bool listed[max_slots];
+  const Chunk chunk = lists.chunk[blockIdx.x];
+  for (int slot = threadIdx.x; slot < chunk.slots; slot += blockDim.x) listed[slot] = false;
+  __syncthreads();
+  for (int c = warp_index(); c < chunk.clusters; c += blockDim.x / warp_size) {
+    const ClusterList list = lists.cluster[chunk.first_cluster + c];
+    const std::uint16_t* entries = lists.rows + std::size_t{list.first_row} * warp_size + lane_index();
+#pragma unroll 8
+    for (int row = 0; row < list.rows; ++row) listed[entries[row * warp_size]] = true;
+  }
+  __syncthreads();
   const StagedAtom* staged = lists.staged + std::size_t{blockIdx.x} * lists.slot_capacity;
-  for (int slot = threadIdx.x; slot < lists.chunk[blockIdx.x].slots; slot += blockDim.x) {
-    if (staged[slot].atom >= home_atoms) used[staged[slot].atom] = 1;
+  for (int slot = threadIdx.x; slot < chunk.slots; slot += blockDim.x) {
+    if (const int atom = staged[slot].atom; atom >= home_atoms && listed[slot]) used[atom] = 1;
   }
 }
 
@@ -39,21 +51,27 @@ Pairs::Pairs(Device& device, const PairModel& model)
   *static_cast<std::int32_t*>(host_overflowed_.get()) = 0;
   status_.reserve(1);
   device_.zero(status_.data(), 1);
-  rows_.reserve(spare_rows * warp_size);
 }
 
-ListView Pairs::view() const {
+ListView Pairs::view(const Level& level) const {
   return {chunks_per_patch_,
-          slot_capacity_,
-          static_cast<std::uint32_t>(rows_.capacity() / warp_size - spare_rows),
+          level.slot_capacity,
+          static_cast<std::uint32_t>(level.rows.capacity() / warp_size - spare_rows),
           atom_at_.data(),
           place_of_.data(),
-          chunks_.data(),
-          staged_.data(),
-          clusters_.data(),
-          rows_.data(),
+          level.chunks.data(),
+          level.staged.data(),
+          level.clusters.data(),
+          level.rows.data(),
           status_.data(),
           static_cast<std::int32_t*>(host_overflowed_.get())};
+}
+
+void Pairs::reserve(Level& level) {
+  level.chunks.reserve(patches_ * chunks_per_patch_);
+  level.staged.reserve(static_cast<std::size_t>(patches_ * chunks_per_patch_) * level.slot_capacity);
+  level.clusters.reserve(first_cluster_of(patches_, home_atoms_));
+  level.rows.reserve(std::max<std::size_t>(searched().rows.capacity(), spare_rows * warp_size));
 }
 
 void Pairs::build(const Scene& scene) {
@@ -63,28 +81,55 @@ void Pairs::build(const Scene& scene) {
   // A small system is cut finer, so that every multiprocessor has work.
   const int multiprocessors = device_.properties().multiProcessorCount;
   chunks_per_patch_ = std::max(least_chunks_, std::clamp(multiprocessors / patches_, 1, 16));
-  const int chunks = patches_ * chunks_per_patch_;
   atom_at_.reserve(home_atoms_);
   place_of_.reserve(home_atoms_);
-  chunks_.reserve(chunks);
-  staged_.reserve(static_cast<std::size_t>(chunks) * slot_capacity_);
-  clusters_.reserve(first_cluster_of(patches_, home_atoms_));
+  reserve(searched());
 
-  const int warps = warps_per_block(32, 32, [&](int w) { return list_shared_bytes(slot_capacity_, w); });
-  device_.launch(form_clusters, patches_, clusters::threads, 0, scene, view());
-  device_.launch(build_lists, chunks, warps * warp_size, list_shared_bytes(slot_capacity_, warps), scene, view(),
+  const ListView lists = view(searched());
+  const int warps = warps_per_block(32, 32, [&](int w) { return list_shared_bytes(lists.slot_capacity, w); });
+  device_.launch(form_clusters, patches_, clusters::threads, 0, scene, lists);
+  device_.launch(build_lists, patches_ * chunks_per_patch_, warps * warp_size,
+                 list_shared_bytes(lists.slot_capacity, warps), scene, lists,
+                 (prunes() ? model_.outer_radius : model_.list_radius) / model_.parameters.cutoff);
+  if (prunes()) prune(scene);
+}
+
+void Pairs::prune(const Scene& scene) {
+  if (patches_ == 0) return;
+  reserve(lists_);
+  const std::size_t bytes = ListPruner::shared_bytes(outer_.slot_capacity);
+  const int warps = warps_per_block(32, 32, [&](int /*warps*/) { return bytes; });
+  device_.launch(prune_lists, patches_ * chunks_per_patch_, warps * warp_size, bytes, scene, view(outer_), view(),
                  model_.list_radius / model_.parameters.cutoff);
 }
 
 void Pairs::mark_built() { check(cudaEventRecord(built_.get(), device_.stream())); }
 
-bool Pairs::complete() {
-  device_.wait_for(built_);
+bool Pairs::complete(const Scene& scene) {
   auto* flag = static_cast<volatile std::int32_t*>(host_overflowed_.get());
-  if (*flag == 0) return true;
-  const ListStatus status = device_.download(status_.data(), 1)[0];
-  *flag = 0;
-  device_.forget();
+  for (bool fitted = true;; fitted = false) {
+    device_.wait_for(built_);
+    if (*flag == 0) return fitted;
+    const ListStatus status = device_.download(status_.data(), 1)[0];
+    *flag = 0;
+    device_.forget();
+    device_.zero(status_.data(), 1);
+    if (grow(status)) {
+      build(scene);
+    } else {
+      prune(scene);
+    }
+    mark_built();
+  }
+}
+
+/// Returns whether the search must be made again, and not only the pruning.
+bool Pairs::grow(const ListStatus& status) {
+  const auto hold = [&](Level& level, int slots) {
+    if (slots <= level.slot_capacity) return;
+    level.slot_capacity = std::min(divide_up(slots + slots / 16, warp_size) * warp_size, greatest_slot_capacity());
+  };
+  const ListView before = view(searched());
   if (status.slots > greatest_slot_capacity()) {
     constexpr int most_chunks = 256;
     if (chunks_per_patch_ >= most_chunks) {
@@ -93,12 +138,12 @@ bool Pairs::complete() {
           "cutoff or the CPU back end");
     }
     least_chunks_ = 2 * chunks_per_patch_;
-  } else if (status.slots > slot_capacity_) {
-    slot_capacity_ =
-        std::min(divide_up(status.slots + status.slots / 16, warp_size) * warp_size, greatest_slot_capacity());
+  } else {
+    hold(searched(), status.slots);
+    hold(lists_, status.pruned_slots);
   }
-  rows_.reserve((std::size_t{status.rows} + spare_rows) * warp_size);
-  return false;
+  searched().rows.reserve((std::size_t{status.rows} + spare_rows) * warp_size);
+  return status.slots > before.slot_capacity || status.rows > before.row_capacity;
 }
 
 std::size_t Pairs::pair_shared_bytes(int slots, int warps) const {
@@ -133,7 +178,7 @@ int Pairs::warps_per_block(int allowed, int alone, const std::function<std::size
 
 void Pairs::add_forces(const Scene& scene, PatchRange range, Wanted wanted) {
   const PairArguments arguments{scene, model_, view(), range.first * chunks_per_patch_, wanted != Wanted::forces};
-  const auto shared_bytes = [&](int warps) { return pair_shared_bytes(slot_capacity_, warps); };
+  const auto shared_bytes = [&](int warps) { return pair_shared_bytes(lists_.slot_capacity, warps); };
   // In a small system, the only block on a multiprocessor leaves registers for the mesh kernels.
   const int warps = std::min(warps_per_block(20, 12, shared_bytes), max_pair_threads / warp_size);
   device_.launch(pair_kernel(model_.parameters, wanted == Wanted::energies), range.count * chunks_per_patch_,
@@ -141,11 +186,11 @@ void Pairs::add_forces(const Scene& scene, PatchRange range, Wanted wanted) {
 }
 
 void Pairs::count_work(const Scene& scene, std::int32_t* per_patch) {
-  device_.for_each(scene.patches, CountRows{scene, clusters_.data(), per_patch});
+  device_.for_each(scene.patches, CountRows{scene, lists_.clusters.data(), per_patch});
 }
 
 void Pairs::mark_used(const Scene& scene, std::int32_t* used) {
-  device_.launch(mark_staged, scene.patches * chunks_per_patch_, 256, 0, view(), scene.home_atoms, used);
+  device_.launch(mark_listed, scene.patches * chunks_per_patch_, 256, 0, view(searched()), scene.home_atoms, used);
 }
 
 }  // namespace tessera::gpu

@@ -12,9 +12,10 @@ class Pairs {
   Pairs(Device& device, const PairModel& model);
 
   void build(const Scene& scene);
+  void prune(const Scene& scene);
   void mark_built();
-  /// Waits for the marked build. If its lists did not fit, this grows the buffers, and the caller builds again.
-  bool complete();
+  /// Waits for the marked lists. If they did not fit, it grows the buffers, makes them again and returns false.
+  bool complete(const Scene& scene);
   const std::int32_t* overflowed() const { return &status_.data()->overflowed; }
 
   void add_forces(const Scene& scene, PatchRange range, Wanted wanted);
@@ -22,7 +23,22 @@ class Pairs {
   void mark_used(const Scene& scene, std::int32_t* used);
 
  private:
-  ListView view() const;
+  /// What outer and pruned lists each have.
+  struct Level {
+    int slot_capacity = warp_size;
+    DeviceArray<Chunk> chunks;
+    DeviceArray<StagedAtom> staged;
+    DeviceArray<ClusterList> clusters;
+    DeviceArray<std::uint16_t> rows;
+  };
+
+  bool prunes() const { return model_.outer_radius > 0; }
+  /// The lists that a search writes.
+  Level& searched() { return prunes() ? outer_ : lists_; }
+  ListView view(const Level& level) const;
+  ListView view() const { return view(lists_); }
+  void reserve(Level& level);
+  bool grow(const ListStatus& status);
   std::size_t pair_shared_bytes(int slots, int warps) const;
   int greatest_slot_capacity() const;
   int warps_per_block(int allowed, int alone, const std::function<std::size_t(int)>& shared_bytes) const;
@@ -31,12 +47,9 @@ class Pairs {
   PairModel model_;
   int patches_ = 0, home_atoms_ = 0;
   int least_chunks_ = 1;  // per patch, for its stage to fit in shared memory
-  int chunks_per_patch_ = 1, slot_capacity_ = warp_size;
+  int chunks_per_patch_ = 1;
   DeviceArray<std::int32_t> atom_at_, place_of_;
-  DeviceArray<Chunk> chunks_;
-  DeviceArray<StagedAtom> staged_;
-  DeviceArray<ClusterList> clusters_;
-  DeviceArray<std::uint16_t> rows_;
+  Level lists_, outer_;
   DeviceArray<ListStatus> status_;
   PinnedBytes host_overflowed_;
   Event built_;

@@ -8,6 +8,6 @@ namespace tessera::cpu::TESSERA_INSTRUCTION_SET {
 
 static_assert(width <= widest_row);
 
-constinit const PairKernels pair_kernels{instruction_set_name, width, stage, add_forces, hand_over, search};
+constinit const PairKernels pair_kernels{instruction_set_name, width, stage, add_forces, hand_over, search, find_near};
 
 }  // namespace tessera::cpu::TESSERA_INSTRUCTION_SET

@@ -3,7 +3,7 @@
 
 #include "cpu/box.hpp"
 #include "cpu/pair_kernels.hpp"
-#include "cpu/simd/pack.hpp"
+#include "cpu/simd/transpose.hpp"
 
 namespace tessera::cpu::TESSERA_INSTRUCTION_SET {
 
@@ -39,6 +39,25 @@ TESSERA_INLINE Vec3<Pack> load_row(const Columns& columns, int first) {
   return {load<Floats>(columns.x + first), load<Floats>(columns.y + first), load<Floats>(columns.z + first)};
 }
 
+TESSERA_INLINE Pack least_distance2(const Vec3<Pack>& atoms, const Vec3<Pack> (&own)[cluster_size]) {
+  Pack least = norm2(atoms - own[0]);
+  TESSERA_UNROLL
+  for (int i = 1; i < cluster_size; ++i) least = lesser(least, norm2(atoms - own[i]));
+  return least;
+}
+
+inline void find_near(const StagedAtom* atoms, const Cluster& cluster, float radius, const std::uint16_t* rows,
+                      int count, Lanes* near) {
+  const Pack radius2(radius * radius);
+  Vec3<Pack> own[cluster_size];
+  for (int i = 0; i < cluster_size; ++i)
+    own[i] = broadcast(atoms[cluster.first_slot + (i < cluster.atoms ? i : 0)].position);
+  for (int n = 0; n < count; ++n, rows += width) {
+    const FourPacks row = gather_fours([&](int lane) { return atoms + rows[lane] / slot_stride; });
+    near[n] = lane_bits(least_distance2({row.x, row.y, row.z}, own) < radius2);
+  }
+}
+
 inline Found search(const SearchTask& task, Found found) {
   const Candidates candidates = task.candidates;
   const Pack radius2(task.radius * task.radius);
@@ -59,10 +78,7 @@ inline Found search(const SearchTask& task, Found found) {
   Lanes with_lj[most_slots / width], plain[most_slots / width];
   for (int n = 0; n < rows_end - rows; ++n) {
     const int row = rows[n];
-    const Vec3<Pack> atoms = load_row(candidates.atoms, row * width);
-    Pack least = norm2(atoms - own[0]);
-    TESSERA_UNROLL
-    for (int i = 1; i < cluster_size; ++i) least = lesser(least, norm2(atoms - own[i]));
+    const Pack least = least_distance2(load_row(candidates.atoms, row * width), own);
     const unsigned near = lane_bits(least < radius2) & ~task.skipped[row];
     task.used[row] |= near;
     with_lj[n] = near & candidates.with_lj[row];

@@ -81,6 +81,9 @@ std::string layout_line(const Layout& layout) {
   std::string line =
       fmt::format("Layout: {}x{}x{} patches, lists of {:.3f} nm rebuilt every {} steps", layout.patches.x,
                   layout.patches.y, layout.patches.z, layout.list_radius, layout.rebuild_interval);
+  if (layout.outer_radius > 0) {
+    line += fmt::format(" from outer lists of {:.3f} nm that last {}", layout.outer_radius, layout.migration_interval);
+  }
   if (layout.mesh.x == 0) return line;
   return line + fmt::format(", {} mesh of {}x{}x{}", layout.distributed_mesh ? "distributed" : "replicated",
                             layout.mesh.x, layout.mesh.y, layout.mesh.z);

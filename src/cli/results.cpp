@@ -37,7 +37,9 @@ Json layout_object(const Layout& layout) {
           {"mesh", triple(layout.mesh)},
           {"distributed_mesh", layout.distributed_mesh},
           {"list_radius", layout.list_radius},
-          {"rebuild_interval", layout.rebuild_interval}};
+          {"rebuild_interval", layout.rebuild_interval},
+          {"outer_radius", layout.outer_radius},
+          {"migration_interval", layout.migration_interval}};
 }
 
 void add_input(Json& object, const Options& options, const LoadedInput& input) {

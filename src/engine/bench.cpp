@@ -53,7 +53,7 @@ double BenchResult::imbalance() const {
 
 BenchResult benchmark(Simulation& simulation, std::int64_t steps, std::int64_t energy_every) {
   const World& world = simulation.world();
-  const int interval = simulation.geometry().layout.rebuild_interval;
+  const int interval = simulation.geometry().layout.migration_interval;
   const auto in_whole_intervals = [&](std::int64_t count) { return next_multiple(count - 1, interval); };
   BenchResult result{.warm_up_steps = in_whole_intervals(std::clamp<std::int64_t>(steps / 5, 2L * interval, 1000)),
                      .steps = steps,

@@ -78,16 +78,22 @@ void Geometry::save(Sections& sections) const {
   sections.put(section::distributed_mesh, layout.distributed_mesh);
   sections.put(section::list_radius, layout.list_radius);
   sections.put(section::rebuild_interval, layout.rebuild_interval);
+  sections.put(section::outer_radius, layout.outer_radius);
+  sections.put(section::migration_interval, layout.migration_interval);
   sections.put(section::group_reach, group_reach);
 }
 
 Geometry Geometry::restore(const Sections& sections) {
+  const auto rebuild_interval = sections.get<int>(section::rebuild_interval);
+  const bool outer = sections.has(section::outer_radius);  // format 1 has no outer lists
   return {.cell = sections.get<Cell>(section::cell),
           .layout = {.patches = sections.get<Int3>(section::patches),
                      .mesh = sections.get<Int3>(section::mesh),
                      .distributed_mesh = sections.get<bool>(section::distributed_mesh),
                      .list_radius = sections.get<double>(section::list_radius),
-                     .rebuild_interval = sections.get<int>(section::rebuild_interval)},
+                     .rebuild_interval = rebuild_interval,
+                     .outer_radius = outer ? sections.get<double>(section::outer_radius) : 0,
+                     .migration_interval = outer ? sections.get<int>(section::migration_interval) : rebuild_interval},
           .group_reach = sections.get<double>(section::group_reach)};
 }
 

@@ -1,6 +1,7 @@
 // The cell and its division into patches and mesh, which are chosen at the start and again if the cell outgrows them.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -16,7 +17,8 @@ struct Geometry {
   Layout layout;
   double group_reach = 0;  // nm
 
-  double least_patch_height() const { return layout.list_radius + 2 * group_reach; }
+  /// Outer lists need no room for the groups' reach: the few pairs that they lose by it lie at their very edge.
+  double least_patch_height() const { return std::max(layout.list_radius + 2 * group_reach, layout.outer_radius); }
   Enclosure enclosure(const Interactions& interactions, double dt) const;
 
   /// Chooses the patches and the mesh size for the present cell. Throws InputError if the cell is too small for the

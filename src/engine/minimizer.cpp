@@ -152,6 +152,8 @@ class Minimizer {
 
 void widen_lists_for_minimization(Problem& problem) {
   const Interactions& interactions = problem.physics.interactions;
+  problem.initial.layout.outer_radius = 0;  // nothing would prune them again
+  problem.initial.layout.migration_interval = problem.initial.layout.rebuild_interval;
   if (problem.physics.layout.list_radius || interactions.electrostatics == Electrostatics::direct) return;
   Geometry wider = problem.initial;
   wider.layout.list_radius = std::max(wider.layout.list_radius, interactions.cutoff + 3 * longest_move);

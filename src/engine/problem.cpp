@@ -37,29 +37,38 @@ double least_list_scale(const Problem& problem, const Cell& cell) {
   return std::cbrt(std::clamp(problem.model.total_mass / cell.volume() / liquid, 1e-3, 0.95));
 }
 
-/// `cell` is that of one copy.
-ListPlan plan_lists(const Problem& problem, const Start& start, const Cell& cell, Log& log) {
+/// Sets the radii and intervals. `cell` is that of one copy, and `room` the most that outer lists may reach.
+Layout plan_lists(const Problem& problem, const Start& start, const Cell& cell, double room, Log& log) {
   const Physics& physics = problem.physics;
+  const LayoutRequest& request = physics.layout;
   const double temperature = list_temperature(problem, start);
   const double shrinkage = least_list_scale(problem, cell);
+  const Cell shrunk = cell.scaled<double>(shrinkage);
   std::vector<Double3> positions = start.coordinates().positions;
   for (Double3& position : positions) position = shrinkage * position;
   const auto plan_for = [&](std::optional<int> interval) {
-    return choose_list_plan(problem.model, positions, cell.scaled<double>(shrinkage), physics.interactions,
-                            physics.integration.dt, temperature, interval);
+    return choose_list_plan(problem.model, positions, shrunk, physics.interactions, physics.integration.dt, temperature,
+                            interval);
   };
-  ListPlan plan = plan_for(physics.layout.rebuild_interval);
-  const std::optional<double> radius = physics.layout.list_radius;
-  if (!radius) return plan;
-  for (int shorter = plan.interval - 1; shorter > 0 && !physics.layout.rebuild_interval; --shorter) {
-    if (plan.radius > *radius && schedule_period % shorter == 0) plan = plan_for(shorter);
+  ListPlan plan = plan_for(request.rebuild_interval);
+  const auto too_wide = [&] { return request.list_radius && plan.radius > *request.list_radius; };
+  for (int shorter = plan.interval - 1; shorter > 0 && !request.rebuild_interval; --shorter) {
+    if (too_wide() && schedule_period % shorter == 0) plan = plan_for(shorter);
   }
-  if (plan.radius > *radius) {
+  const double radius = request.list_radius.value_or(plan.radius);
+  if (too_wide()) {
     log.warn(fmt::format("lists of {:g} nm that last {} steps will miss pairs and make the energy drift; use {:.3f} nm",
-                         *radius, plan.interval, plan.radius));
+                         radius, plan.interval, plan.radius));
   }
-  plan.radius = *radius;
-  return plan;
+  Layout layout{.list_radius = radius, .rebuild_interval = plan.interval, .migration_interval = plan.interval};
+  ListPlan outer = choose_outer_plan(problem.model, positions, shrunk, physics.interactions, physics.integration.dt,
+                                     temperature, plan, request.migration_interval);
+  outer.radius += std::max(radius - plan.radius, 0.0);  // a wider buffer than is needed widens both
+  if (outer.interval > plan.interval && (request.migration_interval || outer.radius <= room)) {
+    layout.outer_radius = outer.radius;
+    layout.migration_interval = outer.interval;
+  }
+  return layout;
 }
 
 Geometry choose_geometry(const Problem& problem, const Start& start, const Cell& lattice, Log& log) {
@@ -71,11 +80,12 @@ Geometry choose_geometry(const Problem& problem, const Start& start, const Cell&
   const Int3& n = problem.replicas;
   const Cell share{occupied.ax / n.x, occupied.bx / n.y, occupied.by / n.y,
                    occupied.cx / n.z, occupied.cy / n.z, occupied.cz / n.z};
-  const ListPlan lists = plan_lists(problem, start, share, log);
+  // Outer lists must not be what stops a barostat in a small cell.
+  constexpr double boundless = 1e3, spare = 0.85;
+  const Double3 height = heights(physics.boundaries.with_open_edges(lattice, {boundless, boundless, boundless}));
 
   Geometry geometry;
-  geometry.layout.list_radius = lists.radius;
-  geometry.layout.rebuild_interval = lists.interval;
+  geometry.layout = plan_lists(problem, start, share, spare * std::min({height.x, height.y, height.z}), log);
   geometry.group_reach = group_reach(problem.model, start.coordinates().positions);
   geometry.cell =
       geometry.enclosure(physics.interactions, physics.integration.dt).enclosing(physics.boundaries, lattice, extent);

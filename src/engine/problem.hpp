@@ -21,7 +21,7 @@ inline constexpr int schedule_period = 100;
 /// The user's overrides of what is otherwise chosen from the system.
 struct LayoutRequest {
   std::optional<double> list_radius;
-  std::optional<int> rebuild_interval;
+  std::optional<int> rebuild_interval, migration_interval;
   std::optional<bool> distributed_mesh;
 };
 

@@ -10,6 +10,7 @@
 #include "src/engine/run_files.hpp"
 #include "src/engine/state_sections.hpp"
 #include "src/engine/stop_watch.hpp"
+#include "src/engine/stored_atoms.hpp"
 
 namespace tessera {
 namespace {
@@ -56,8 +57,7 @@ class Run {
     } else {
       start.reset();
       simulation_.restore(saved, [&](int copy, std::span<AtomState> atoms) {
-        const auto offset = static_cast<std::int64_t>(copy * atoms.size_bytes());
-        if (checkpoint != nullptr) checkpoint->read_atoms(offset, std::as_writable_bytes(atoms));
+        if (checkpoint != nullptr) read_stored_atoms(*checkpoint, copy, atoms);
         world_.broadcast(atoms);
       });
       log_.line(fmt::format("Resuming from the checkpoint at step {}", simulation_.step()));

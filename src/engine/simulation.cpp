@@ -88,11 +88,11 @@ void Simulation::advance_to(std::int64_t step) {
     step_ = stop;
     if (step_ != rebuild_step) break;
     couple();
-    if (machine_.rebalances() && step_ >= next_rebalance_) {
+    if (migrates() && machine_.rebalances() && step_ >= next_rebalance_) {
       backend_->rebalance();
       next_rebalance_ = next_multiple(step_, rebalance_interval);
     }
-    rebuild();
+    renew_lists(migrates());
   }
 }
 
@@ -100,7 +100,7 @@ void Simulation::couple() {
   try {
     for (const auto& coupling : couplings_) coupling->apply(*this);
   } catch (const CellLimitError&) {
-    rebuild();
+    renew_lists(migrates());
     check();
     throw;
   }
@@ -165,12 +165,14 @@ void Simulation::set_cell(const Cell& cell) {
   cell_was_set_ = true;
 }
 
-void Simulation::rebuild() {
+void Simulation::renew_lists(bool migrate) {
   if (std::exchange(cell_was_set_, false)) follow_cell();
   if (const Cell cell = cell_that_encloses_atoms(); cell != geometry_.cell) {
     regrid(cell);
-  } else {
+  } else if (migrate) {
     backend_->rebuild();
+  } else {
+    backend_->prune();
   }
 }
 

@@ -62,8 +62,8 @@ class Simulation {
   /// For barostats: scales the system with the cell. The lists still serve for an evaluation after a small
   /// change, and the next `rebuild` fits the layout to it. Throws CellLimitError before it changes anything.
   void set_cell(const Cell& cell);
-  /// Rebuilds the lists, after growing open edges or choosing a new grid where that is needed.
-  void rebuild();
+  /// Migrates and makes new lists, after growing open edges or choosing a new grid where that is needed.
+  void rebuild() { renew_lists(true); }
   /// Reloads the atoms, at the same places, into `cell` with patches and a mesh chosen for it. It counts as a rebuild,
   /// and passes all atoms through the root.
   void regrid(const Cell& cell);
@@ -75,6 +75,8 @@ class Simulation {
   Backend& backend() { return *backend_; }
 
  private:
+  bool migrates() const { return step_ % geometry_.layout.migration_interval == 0; }
+  void renew_lists(bool migrate);
   void couple();
   Cell cell_that_encloses_atoms();
   void follow_cell();

@@ -8,6 +8,7 @@
 #include "core/error.hpp"
 #include "core/model.hpp"
 #include "src/engine/state_sections.hpp"
+#include "src/engine/stored_atoms.hpp"
 #include "src/formats/input.hpp"
 
 namespace tessera {
@@ -47,7 +48,7 @@ void Start::read_checkpoint(const std::filesystem::path& path) {
     throw InputError(fmt::format("{}: the checkpoint holds a replicated system; give replicate = {}x{}x{}",
                                  path.string(), held.x, held.y, held.z));
   }
-  std::vector<AtomState> atoms(stored_->atom_bytes() / sizeof(AtomState) / product(held));
+  std::vector<AtomState> atoms(count_stored_atoms(*stored_) / product(held));
   read_stored(0, atoms);
   const auto cell = sections.get<Cell>(section::cell);
   for (const AtomState& atom : atoms) {
@@ -59,9 +60,7 @@ void Start::read_checkpoint(const std::filesystem::path& path) {
   if (!several) stored_.reset();
 }
 
-void Start::read_stored(int copy, std::span<AtomState> atoms) const {
-  stored_->read_atoms(static_cast<std::int64_t>(copy * atoms.size_bytes()), std::as_writable_bytes(atoms));
-}
+void Start::read_stored(int copy, std::span<AtomState> atoms) const { read_stored_atoms(*stored_, copy, atoms); }
 
 bool Start::has_velocities() const {
   return std::ranges::any_of(first_.velocities, [](const Double3& v) { return v != Double3{}; });
@@ -130,7 +129,7 @@ AtomSource Start::source(const Cell& cell) const {
 
 void change_cell(AtomState& atom, const Cell& from, const Cell& to) {
   if (from != to) atom.position = to_counts(to, to_nm(from, atom.position));
-  atom.drift = {};
+  atom.drift = atom.list_drift = {};
 }
 
 }  // namespace tessera

@@ -1,11 +1,7 @@
 // The names under which a checkpoint holds the simulation's state. Released names and their types never change.
 #pragma once
 
-#include "domain/backend.hpp"
-
 namespace tessera::section {
-
-static_assert(sizeof(AtomState) == 48, "checkpoints store atoms as they lie in memory");
 
 inline constexpr const char* step = "step";
 inline constexpr const char* cell = "cell";
@@ -16,6 +12,8 @@ inline constexpr const char* mesh = "layout.mesh";
 inline constexpr const char* distributed_mesh = "layout.distributed_mesh";
 inline constexpr const char* list_radius = "layout.list_radius";
 inline constexpr const char* rebuild_interval = "layout.rebuild_interval";
+inline constexpr const char* outer_radius = "layout.outer_radius";
+inline constexpr const char* migration_interval = "layout.migration_interval";
 inline constexpr const char* group_reach = "layout.group_reach";
 
 }  // namespace tessera::section

@@ -85,6 +85,55 @@ TEST_P(Transports, GiveALoneRanksTrajectoryWithADistributedMesh) {
   EXPECT_TRUE(same_forces(trial, lone));
 }
 
+TEST_P(Transports, PruneListsAsALoneRankDoesAfterLoading) {
+  Sample sample = solution(box(3.4, 2.3, 1.7), reaction_field, false);
+  sample.rebuild_interval = 2;
+  sample.outer_buffer = 0.25;
+  sample.add_velocity({20, -15, 10});
+  Trial trial(sample, GetParam());
+  trial.warm(300);
+  follow(trial, sample, 7);
+}
+
+TEST_P(Rebuilds, PrunedListsHoldThePairsOfAFreshSearch) {
+  for (const Cell& cell : {box(3.4, 2.3, 2.3), box(1.8, 1.8, 1.8), Cell{2.4, 0.4, 2.3, -0.3, 0.2, 2.3}}) {
+    Sample sample = solution(cell, reaction_field, false);
+    sample.list_buffer = 0.06;
+    Trial searched(sample, lone_variant(), alone());
+    sample.outer_buffer = 0.25;
+    Trial pruned(sample, GetParam());
+    pruned.warm(300);
+    pruned.run(4 * sample.rebuild_interval + 2);
+    State atoms = pruned.state();
+    for (AtomState& atom : atoms) atom.drift = atom.list_drift = {};
+    searched.load(atoms);
+    const std::vector<Double3> expected = searched.forces(), found = pruned.forces();
+    for (std::size_t atom = 0; atom < found.size(); ++atom) {
+      ASSERT_LT(norm(found[atom] - expected[atom]), 0.02 + 2e-5 * norm(expected[atom])) << "atom " << atom;
+    }
+  }
+}
+
+TEST_P(Rebuilds, PrunedListsGrowAsAGasContracts) {
+  Sample sample(box(4, 4, 4));
+  const PatchGrid lattice{{11, 11, 11}};
+  sample.list_buffer = 0.05;
+  sample.outer_buffer = 0.6;
+  for (int k = 0; k < lattice.count(); ++k) {
+    const Double3 offset = 0.3 * vec_cast<double>(lattice.coordinates(k) - Int3{5, 5, 5}) + sample.dice.in_cube(0.05);
+    sample.add_atom(Double3{2, 2, 2} + offset, 40, k % 2 == 0 ? 0.05 : -0.05, Sample::no_lj);
+    sample.velocities.back() = -14.0 * offset;
+  }
+  Trial trial(sample, GetParam()), reloaded(sample, lone_variant(), alone());
+  trial.run(32);
+  while (reloaded.step < trial.step) {
+    reloaded.run(4);
+    reloaded.load(reloaded.state());
+  }
+  EXPECT_TRUE(same_state(trial.state(), reloaded.state()));
+  EXPECT_TRUE(same_forces(trial, reloaded));
+}
+
 TEST_P(Rebuilds, KeepEverythingInThousandsOfMostlyEmptyPatches) {
   Sample sample(box(15, 14, 16));
   const PatchGrid places{{4, 4, 3}};

@@ -43,6 +43,7 @@ struct Sample {
   Integration integration{.dt = 0.001, .friction = 0, .temperature = {}, .seed = 11};
   double list_buffer = 0.12;  // nm
   int rebuild_interval = 5;
+  double outer_buffer = 0;  // nm; with it, atoms migrate at every fifth rebuild
   bool distributed_mesh = false;
   int copies = 1;  // side by side along x, in a cell that holds them all
   core_test::Dice dice;

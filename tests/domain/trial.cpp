@@ -12,10 +12,13 @@ namespace {
 
 Layout choose_layout(const Sample& sample, const Model& model) {
   const double radius = sample.interactions.cutoff + sample.list_buffer;
-  const double height = radius + 2 * group_reach(model, sample.positions);
+  const double outer = sample.outer_buffer > 0 ? sample.interactions.cutoff + sample.outer_buffer : 0;
+  const double height = std::max(radius + 2 * group_reach(model, sample.positions), outer);
   Layout layout{.patches = choose_patch_grid(sample.cell, height, max_atoms).size,
                 .list_radius = radius,
-                .rebuild_interval = sample.rebuild_interval};
+                .rebuild_interval = sample.rebuild_interval,
+                .outer_radius = outer,
+                .migration_interval = sample.rebuild_interval * (outer > 0 ? 5 : 1)};
   if (sample.interactions.electrostatics == Electrostatics::ewald) {
     layout.mesh = choose_mesh(sample.cell, choose_splitting(sample.interactions).spacing);
     layout.distributed_mesh = sample.distributed_mesh;
@@ -70,7 +73,11 @@ void Trial::run(int steps) {
     backend_->advance(count);
     steps -= count;
     step += count;
-    if (step % layout.rebuild_interval == 0) backend_->rebuild();
+    if (step % layout.migration_interval == 0) {
+      backend_->rebuild();
+    } else if (step % layout.rebuild_interval == 0) {
+      backend_->prune();
+    }
   }
 }
 

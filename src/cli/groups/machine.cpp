@@ -26,7 +26,9 @@ OptionGroup machine_options() {
               {"list-radius", value::number(least_cutoff, 2 * greatest_cutoff, value::length), "", must_match,
                "of the pair lists; by default it follows from a bound on the energy drift"},
               {"rebuild-interval", value::integer(1, schedule_period), "", must_match,
-               "steps between pair searches; it must divide 100"},
+               "steps between new pair lists; it must divide 100"},
+              {"migration-interval", value::integer(1, schedule_period), "", must_match,
+               "steps between migrations and pair searches; a multiple of rebuild-interval that divides 100"},
           }};
 }
 
@@ -47,6 +49,7 @@ void choose_layout(Options& options, Physics& physics) {
   }
   if (physics.interactions.electrostatics == Electrostatics::direct) {
     options.ignore("list-radius", "direct sums have no cutoff");
+    options.ignore("migration-interval", "direct sums have no lists");
   }
   layout.list_radius = options.optional_number("list-radius");
   if (layout.list_radius && *layout.list_radius < physics.interactions.cutoff) {
@@ -56,6 +59,8 @@ void choose_layout(Options& options, Physics& physics) {
     layout.rebuild_interval = static_cast<int>(options.integer("rebuild-interval"));
     if (schedule_period % *layout.rebuild_interval != 0) options.fail("rebuild-interval", "it must divide 100");
   }
+  if (options.has("migration-interval"))
+    layout.migration_interval = static_cast<int>(options.integer("migration-interval"));
 }
 
 }  // namespace tessera

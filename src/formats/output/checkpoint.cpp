@@ -16,7 +16,7 @@ static_assert(std::endian::native == std::endian::little);
 
 using Signature = std::array<char, 8>;
 constexpr Signature signature = {'\x89', 'T', 'E', 'S', 'S', 'C', 'H', 'K'};
-constexpr std::uint32_t version = 1;
+constexpr std::uint32_t newest_version = 2;
 
 /// The CRC-32 of any bytes that end in the little-endian CRC-32 of those before.
 constexpr std::uint32_t checksum_residue = 0x2144df1c;
@@ -29,7 +29,7 @@ std::uint32_t extend_checksum(std::uint32_t checksum, std::span<const std::byte>
 void write_file(const std::filesystem::path& path, const Sections& sections, std::span<const std::byte> atoms) {
   std::string head(signature.begin(), signature.end());
   const auto put = [&](auto number) { head.append(reinterpret_cast<const char*>(&number), sizeof number); };
-  put(version);
+  put(newest_version);
   put(std::uint64_t{sections.content.size()});
   for (const auto& [name, content] : sections.content) {
     for (const std::string* text : {&name, &content}) {
@@ -87,9 +87,10 @@ CheckpointReader::CheckpointReader(const std::filesystem::path& path)
   } head{};
   read(std::as_writable_bytes(std::span(&head, 1)));
   if (head.signature != signature) fail("it does not start as a checkpoint");
-  if (head.version != version) {
-    throw InputError(fmt::format("{}: the checkpoint has format version {}, and this program reads version {}",
-                                 path.string(), head.version, version));
+  version_ = head.version;
+  if (version_ < 1 || version_ > newest_version) {
+    throw InputError(fmt::format("{}: the checkpoint has format version {}, and this program reads 1 to {}",
+                                 path.string(), version_, newest_version));
   }
   for (std::int64_t left = read_count(); left > 0; --left) {
     const std::string name = read_text();

@@ -69,6 +69,7 @@ class CheckpointReader {
   explicit CheckpointReader(const std::filesystem::path& path);
 
   const std::filesystem::path& path() const { return path_; }
+  std::uint32_t version() const { return version_; }
   const Sections& sections() const { return sections_; }
   std::int64_t atom_bytes() const { return atom_bytes_; }
   /// Reads part of the atoms' bytes. A failure here is one of the machine, not an InputError.
@@ -84,6 +85,7 @@ class CheckpointReader {
   std::filesystem::path path_;
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
   Sections sections_;
+  std::uint32_t version_ = 0;
   std::int64_t length_ = 0, atoms_at_ = 0, atom_bytes_ = 0;
 };
 

@@ -1,0 +1,146 @@
+// Cuts a chunk's outer lists down to the atoms that are near now, and gives new slots to those that are left.
+#pragma once
+
+#include "gpu/near_cluster.cuh"
+#include "gpu/pair_lists.cuh"
+#include "gpu/warp.cuh"
+
+namespace tessera::gpu {
+
+class ListPruner {
+ public:
+  TESSERA_INLINE static std::size_t shared_bytes(int outer_slots) {
+    return outer_slots * (sizeof(float4) + sizeof(std::uint16_t)) + outer_slots / warp_size * sizeof(unsigned);
+  }
+
+  __device__ ListPruner(const ListView& outer, const ListView& lists, float4* dynamic)
+      : outer_(outer),
+        lists_(lists),
+        chunk_(outer.chunk[blockIdx.x]),
+        staged_(outer.staged + std::size_t{blockIdx.x} * outer.slot_capacity),
+        position_(dynamic),
+        slot_of_(reinterpret_cast<std::uint16_t*>(dynamic + outer.slot_capacity)),
+        used_(reinterpret_cast<unsigned*>(slot_of_ + outer.slot_capacity)) {}
+
+  /// For the whole block.
+  __device__ void run(const Scene& scene, float radius) const {
+    const int warps = blockDim.x / warp_size;
+    stage(scene);
+    __syncthreads();
+    for (int c = warp_index(); c < chunk_.clusters; c += warps) prune(c, radius);
+    __syncthreads();
+    const int slots = assign_slots();
+    const bool fits = slots <= lists_.slot_capacity;
+    if (threadIdx.x == 0) {
+      lists_.chunk[blockIdx.x] = {chunk_.centre, chunk_.first_cluster, fits ? chunk_.clusters : 0, fits ? slots : 0};
+      if (!fits) atomicMax(&lists_.status->pruned_slots, slots);
+      if (!fits) lists_.report_overflow();
+    }
+    __syncthreads();
+    for (int c = warp_index(); c < chunk_.clusters; c += warps) renumber(c);
+  }
+
+ private:
+  __device__ int padding() const { return chunk_.slots - warp_size; }
+
+  /// The lowest bit of w says whether the atom has Lennard-Jones terms.
+  __device__ void stage(const Scene& scene) const {
+    for_each_staged(scene, chunk_, staged_, [&](int slot, const StagedAtom& entry, const Float3& x, float /*charge*/) {
+      const float4 point = search_point(x, entry.atom >= 0);
+      position_[slot] = {x.x, x.y, x.z, __uint_as_float((__float_as_uint(point.w) & ~1U) | (entry.lj_type != 0))};
+      slot_of_[slot] = slot < chunk_.clusters * cluster_size || slot >= padding();
+    });
+  }
+
+  /// Keeps the order of the entries, and their outer slots for now.
+  __device__ void prune(int cluster, float radius) const {
+    const ClusterList outer = outer_.cluster[chunk_.first_cluster + cluster];
+    const std::uint16_t* source = outer_.rows + std::size_t{outer.first_row} * warp_size + lane_index();
+    const std::uint16_t* masks = source + outer.rows * warp_size;
+    std::uint16_t* entries = lists_.rows + std::size_t{outer.first_row} * warp_size;
+    int upcoming = __ldcs(source), after_that = __ldcs(source + warp_size);
+    const NearCluster near(position_ + cluster * cluster_size, radius);
+    int kept = 0, with_lj = 0;
+    for (int row = 0; row < outer.rows; ++row, source += warp_size) {
+      const int slot = upcoming;
+      upcoming = after_that;
+      after_that = __ldcs(source + 2 * warp_size);
+      const bool masked = row < outer.masked_rows && masks[row * warp_size] != 0;
+      const float4 x = position_[slot];
+      const bool keep = near(x) || masked;
+      if (row == outer.lj_rows - 1) {
+        with_lj = kept + __popc(__ballot_sync(all_lanes, masked || (keep && (__float_as_uint(x.w) & 1) != 0)));
+      }
+      const unsigned keepers = __ballot_sync(all_lanes, keep);
+      if (keep) {
+        entries[kept + lanes_before(keepers)] = slot;
+        slot_of_[slot] = 1;
+      }
+      kept += __popc(keepers);
+    }
+    const ClusterList list{outer.first_row, outer.masked_rows, rows_for(with_lj), rows_for(kept), outer.lj_atoms};
+    if (const int pad = (list.rows - 1) * warp_size + lane_index(); pad >= kept)
+      entries[pad] = padding() + lane_index();
+    for (int row = 0; row < list.masked_rows; ++row) {
+      entries[(list.rows + row) * warp_size + lane_index()] = masks[row * warp_size];
+    }
+    if (lane_index() == 0) lists_.cluster[chunk_.first_cluster + cluster] = list;
+  }
+
+  /// Returns their number.
+  __device__ int assign_slots() const {
+    const int words = divide_up(chunk_.slots, warp_size), warps = blockDim.x / warp_size;
+    for (int word = warp_index(); word < words; word += warps) {
+      const int slot = word * warp_size + lane_index();
+      const unsigned bits = __ballot_sync(all_lanes, slot < chunk_.slots && slot_of_[slot] != 0);
+      if (lane_index() == 0) used_[word] = bits;
+    }
+    __syncthreads();
+    const auto used_in = [&](int first, int last) {
+      int count = 0;
+      for (int word = first + lane_index(); word < last; word += warp_size) count += __popc(used_[word]);
+      return warp_sum(count);
+    };
+    StagedAtom* staged = lists_.staged + std::size_t{blockIdx.x} * lists_.slot_capacity;
+    const int first = words * warp_index() / warps, last = words * (warp_index() + 1) / warps;
+    int before = used_in(0, first);
+#pragma unroll 4
+    for (int word = first; word < last; ++word) {
+      const unsigned bits = used_[word];
+      const int outer = word * warp_size + lane_index(), slot = before + lanes_before(bits);
+      const StagedAtom entry = staged_[outer];
+      if ((bits >> lane_index() & 1) != 0 && slot < lists_.slot_capacity) staged[slot] = entry;
+      slot_of_[outer] = slot;
+      before += __popc(bits);
+    }
+    return before + used_in(last, words);
+  }
+
+  /// Four entries to a lane.
+  __device__ void renumber(int cluster) const {
+    const ClusterList list = lists_.cluster[chunk_.first_cluster + cluster];
+    auto* entries = reinterpret_cast<ushort4*>(lists_.rows + std::size_t{list.first_row} * warp_size);
+    for (int k = lane_index(); k < list.rows * (warp_size / 4); k += warp_size) {
+      const ushort4 outer = entries[k];
+      entries[k] = {slot_of_[outer.x], slot_of_[outer.y], slot_of_[outer.z], slot_of_[outer.w]};
+    }
+  }
+
+  const ListView &outer_, &lists_;
+  Chunk chunk_;
+  const StagedAtom* staged_;
+  // In shared memory, by outer slot.
+  float4* position_;
+  std::uint16_t* slot_of_;  // first whether the slot is used, and then its new number
+  unsigned* used_;          // a bit each
+};
+
+/// One block per chunk. The radius is in cutoffs.
+__global__ void __launch_bounds__(max_list_threads)
+    prune_lists(const __grid_constant__ Scene scene, const __grid_constant__ ListView outer,
+                const __grid_constant__ ListView lists, float radius) {
+  extern __shared__ float4 dynamic[];
+  ListPruner(outer, lists, dynamic).run(scene, radius);
+}
+
+}  // namespace tessera::gpu
