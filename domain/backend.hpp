@@ -81,8 +81,9 @@ class Backend {
   virtual ~Backend() = default;
 
   /// Replaces the state, and builds the lists that its anchors gave. The bits of what follows depend on nothing else.
-  /// Neither constrains positions nor places sites.
-  virtual void load(std::int64_t step, const Layout& layout, const Cell& cell, const AtomSource& source) = 0;
+  /// Neither constrains positions nor places sites. `migration_cell` was the cell at the last `rebuild`.
+  virtual void load(std::int64_t step, const Layout& layout, const Cell& cell, const Cell& migration_cell,
+                    const AtomSource& source) = 0;
   /// Migrates atoms and tuples and builds new lists. Discards the forces.
   virtual void rebuild() = 0;
   /// Makes new lists from the outer lists of the last `rebuild`, which the layout must have. Discards the forces.

@@ -37,7 +37,8 @@ class Domain final : public Backend {
     totals_.reserve(dynamics::MeasureKinetics::sums);
   }
 
-  void load(std::int64_t step, const Layout& layout, const Cell& cell, const AtomSource& source) override {
+  void load(std::int64_t step, const Layout& layout, const Cell& cell, const Cell& migration_cell,
+            const AtomSource& source) override {
     discard_forces();
     exec_.wait();
     exec_.forget();
@@ -45,7 +46,7 @@ class Domain final : public Backend {
     cell_ = cell;
     next_partition_.reset();
     set_clock();
-    store_.set_cell(cell);
+    store_.set_cell(migration_cell);
     field_.configure(layout);
     field_.set_cell(cell);
     const PatchGrid grid{layout.patches};
@@ -59,6 +60,7 @@ class Domain final : public Backend {
     field_.complete_lists();
     field_.narrow_halo();
     if (layout.outer_radius == 0) return;
+    store_.set_cell(cell);
     store_.restore_anchors(anchors);
     field_.prune_lists();
     field_.mark_lists_built();

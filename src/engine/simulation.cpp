@@ -49,7 +49,8 @@ Simulation::Simulation(const Machine& machine, const Problem& problem, Couplings
       geometry_(problem.initial) {}
 
 void Simulation::load(const Start& start) {
-  backend_->load(step_, geometry_.layout, geometry_.cell, start.source(geometry_.cell));
+  migration_cell_ = geometry_.cell;
+  backend_->load(step_, geometry_.layout, geometry_.cell, migration_cell_, start.source(geometry_.cell));
   if (problem_.model.group_sites.empty()) return;
   backend_->place_sites();
   rebuild();
@@ -70,6 +71,7 @@ void Simulation::save(Sections& sections) const {
   sections.put(section::replicas, problem_.replicas);
   sections.put(section::boundaries, problem_.physics.boundaries);
   geometry_.save(sections);
+  sections.put(section::migration_cell, migration_cell_);
   for (const auto& coupling : couplings_) coupling->save(sections);
 }
 
@@ -77,7 +79,9 @@ void Simulation::restore(const Sections& sections, const AtomSource& atoms) {
   step_ = sections.get<std::int64_t>(section::step);
   geometry_ = Geometry::restore(sections);
   for (const auto& coupling : couplings_) coupling->restore(sections);
-  backend_->load(step_, geometry_.layout, geometry_.cell, atoms);
+  migration_cell_ =
+      sections.has(section::migration_cell) ? sections.get<Cell>(section::migration_cell) : geometry_.cell;
+  backend_->load(step_, geometry_.layout, geometry_.cell, migration_cell_, atoms);
 }
 
 void Simulation::advance_to(std::int64_t step) {
@@ -170,6 +174,7 @@ void Simulation::renew_lists(bool migrate) {
   if (const Cell cell = cell_that_encloses_atoms(); cell != geometry_.cell) {
     regrid(cell);
   } else if (migrate) {
+    migration_cell_ = geometry_.cell;
     backend_->rebuild();
   } else {
     backend_->prune();
@@ -205,7 +210,8 @@ void Simulation::reload(const Geometry& next) {
   std::vector<AtomState> all = backend_->gather_atoms();
   for (AtomState& atom : all) change_cell(atom, geometry_.cell, cell);
   geometry_ = next;
-  backend_->load(step_, geometry_.layout, cell, [&](int copy, std::span<AtomState> atoms) {
+  migration_cell_ = cell;
+  backend_->load(step_, geometry_.layout, cell, cell, [&](int copy, std::span<AtomState> atoms) {
     if (world().is_root()) std::ranges::copy(std::span(all).subspan(copy * atoms.size(), atoms.size()), atoms.begin());
     world().broadcast(atoms);
   });

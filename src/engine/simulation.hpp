@@ -88,6 +88,7 @@ class Simulation {
   bool shifts_lj_;  // the back end shifts unmodified Lennard-Jones terms, which changes no force
   std::unique_ptr<Backend> backend_;
   Geometry geometry_;
+  Cell migration_cell_{};  // when atoms last migrated
   std::int64_t step_ = 0, next_rebalance_ = 0;
   bool cell_was_set_ = false;  // since the last rebuild
 };

@@ -5,6 +5,7 @@ namespace tessera::section {
 
 inline constexpr const char* step = "step";
 inline constexpr const char* cell = "cell";
+inline constexpr const char* migration_cell = "migration_cell";
 inline constexpr const char* replicas = "replicas";
 inline constexpr const char* boundaries = "boundaries";
 inline constexpr const char* patches = "layout.patches";

@@ -46,7 +46,7 @@ Trial::Trial(const Sample& sample, const Variant& variant, const World& ranks)
 }
 
 void Trial::load(const State& atoms) {
-  backend_->load(step, layout, cell, [&](int copy, std::span<AtomState> out) {
+  backend_->load(step, layout, cell, cell, [&](int copy, std::span<AtomState> out) {
     std::ranges::copy(std::span(atoms).subspan(copy * out.size(), out.size()), out.begin());
   });
 }
