@@ -1,0 +1,63 @@
+"""The benchmark systems and their physics, which every engine gets alike."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+TEMPERATURE = 300  # K
+SUFFIXES = {"amber": ("prmtop", "rst7"), "charmm": ("top", "pdb")}  # of the files that tessera reads
+
+
+class BenchmarkError(Exception):
+    """A missing file or a failed program."""
+
+
+@dataclass(frozen=True)
+class System:
+    """Ewald sums at every step, constrained bonds to hydrogen, and rigid water. Lengths are in nm, times in ps."""
+
+    title: str
+    stem: str  # of its gzipped files
+    family: str = "amber"
+    copies: tuple[int, ...] = (1, 1, 1)
+    dt: float = 0.002
+    hydrogen_mass: float | None = None
+    npt: bool = False
+    relaxed: bool = True  # its coordinates are from a simulation with this force field
+
+    @property
+    def cutoff(self) -> float:
+        return 1.2 if self.family == "charmm" else 0.9
+
+    @property
+    def switch(self) -> float | None:
+        """Where the force switch starts. A system without one has a dispersion correction."""
+        return 1.0 if self.family == "charmm" else None
+
+    @property
+    def copy_count(self) -> int:
+        return math.prod(self.copies)
+
+    def ns_per_day(self, us_per_step: float) -> float:
+        return self.dt * 86.4e6 / us_per_step
+
+    def file(self, suffix: str, folders: list[Path]) -> Path:
+        name = f"{self.stem}.{suffix}.gz"
+        for folder in reversed(folders):
+            if (folder / name).is_file():
+                return (folder / name).resolve()
+        raise BenchmarkError(f"there is no {name} in {', '.join(map(str, folders))}")
+
+
+DHFR = System("DHFR", "dhfr")
+SYSTEMS = {
+    "dhfr": DHFR,
+    "apoa1": System("ApoA1", "apoa1"),
+    "apoa1x12": System("ApoA1 × 12", "apoa1", copies=(2, 2, 3)),
+    "membrane": System("POPC, CHARMM36, 1.2 nm", "membrane", "charmm", copies=(2, 1, 1), relaxed=False),
+    "octahedron": System("DHFR, ff19SB and OPC, octahedron", "octahedron", relaxed=False),
+    "npt": System("ApoA1, NPT at 4 fs", "apoa1", dt=0.004, hydrogen_mass=3.024, npt=True),
+}
+
+# Copies of DHFR, for the cost per atom.
+SIZES = [(1, 1, 1), (2, 1, 1), (2, 2, 1), (2, 2, 3), (4, 4, 3), (6, 5, 5), (8, 8, 7)]

@@ -1,0 +1,1 @@
+tessera_python_test(benchmark benchmark_test.py)
