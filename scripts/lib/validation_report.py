@@ -67,6 +67,15 @@ def thermostats(folder: Path) -> Iterator[Finding]:
         )
 
 
+def gaussian_slope(low: NDArray[np.float64], high: NDArray[np.float64]) -> tuple[float, float]:
+    """The slope of the logarithm of the ratio of two Gaussians of one width, and its error."""
+    means, mean_errors = zip(*map(mean_and_error, (low, high)), strict=True)
+    variances, variance_errors = zip(*(mean_and_error((v - v.mean()) ** 2) for v in (low, high)), strict=True)
+    gap = means[0] - means[1]
+    slope = 2 * gap / sum(variances)
+    return slope, slope * math.hypot(math.hypot(*mean_errors) / gap, math.hypot(*variance_errors) / sum(variances))
+
+
 def barostats(folder: Path) -> Iterator[Finding]:
     for name in BAROSTATS:
         low, high = (column(folder, f"{name}-{pressure}bar", "volume") for pressure in PRESSURES)
@@ -76,10 +85,11 @@ def barostats(folder: Path) -> Iterator[Finding]:
         ]
         (deviation,) = pv.ensemble.check(*runs, verbosity=0)
         expected = (PRESSURES[1] - PRESSURES[0]) * BAR / (UNITS.kb * TEMPERATURE)
-        slope = (low.mean() - high.mean()) / ((low.var() + high.var()) / 2)  # of the log ratio of two Gaussians
+        slope, error = gaussian_slope(low, high)
         yield Finding(
             f"Volume ratio at {PRESSURES[0]} and {PRESSURES[1]} bar, `{name}`",
-            f"Slope {slope / expected:.2f} of the exact one; {deviation:.1f} standard errors from it",
+            f"Slope {slope / expected:.2f} ± {error / expected:.2f} of the exact one from the moments; "
+            f"the fit is {deviation:.1f} standard errors from it",
             deviation < MOST_ERRORS,
         )
 

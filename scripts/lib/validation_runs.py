@@ -13,8 +13,10 @@ CUTOFF = 0.9  # nm
 TIME_STEPS = (4.0, 2.0, 1.0, 0.5)  # fs
 PRESSURES = (1, 301)  # bar; the mean volumes then differ by about twice their spread
 THERMOSTATS: dict[str, dict[str, object]] = {"langevin": {"friction": 5}, "v-rescale": {"thermostat_time": 0.2}}
-# Five times as quick and as frequent as by default, which leaves c-rescale's step error the same.
-BAROSTATS: dict[str, dict[str, object]] = {"c-rescale": {"barostat_time": 1}, "monte-carlo": {}}
+# Ten times as quick as by default, and with twice the default's step: a 25th of the time constant.
+BAROSTATS: dict[str, dict[str, object]] = {"c-rescale": {"barostat_time": 0.5}, "monte-carlo": {}}
+# The rescaling methods forget more slowly, and need more steps for the same error.
+STEPS = {"langevin": 200_000, "v-rescale": 800_000, "c-rescale": 850_000, "monte-carlo": 500_000}
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ class Runs:
 
     def thermostats(self) -> None:
         for name, options in THERMOSTATS.items():
-            self.tessera(name, "settle.chk", thermostat=name, steps=self.steps(200_000), **options)
+            self.tessera(name, "settle.chk", thermostat=name, steps=self.steps(STEPS[name]), **options)
 
     def barostats(self) -> None:
         for name, options in BAROSTATS.items():
@@ -72,7 +74,7 @@ class Runs:
                     barostat_every=10,
                     pressure=pressure,
                     seed=pressure,
-                    steps=self.steps(500_000),
+                    steps=self.steps(STEPS[name]),
                     **options,
                 )
 

@@ -77,17 +77,19 @@ class CellRescaling final : public PeriodicBath {
  private:
   void act(Simulation& simulation, const Bath& bath, StepNoise& noise) override {
     Backend& backend = simulation.backend();
-    const Evaluation evaluation = backend.evaluate(Wanted::virial);
-    const Symmetric<double> pressure = simulation.pressure(evaluation, backend.kinetics());
-    if (!std::isfinite(pressure.trace())) {
-      simulation.check();
-      throw SimulationError(fmt::format("step {}: the pressure is not finite", simulation.step()));
-    }
     const Cell cell = simulation.geometry().cell;
+    const auto pressure_at = [&](const Double3& trial) {
+      simulation.set_cell(strained(cell, trial));
+      const Evaluation evaluation = backend.evaluate(Wanted::virial);
+      const Symmetric<double> pressure = simulation.pressure(evaluation, backend.kinetics());
+      if (!std::isfinite(pressure.trace())) {
+        simulation.check();
+        throw SimulationError(fmt::format("step {}: the pressure is not finite", simulation.step()));
+      }
+      return units::bar * Double3{pressure(0, 0), pressure(1, 1), pressure(2, 2)};
+    };
     const double mobility = ensemble().compressibility / units::bar * period() / ensemble().barostat_time;
-    const Double3 strain = rescaling_strain(ensemble().coupling, bath,
-                                            units::bar * Double3{pressure(0, 0), pressure(1, 1), pressure(2, 2)},
-                                            cell.volume(), mobility, noise);
+    const Double3 strain = rescaling_strain(ensemble().coupling, bath, pressure_at, cell.volume(), mobility, noise);
     simulation.set_cell(strained(cell, strain));
     // Momentum space shrinks by as much as the centres' space grows. Without constraints the share is one.
     const double share =

@@ -36,13 +36,19 @@ Cell strained(const Cell& cell, const Double3& strain) {
   return {x * cell.ax, x * cell.bx, y * cell.by, x * cell.cx, y * cell.cy, z * cell.cz};
 }
 
-Double3 rescaling_strain(PressureCoupling coupling, const Bath& bath, const Double3& pressure, double volume,
+// With the atoms' fractions held, the strain lies in a well whose stiffness is the instantaneous modulus, five times
+// the relaxed one in water. Let h be that modulus times the mobility. Taking the pressure after a share s of the noise
+// makes the strain's variance (1 - s h)^2 / (1 - h / 2) times the exact one, so a quarter leaves only h^2 / 16.
+Double3 rescaling_strain(PressureCoupling coupling, const Bath& bath, const StrainedPressure& pressure, double volume,
                          double mobility, StepNoise& noise) {
   Double3 strain{};
   for (const Double3& set : axis_sets(coupling)) {
-    const double axes = sum(set), drift = mobility / 3 * (dot(set, pressure) / axes - bath.pressure);
-    const double spread = std::sqrt(2 * bath.thermal_energy * mobility / (3 * axes * volume));
-    strain += (std::clamp(drift, -greatest_strain, greatest_strain) + spread * normal(noise)) * set;
+    strain += std::sqrt(2 * bath.thermal_energy * mobility / (3 * sum(set) * volume)) * normal(noise) * set;
+  }
+  const Double3 diagonal = pressure(0.25 * strain);
+  for (const Double3& set : axis_sets(coupling)) {
+    const double drift = mobility / 3 * (dot(set, diagonal) / sum(set) - bath.pressure);
+    strain += std::clamp(drift, -greatest_strain, greatest_strain) * set;
   }
   return strain;
 }

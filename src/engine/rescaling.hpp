@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <limits>
 
 #include "core/cell.hpp"
@@ -47,9 +48,12 @@ inline constexpr double greatest_strain = 0.005;
 /// Each vector's x, y and z components are scaled, so a reduced cell stays reduced.
 Cell strained(const Cell& cell, const Double3& strain);
 
-/// One step of stochastic cell rescaling (Bernetti and Bussi, J. Chem. Phys. 153, 114107, 2020). `pressure` is the
-/// tensor's diagonal, and `mobility` the compressibility times the time constants that have elapsed.
-Double3 rescaling_strain(PressureCoupling coupling, const Bath& bath, const Double3& pressure, double volume,
+/// The diagonal of the pressure tensor once the system has been scaled by a strain.
+using StrainedPressure = std::function<Double3(const Double3& strain)>;
+
+/// One step of stochastic cell rescaling (Bernetti and Bussi, J. Chem. Phys. 153, 114107, 2020) from `volume`. It calls
+/// `pressure` once. `mobility` is the compressibility times the time constants that have elapsed.
+Double3 rescaling_strain(PressureCoupling coupling, const Bath& bath, const StrainedPressure& pressure, double volume,
                          double mobility, StepNoise& noise);
 
 /// Metropolis moves in the logarithms of the cell's edges. Checkpoints hold it as it lies in memory.

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <random>
 
 #include "src/engine/geometry.hpp"
 
@@ -81,9 +82,10 @@ TEST(CellRescaling, SamplesAnIdealGas) {
     Double3 total{};
     for (int step = 0; step < 500'000; ++step) {
       StepNoise noise(2, Purpose::barostat, step);
-      const double pressure = bodies * bath.thermal_energy / volume;
-      const Double3 strain =
-          rescaling_strain(coupling, bath, {pressure, pressure, pressure}, volume, elapsed / bath.pressure, noise);
+      const auto pressure = [&](const Double3& trial) {
+        return bodies * bath.thermal_energy / (volume * growth(trial)) * Double3{1, 1, 1};
+      };
+      const Double3 strain = rescaling_strain(coupling, bath, pressure, volume, elapsed / bath.pressure, noise);
       total += strain;
       samples.add(volume *= growth(strain));
     }
@@ -92,10 +94,32 @@ TEST(CellRescaling, SamplesAnIdealGas) {
   }
 }
 
+// A spring in series with a softer one, whose joint finds a new place between steps, as a liquid's atoms do. Taking the
+// pressure before the noise would make the variance 15% too large.
+TEST(CellRescaling, LongStepsKeepTheVarianceOfALiquidThatRelaxesBetweenThem) {
+  constexpr double volume = 30, instant = 6000, relaxed = 1200, mobility = 0.3 / instant;
+  constexpr int steps = 400'000;
+  for (const PressureCoupling coupling : geometries) {
+    Double3 strain{};
+    double squares = 0;
+    for (int step = 0; step < steps; ++step) {
+      StepNoise noise(5, Purpose::barostat, step), atoms(5, Purpose::thermostat, step);
+      std::normal_distribution<double> stress(0, std::sqrt(3 * bath.thermal_energy * (instant - relaxed) / volume));
+      const Double3 before = bath.pressure * Double3{1, 1, 1} - 3 * relaxed * strain +
+                             Double3{stress(atoms), stress(atoms), stress(atoms)};
+      const auto pressure = [&](const Double3& trial) { return before - 3 * instant * trial; };
+      strain += rescaling_strain(coupling, bath, pressure, volume, mobility, noise);
+      squares += std::pow(strain.x + strain.y + strain.z, 2);
+    }
+    EXPECT_NEAR(squares / steps * relaxed * volume / bath.thermal_energy, 1, 0.04);  // four standard errors
+  }
+}
+
 TEST(CellRescaling, EachSetOfAxesFollowsItsOwnPressureWithinBounds) {
   const auto strain = [](PressureCoupling coupling, const Double3& pressure) {
     StepNoise noise(1, Purpose::barostat, 0);
-    return rescaling_strain(coupling, {.thermal_energy = 0, .pressure = 1}, pressure, 1, 3e-4, noise);
+    const auto constant = [&](const Double3& /*trial*/) { return pressure; };
+    return rescaling_strain(coupling, {.thermal_energy = 0, .pressure = 1}, constant, 1, 3e-4, noise);
   };
   const auto expect = [&](PressureCoupling coupling, const Double3& wanted) {
     EXPECT_LT(norm(strain(coupling, {2, 4, -6}) - 1e-4 * wanted), 1e-15);
