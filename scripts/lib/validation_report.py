@@ -37,6 +37,10 @@ def mean_and_error(values: NDArray[np.float64]) -> tuple[float, float]:
     return float(values.mean()), float(values.std() * math.sqrt(inefficiency / len(values)))
 
 
+def variance_and_error(values: NDArray[np.float64]) -> tuple[float, float]:
+    return mean_and_error((values - values.mean()) ** 2)
+
+
 def simulation(ensemble: Any, removed_freedom: int = 0, dt: float = 0.002, **observables: NDArray[np.float64]) -> Any:
     system = pv.data.SystemData(3 * MOLECULES, 3 * MOLECULES, removed_freedom, 0)
     return pv.data.SimulationData(UNITS, dt, system, ensemble, pv.data.ObservableData(**observables))
@@ -57,12 +61,16 @@ def integrator(folder: Path) -> Iterator[Finding]:
 def thermostats(folder: Path) -> Iterator[Finding]:
     ensemble = pv.data.EnsembleData("NVT", natoms=3 * MOLECULES, volume=EDGE**3, temperature=TEMPERATURE)
     for name in THERMOSTATS:
-        run = simulation(ensemble, 0 if name == "langevin" else 3, kinetic_energy=column(folder, name, "kinetic"))
+        removed, kinetic = 0 if name == "langevin" else 3, column(folder, name, "kinetic")
+        run = simulation(ensemble, removed, kinetic_energy=kinetic)
+        canonical = (6 * MOLECULES - removed) / 2 * (UNITS.kb * TEMPERATURE) ** 2
+        variance, variance_error = variance_and_error(kinetic)
         mean, width = pv.kinetic_energy.distribution(run, verbosity=0, bootstrap_seed=1)
         temperature, error = mean_and_error(column(folder, name, "temperature"))
         yield Finding(
             f"Kinetic energy's distribution, `{name}`",
-            f"{temperature:.2f} ± {error:.2f} K; mean {mean:.1f} and width {width:.1f} standard errors from canonical",
+            f"{temperature:.2f} ± {error:.2f} K, and {variance / canonical:.3f} ± {variance_error / canonical:.3f} of "
+            f"the exact variance; mean {mean:.1f} and width {width:.1f} standard errors from canonical",
             max(mean, width) < MOST_ERRORS,
         )
 
@@ -70,7 +78,7 @@ def thermostats(folder: Path) -> Iterator[Finding]:
 def gaussian_slope(low: NDArray[np.float64], high: NDArray[np.float64]) -> tuple[float, float]:
     """The slope of the logarithm of the ratio of two Gaussians of one width, and its error."""
     means, mean_errors = zip(*map(mean_and_error, (low, high)), strict=True)
-    variances, variance_errors = zip(*(mean_and_error((v - v.mean()) ** 2) for v in (low, high)), strict=True)
+    variances, variance_errors = zip(*map(variance_and_error, (low, high)), strict=True)
     gap = means[0] - means[1]
     slope = 2 * gap / sum(variances)
     return slope, slope * math.hypot(math.hypot(*mean_errors) / gap, math.hypot(*variance_errors) / sum(variances))

@@ -16,7 +16,7 @@ THERMOSTATS: dict[str, dict[str, object]] = {"langevin": {"friction": 5}, "v-res
 # Ten times as quick as by default, and with twice the default's step: a 25th of the time constant.
 BAROSTATS: dict[str, dict[str, object]] = {"c-rescale": {"barostat_time": 0.5}, "monte-carlo": {}}
 # The rescaling methods forget more slowly, and need more steps for the same error.
-STEPS = {"langevin": 200_000, "v-rescale": 800_000, "c-rescale": 850_000, "monte-carlo": 500_000}
+STEPS = {"langevin": 300_000, "v-rescale": 1_200_000, "c-rescale": 850_000, "monte-carlo": 300_000}
 
 
 @dataclass(frozen=True)
