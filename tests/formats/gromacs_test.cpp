@@ -211,6 +211,11 @@ TEST(GromacsTopology, ReadsRestraintsWithinAndBetweenMolecules) {
 TEST(GromacsTopology, RefusesTermsByFileLineAndName) {
   EXPECT_EQ(fault(chain("", "1 2 3 0.1 400 20")), "t.top:20: function 3 (Morse) of [ bonds ] is not supported");
   EXPECT_EQ(fault(chain("", "[ polarization ]\n1 2 1 0.001")), "t.top:21: [ polarization ] is not supported");
+  for (const char* name : {"distance_restraints", "angle_restraints", "orientation_restraints", "virtual_sites4"}) {
+    EXPECT_THAT(fault(chain("", fmt::format("[ {} ]\n1 2 3 4 5", name))),
+                testing::MatchesRegex("t.top:21: .* is not supported"));
+  }
+  EXPECT_THAT(fault(chain("", "[ position_restraints ]\n1 2 1 0.5 100")), HasSubstr("(flat-bottomed)"));
   EXPECT_EQ(fault(chain("", "[ bounds ]")), "t.top:20: unknown section 'bounds'");
   EXPECT_THAT(fault(chain("", "1 5 10 0.1 0.2 0.3 100")), HasSubstr("t.top:20: a restraint that turns linear"));
   EXPECT_THAT(fault(chain("", "[ virtual_sites3 ]\n5 1 2 3 1")), HasSubstr("t.top:21: virtual sites without"));

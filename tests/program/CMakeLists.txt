@@ -1,4 +1,5 @@
 # Set TESSERA_BACKEND=cuda to run these on a GPU.
-foreach(suite IN ITEMS commands ensembles failures kills minimize outputs protocols reproducibility restarts restraints)
+foreach(suite IN ITEMS commands ensembles failures inputs kills minimize outputs protocols reproducibility restarts
+                       restraints)
   tessera_python_test(program_${suite} ${suite}_test.py)
 endforeach()
