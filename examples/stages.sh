@@ -41,17 +41,21 @@ prepare() {
   echo "== $1"
 }
 
-minimize() {
-  prepare "$1" "$fewest_minimization_steps"
-  "${launcher[@]}" "$program" minimize "${options[@]}" >/dev/null
+# The next stage must not start from an unfinished one, so a stop ends the script.
+finish() {
+  local result
+  result=$("${launcher[@]}" "$program" "$1" "${options[@]}")
+  [[ ! $result =~ \"finished\":[[:space:]]*true ]] || return 0
+  echo "The stage $previous_stage has stopped early. The same command resumes it."
+  exit 0
 }
 
-# The next stage must not start from an unfinished one, so a stop ends the script.
+minimize() {
+  prepare "$1" "$fewest_minimization_steps"
+  finish minimize
+}
+
 run() {
-  local result
   prepare "$1"
-  result=$("${launcher[@]}" "$program" run "${options[@]}")
-  [[ ! $result =~ \"finished\":[[:space:]]*true ]] || return 0
-  echo "The stage $1 has stopped early. The same command resumes it."
-  exit 0
+  finish run
 }

@@ -58,19 +58,21 @@ void run_command(Job& job) {
 }
 
 void minimize_command(Job& job) {
+  catch_stop_signals();
   job.options.require("topology");
   job.options.prefer("steps", "5000", "default");
   RunSettings settings;
   agree(job.world, [&] { settings = choose_run_settings(job.options); });
   const FinalStructures final_structures(job);
   LoadedInput input = load_and_log(job);
+  settings.job_start = job.start;
   settings.identity = input.identity;
   widen_lists_for_minimization(input.problem);
   const Machine machine(job.world, choose_machine(job.options), job.log);
   Simulation simulation(machine, input.problem);
   const MinimizationResult result =
       run_minimization(simulation, *input.start, settings, job.options.number("force-tolerance"), job.log);
-  final_structures.write(input.problem);
+  if (result.finished()) final_structures.write(input.problem);
   print_minimum(job, input.problem, result);
 }
 

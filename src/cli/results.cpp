@@ -105,6 +105,7 @@ void print_minimum(const Job& job, const Problem& problem, const MinimizationRes
   const Minimum& minimum = result.minimum;
   Json object = {{"atoms", problem.atoms()},
                  {"steps", minimum.steps},
+                 {"finished", result.finished()},
                  {"converged", minimum.reason == Minimum::tolerance},
                  {"reason", Minimum::reason_names.at(minimum.reason)},
                  {"largest_force", minimum.largest_force},

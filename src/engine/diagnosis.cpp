@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numbers>
 
 namespace tessera {
@@ -19,12 +20,12 @@ std::string cause(Fault::Kind kind, const std::string& atom) {
   return atom;
 }
 
-/// The nearest atom with which `culprit` has a nonbonded interaction, if they overlap.
+/// The nearest atom with which `culprit` has a nonbonded interaction, if there is one within the cutoff.
 std::string closest_contact(const Problem& problem, const Cell& cell, std::span<const AtomState> atoms, int culprit) {
   const Model& model = problem.model;
   const Species& species = model.species[model.species_of_atom[culprit % model.atoms()]];
   const auto excluded = std::span(model.exclusion_offsets).subspan(species.first_exclusion, species.exclusions);
-  double least = 0.15;  // nm; shorter than any hydrogen bond
+  double least = problem.physics.interactions.cutoff;
   int closest = -1;
   for (int atom = 0; atom < std::ssize(atoms); ++atom) {
     const Int3 apart = difference(wrapped(atoms[atom].position), wrapped(atoms[culprit].position));
@@ -33,16 +34,27 @@ std::string closest_contact(const Problem& problem, const Cell& cell, std::span<
     least = distance;
     closest = atom;
   }
-  return closest < 0 ? "" : fmt::format("; its closest contact is {} at {:.3f} nm", problem.describe(closest), least);
+  return closest < 0 ? "" : fmt::format(", whose closest contact is {} at {:.3f} nm", problem.describe(closest), least);
+}
+
+std::string largest_force(const Problem& problem, const Snapshot& seen) {
+  const auto size = [](const Double3& force) {
+    return std::isfinite(norm(force)) ? norm(force) : std::numeric_limits<double>::infinity();
+  };
+  const auto largest = std::ranges::max_element(seen.forces, {}, size);
+  const auto atom = static_cast<int>(largest - seen.forces.begin());
+  return fmt::format("At step {} the largest force is {}, on {}{}", seen.step,
+                     std::isfinite(size(*largest)) ? fmt::format("{:.3g} kJ/mol/nm", size(*largest)) : "out of range",
+                     problem.describe(atom), closest_contact(problem, seen.cell, seen.atoms, atom));
 }
 
 }  // namespace
 
-std::string diagnose(const Fault& fault, const Problem& problem, const Cell& cell, std::span<const AtomState> atoms) {
-  const bool located = fault.atom >= 0 && fault.atom < std::ssize(atoms);
-  return fmt::format("step {}: {}{}. Look for overlapping atoms, minimise the structure, or shorten the time step",
+std::string diagnose(const Fault& fault, const Problem& problem, const Snapshot& seen) {
+  const bool located = fault.atom >= 0 && fault.atom < std::ssize(seen.atoms);
+  return fmt::format("step {}: {}. {}Look for overlapping atoms, minimise the structure, or shorten the time step",
                      fault.step, cause(fault.kind, located ? problem.describe(fault.atom) : "an atom"),
-                     located ? closest_contact(problem, cell, atoms, fault.atom) : "");
+                     seen.forces.empty() ? "" : largest_force(problem, seen) + ". ");
 }
 
 std::optional<std::string> time_step_warning(const Problem& problem) {

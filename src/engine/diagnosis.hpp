@@ -10,8 +10,16 @@
 
 namespace tessera {
 
-/// Names the step, the atom and the cause. Given all atoms, it also names one that overlaps the culprit.
-std::string diagnose(const Fault& fault, const Problem& problem, const Cell& cell, std::span<const AtomState> atoms);
+/// The atoms at one step. Both spans are empty except on the root.
+struct Snapshot {
+  std::int64_t step;
+  Cell cell;
+  std::span<const AtomState> atoms;
+  std::span<const Double3> forces;
+};
+
+/// Names the fault's step, atom and cause, and the snapshot's largest force with its atom's closest contact.
+std::string diagnose(const Fault& fault, const Problem& problem, const Snapshot& seen);
 
 /// A warning that names the fastest flexible bond if the time step is too long for it, as it is for a bond to hydrogen
 /// at 2 fs or to a carbon that repartitioning has left too light.

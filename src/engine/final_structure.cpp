@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "src/engine/state_sections.hpp"
+#include "src/engine/stored_atoms.hpp"
 #include "src/engine/whole_molecules.hpp"
 #include "src/formats/output/structure.hpp"
 
@@ -21,7 +22,7 @@ void write_final_structures(std::span<const std::filesystem::path> files, const 
 
   CheckpointReader reader(checkpoint);
   std::vector<AtomState> atoms(problem.atoms());
-  reader.read_atoms(0, std::as_writable_bytes(std::span(atoms)));
+  read_stored_atoms(reader, 0, atoms);  // all replicas, as if they were one
   const auto cell = reader.sections().get<Cell>(section::cell);
   const auto step = reader.sections().get<std::int64_t>(section::step);
   const std::vector<Double3> positions = whole_molecule_positions<double>(problem, cell, atoms);

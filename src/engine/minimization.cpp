@@ -3,27 +3,17 @@
 #include <fmt/core.h>
 
 #include <optional>
+#include <utility>
 
 #include "src/engine/agreement.hpp"
 #include "src/engine/resumption.hpp"
+#include "src/engine/stop_watch.hpp"
 
 namespace tessera {
 namespace {
 
 constexpr const char* limits_section = "minimization.limits";
 constexpr const char* minimum_section = "minimization.result";
-
-std::shared_ptr<OutputFile> lock_prefix(const RunSettings& settings) {
-  std::shared_ptr<OutputFile> file;
-  try {
-    file = std::make_shared<OutputFile>(settings.file("log"));
-  } catch (const OutputError& error) {
-    throw InputError(error.what());
-  }
-  if (file->try_lock() != OutputFile::Lock::held_by_another) return file;
-  throw InputError(fmt::format("another job is running with the output prefix {}: it has locked {}",
-                               settings.prefix.string(), file->path().string()));
-}
 
 void log_outcome(const Minimum& minimum, const MinimizationLimits& limits, const Problem& problem, Log& log) {
   const std::string force = fmt::format("the largest force is {:.4g} kJ/mol/nm, on {}", minimum.largest_force,
@@ -46,32 +36,44 @@ MinimizationResult run_minimization(Simulation& simulation, const Start& start, 
   settings.identity.settings["the command"] = {"minimize", false};
 
   std::shared_ptr<OutputFile> log_file;
-  std::optional<MinimizationResult> result;
+  std::unique_ptr<CheckpointReader> checkpoint;
+  std::optional<MinimizationResult> earlier;
   on_root(world, [&] {
-    const auto checkpoint = find_checkpoint(settings.file("chk"), settings.identity, log);
+    checkpoint = find_checkpoint(settings.file("chk"), settings.identity, log);
     if (checkpoint && checkpoint->sections().get<MinimizationLimits>(limits_section) == limits) {
-      result = checkpoint->sections().get<MinimizationResult>(minimum_section);
-    } else {
-      log_file = lock_prefix(settings);
+      earlier = checkpoint->sections().get<MinimizationResult>(minimum_section);
     }
+    if (!earlier || !earlier->finished()) log_file = lock_prefix(settings, log);
   });
-  world.broadcast(std::span(&result, 1));
-  if (result) {
+  world.broadcast(std::span(&earlier, 1));
+  if (earlier && earlier->finished()) {
     log.line(fmt::format("The minimisation has already finished, and its result is {}", settings.file("chk").string()));
-    return *result;
+    return *earlier;
   }
 
   on_root(world, [&] { log.keep_in(log_file); });
-  simulation.load(start);
-  const MinimizationResult made{minimize(simulation, limits, log), simulation.evaluate()};
+  if (earlier) {
+    resume(simulation, checkpoint.get());
+    log.line(fmt::format("Resuming from the checkpoint at step {}", earlier->minimum.steps));
+  } else {
+    simulation.load(start);
+  }
+  StopWatch watch(world, settings, 0, 1);
+  StopReason stop = StopReason::none;
+  const auto must_stop = [&](std::int64_t step) { return (stop = watch.poll(step, false)) != StopReason::none; };
+  const MinimizationResult made{
+      minimize(simulation, limits, earlier ? std::optional(earlier->minimum) : std::nullopt, must_stop, log),
+      simulation.evaluate()};
   Sections sections;
-  simulation.save(sections);
-  save_identity(settings.identity, sections);
   sections.put(limits_section, limits);
   sections.put(minimum_section, made);
-  const std::vector<AtomState> atoms = simulation.backend().gather_atoms();
-  on_root(world, [&] { write_checkpoint(settings.file("chk"), sections, std::as_bytes(std::span(atoms))); });
-  log_outcome(made.minimum, limits, simulation.problem(), log);
+  save_state(simulation, settings.file("chk"), settings.identity, std::move(sections));
+  if (made.finished()) {
+    log_outcome(made.minimum, limits, simulation.problem(), log);
+  } else {
+    log.line(fmt::format("Stopped by {} at step {} with a checkpoint. The same command resumes", describe(stop),
+                         made.minimum.steps));
+  }
   return made;
 }
 

@@ -9,10 +9,12 @@ namespace tessera {
 struct MinimizationResult {
   Minimum minimum;
   Evaluation evaluation;
+
+  bool finished() const { return minimum.reason != Minimum::stopped; }
 };
 
-/// Collective. `simulation` is not yet loaded. The same minimisation again finds its checkpoint and writes nothing;
-/// one with other limits replaces it.
+/// Collective. `simulation` is not yet loaded. The same minimisation again finds its checkpoint, and resumes it or,
+/// if it has finished, writes nothing. One with other limits replaces it.
 MinimizationResult run_minimization(Simulation& simulation, const Start& start, RunSettings settings, double tolerance,
                                     Log& log);
 

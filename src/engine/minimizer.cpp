@@ -29,10 +29,11 @@ class Minimizer {
   Minimizer(Simulation& simulation, const MinimizationLimits& limits, Log& log)
       : simulation_(simulation), limits_(limits), log_(log), descent_(simulation.backend().make_descent()) {}
 
-  Minimum run() {
+  Minimum run(const std::optional<Minimum>& earlier, const std::function<bool(std::int64_t)>& must_stop) {
+    if (earlier) steps_ = earlier->steps;
     log_.line(fmt::format("{:>8} {:>20} {:>14}", "step", "potential (kJ/mol)", "largest force"));
     restart();
-    const double initial_potential = base_.potential;
+    const double initial_potential = earlier ? earlier->initial_potential : base_.potential;
     report();
     separate_coincident_atoms();
     Minimum::Reason reason = Minimum::tolerance;
@@ -46,6 +47,8 @@ class Minimizer {
         memory_.forget();
       }
       if (steps_ >= next_report_) report();
+      const bool goes_on = reason == Minimum::tolerance && base_.largest_force > limits_.tolerance;
+      if (goes_on && must_stop(steps_)) reason = Minimum::stopped;
     }
     descent_->move(0, 0);
     if (steps_ != reported_) report();
@@ -125,7 +128,7 @@ class Minimizer {
   /// Atoms in the very same place have no direction in which to part.
   void separate_coincident_atoms() {
     constexpr double absurd_energy = 1e10, nudge = 1e-3;  // kJ/mol and nm
-    if (base_.potential < absurd_energy || limits_.steps == 0) return;
+    if (base_.potential < absurd_energy || steps_ >= limits_.steps) return;
     ++steps_;
     descent_->aim_at_random();
     move(nudge, longest_move);
@@ -163,11 +166,12 @@ void widen_lists_for_minimization(Problem& problem) {
   problem.initial = wider;
 }
 
-Minimum minimize(Simulation& simulation, const MinimizationLimits& limits, Log& log) {
+Minimum minimize(Simulation& simulation, const MinimizationLimits& limits, const std::optional<Minimum>& earlier,
+                 const std::function<bool(std::int64_t)>& must_stop, Log& log) {
   simulation.backend().adjust_velocities({0, 0, 0}, {});
   simulation.backend().constrain_positions();
   simulation.rebuild();
-  const Minimum minimum = Minimizer(simulation, limits, log).run();
+  const Minimum minimum = Minimizer(simulation, limits, log).run(earlier, must_stop);
   simulation.rebuild();
   return minimum;
 }

@@ -3,6 +3,8 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <string_view>
 
 #include "src/engine/simulation.hpp"
@@ -18,8 +20,13 @@ struct MinimizationLimits {
 
 /// Checkpoints store it as it lies in memory.
 struct Minimum {
-  enum Reason : std::int32_t { tolerance, step_limit, no_progress };  // NOLINT(performance-enum-size): no padding
-  static constexpr std::array<std::string_view, 3> reason_names = {"tolerance", "step_limit", "no_progress"};
+  enum Reason : std::int32_t {
+    tolerance,
+    step_limit,
+    no_progress,
+    stopped
+  };  // NOLINT(performance-enum-size): no padding
+  static constexpr std::array<std::string_view, 4> reason_names = {"tolerance", "step_limit", "no_progress", "stopped"};
 
   std::int64_t steps;
   Reason reason;
@@ -32,6 +39,8 @@ struct Minimum {
 void widen_lists_for_minimization(Problem& problem);
 
 /// Collective. `simulation` is loaded, and is left at the last point that was accepted, at rest and with new lists.
-Minimum minimize(Simulation& simulation, const MinimizationLimits& limits, Log& log);
+/// It counts on from `earlier`, and asks `must_stop` after each line search, with the number of steps so far.
+Minimum minimize(Simulation& simulation, const MinimizationLimits& limits, const std::optional<Minimum>& earlier,
+                 const std::function<bool(std::int64_t)>& must_stop, Log& log);
 
 }  // namespace tessera

@@ -3,7 +3,11 @@
 #include <fmt/ranges.h>
 
 #include <string>
+#include <thread>
 #include <vector>
+
+#include "src/engine/agreement.hpp"
+#include "src/engine/stored_atoms.hpp"
 
 namespace tessera {
 namespace {
@@ -51,7 +55,45 @@ std::unique_ptr<CheckpointReader> newest_sound(const std::filesystem::path& path
   return nullptr;
 }
 
+/// Collective. The root's sections, on every rank.
+Sections shared(const World& world, const Sections& sections) {
+  auto entry = sections.content.begin();
+  Sections all;
+  for (std::int64_t left = world.reduce(std::ssize(sections.content), Reduction::max); left > 0; --left) {
+    std::pair<std::string, std::string> section;
+    if (world.is_root()) section = *entry++;
+    world.broadcast(section.first);
+    world.broadcast(section.second);
+    all.content.insert(std::move(section));
+  }
+  return all;
+}
+
 }  // namespace
+
+std::shared_ptr<OutputFile> lock_prefix(const RunSettings& settings, Log& log) {
+  std::shared_ptr<OutputFile> file;
+  try {
+    file = std::make_shared<OutputFile>(settings.file("log"));
+  } catch (const OutputError& error) {
+    throw InputError(error.what());
+  }
+  // The ranks of a job that has just been killed may outlive their launcher by a moment.
+  constexpr double patience = 2;  // seconds
+  const Clock::time_point start = Clock::now();
+  OutputFile::Lock state{};
+  while ((state = file->try_lock()) == OutputFile::Lock::held_by_another) {
+    if (seconds_since(start) > patience) {
+      throw InputError(fmt::format("another job is running with the output prefix {}: it has locked {}",
+                                   settings.prefix.string(), file->path().string()));
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  }
+  if (state == OutputFile::Lock::unsupported) {
+    log.warn("this file system has no locks, so nothing stops a second job from writing the same files");
+  }
+  return file;
+}
 
 void save_identity(const RunIdentity& identity, Sections& sections) {
   sections.put(system_section, identity.system);
@@ -70,6 +112,23 @@ std::unique_ptr<CheckpointReader> find_checkpoint(const std::filesystem::path& p
         checkpoint->path().string(), fmt::join(changes, "; ")));
   }
   return checkpoint;
+}
+
+void resume(Simulation& simulation, CheckpointReader* checkpoint) {
+  const World& world = simulation.world();
+  simulation.restore(shared(world, checkpoint != nullptr ? checkpoint->sections() : Sections{}),
+                     [&](int copy, std::span<AtomState> atoms) {
+                       if (checkpoint != nullptr) read_stored_atoms(*checkpoint, copy, atoms);
+                       world.broadcast(atoms);
+                     });
+}
+
+void save_state(Simulation& simulation, const std::filesystem::path& path, const RunIdentity& identity,
+                Sections sections) {
+  simulation.save(sections);
+  save_identity(identity, sections);
+  const std::vector<AtomState> atoms = simulation.backend().gather_atoms();
+  on_root(simulation.world(), [&] { write_checkpoint(path, sections, std::as_bytes(std::span(atoms))); });
 }
 
 }  // namespace tessera

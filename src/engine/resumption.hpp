@@ -1,13 +1,17 @@
-// Finding the checkpoint that a resubmitted run goes on from.
+// Claiming a prefix, and finding and loading the checkpoint that a resubmitted command goes on from.
 #pragma once
 
 #include <memory>
 
 #include "src/engine/log.hpp"
 #include "src/engine/run_settings.hpp"
+#include "src/engine/simulation.hpp"
 #include "src/formats/output/checkpoint.hpp"
 
 namespace tessera {
+
+/// PREFIX.log, which holds the lock while it is open. Throws InputError if another job has it.
+std::shared_ptr<OutputFile> lock_prefix(const RunSettings& settings, Log& log);
 
 void save_identity(const RunIdentity& identity, Sections& sections);
 
@@ -15,5 +19,12 @@ void save_identity(const RunIdentity& identity, Sections& sections);
 /// damaged, or if the checkpoint is of a run with another identity.
 std::unique_ptr<CheckpointReader> find_checkpoint(const std::filesystem::path& path, const RunIdentity& identity,
                                                   Log& log);
+
+/// Collective. Restores the state of `checkpoint`, which is null except on the root.
+void resume(Simulation& simulation, CheckpointReader* checkpoint);
+
+/// Collective. Writes a checkpoint of the present state, with `sections` added.
+void save_state(Simulation& simulation, const std::filesystem::path& path, const RunIdentity& identity,
+                Sections sections);
 
 }  // namespace tessera

@@ -6,30 +6,17 @@
 #include <utility>
 
 #include "src/engine/agreement.hpp"
+#include "src/engine/post_mortem.hpp"
 #include "src/engine/progress.hpp"
+#include "src/engine/resumption.hpp"
 #include "src/engine/run_files.hpp"
 #include "src/engine/state_sections.hpp"
 #include "src/engine/stop_watch.hpp"
-#include "src/engine/stored_atoms.hpp"
 
 namespace tessera {
 namespace {
 
 bool is_due(std::int64_t step, std::int64_t interval) { return interval > 0 && step % interval == 0; }
-
-/// Collective. The root's sections, on every rank.
-Sections shared(const World& world, const Sections& sections) {
-  auto entry = sections.content.begin();
-  Sections all;
-  for (std::int64_t left = world.reduce(std::ssize(sections.content), Reduction::max); left > 0; --left) {
-    std::pair<std::string, std::string> section;
-    if (world.is_root()) section = *entry++;
-    world.broadcast(section.first);
-    world.broadcast(section.second);
-    all.content.insert(std::move(section));
-  }
-  return all;
-}
 
 class Run {
  public:
@@ -40,15 +27,16 @@ class Run {
 
   RunResult go(std::unique_ptr<Start> start) {
     CheckpointReader* checkpoint = files_ ? files_->checkpoint() : nullptr;
-    const Sections saved = shared(world_, checkpoint != nullptr ? checkpoint->sections() : Sections{});
+    const std::int64_t saved_step = world_.reduce(
+        checkpoint != nullptr ? checkpoint->sections().get<std::int64_t>(section::step) : -1, Reduction::max);
     const bool begun = world_.reduce(files_ && files_->has_begun() ? 1 : 0, Reduction::max) != 0;
-    if (const std::int64_t step = begun ? saved.get<std::int64_t>(section::step) : -1; step >= settings_.steps) {
-      log_.line(fmt::format("The run has already finished at step {}; raise steps to extend it", step));
-      return {.step = step, .finished = true};
+    if (begun && saved_step >= settings_.steps) {
+      log_.line(fmt::format("The run has already finished at step {}; raise steps to extend it", saved_step));
+      return {.step = saved_step, .finished = true};
     }
 
     std::optional<Record> first;
-    if (saved.content.empty()) {
+    if (saved_step < 0) {
       simulation_.load(*start);
       start.reset();
       simulation_.prepare_dynamics();
@@ -56,21 +44,23 @@ class Run {
       first = record(false, true);
     } else {
       start.reset();
-      simulation_.restore(saved, [&](int copy, std::span<AtomState> atoms) {
-        if (checkpoint != nullptr) read_stored_atoms(*checkpoint, copy, atoms);
-        world_.broadcast(atoms);
-      });
+      resume(simulation_, checkpoint);
       log_.line(fmt::format("Resuming from the checkpoint at step {}", simulation_.step()));
     }
     on_root(world_, [&] { files_->open(std::move(first)); });
     if (!begun) write_outputs(settings_.steps == 0);
-    return take_steps();
+    StopWatch watch(world_, settings_, simulation_.step(), simulation_.geometry().layout.rebuild_interval);
+    try {
+      return take_steps(watch);
+    } catch (const FaultError& error) {
+      on_root(world_, [&] { files_->drain(); });
+      throw SimulationError(examine_fault(error, simulation_, settings_, watch, log_));
+    }
   }
 
  private:
-  RunResult take_steps() {
+  RunResult take_steps(StopWatch& watch) {
     Progress progress(log_, settings_, simulation_.step(), simulation_.problem().physics.integration.dt);
-    StopWatch watch(world_, settings_, simulation_.step(), simulation_.geometry().layout.rebuild_interval);
     StopReason stop = StopReason::none;
     while (simulation_.step() < settings_.steps && stop == StopReason::none) {
       const std::int64_t step = std::min(next_output(), watch.next_poll());
@@ -90,8 +80,7 @@ class Run {
       log_.line(fmt::format("Finished at step {}: {:.1f} ns/day", step, result.ns_per_day));
     } else {
       log_.line(fmt::format("Stopped by {} at step {} of {} with a checkpoint: {:.1f} ns/day. The same command resumes",
-                            stop == StopReason::signal ? "a signal" : "max-hours", step, settings_.steps,
-                            result.ns_per_day));
+                            describe(stop), step, settings_.steps, result.ns_per_day));
     }
     return result;
   }

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <thread>
 #include <utility>
 
 #include "src/engine/atom_subset.hpp"
@@ -33,8 +32,7 @@ void remove_if_empty(const OutputFile& file) {
 }  // namespace
 
 RunFiles::RunFiles(const RunSettings& settings, const Problem& problem, Log& log)
-    : settings_(settings), problem_(problem), log_(log) {
-  lock();
+    : settings_(settings), problem_(problem), log_(log), log_file_(lock_prefix(settings, log)) {
   try {
     checkpoint_ = find_checkpoint(settings.file("chk"), settings.identity, log);
     if (!has_begun() || checkpoint_->sections().get<std::int64_t>(section::step) < settings.steps) check_outputs();
@@ -57,28 +55,6 @@ std::int64_t RunFiles::recorded_size(const std::string& extension) const {
 }
 
 bool RunFiles::has_begun() const { return recorded_size("csv") > 0; }
-
-void RunFiles::lock() {
-  try {
-    log_file_ = std::make_shared<OutputFile>(settings_.file("log"));
-  } catch (const OutputError& error) {
-    throw InputError(error.what());
-  }
-  // The ranks of a job that has just been killed may outlive their launcher by a moment.
-  constexpr double patience = 2;  // seconds
-  const Clock::time_point start = Clock::now();
-  OutputFile::Lock state{};
-  while ((state = log_file_->try_lock()) == OutputFile::Lock::held_by_another) {
-    if (seconds_since(start) > patience) {
-      throw InputError(fmt::format("another job is running with the output prefix {}: it has locked {}",
-                                   settings_.prefix.string(), log_file_->path().string()));
-    }
-    std::this_thread::sleep_for(std::chrono::milliseconds(50));
-  }
-  if (state == OutputFile::Lock::unsupported) {
-    log_.warn("this file system has no locks, so nothing stops a second job from writing the same files");
-  }
-}
 
 void RunFiles::check_outputs() const {
   for (const std::string& extension : extensions()) {

@@ -50,7 +50,6 @@ class RunFiles {
  private:
   std::vector<std::string> extensions() const;
   std::int64_t recorded_size(const std::string& extension) const;
-  void lock();
   void check_outputs() const;
   void write_now(Record& record);
   void save_checkpoint(Record& record) const;

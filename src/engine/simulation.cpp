@@ -78,6 +78,7 @@ void Simulation::save(Sections& sections) const {
 void Simulation::restore(const Sections& sections, const AtomSource& atoms) {
   step_ = sections.get<std::int64_t>(section::step);
   geometry_ = Geometry::restore(sections);
+  cell_was_set_ = false;
   for (const auto& coupling : couplings_) coupling->restore(sections);
   migration_cell_ =
       sections.has(section::migration_cell) ? sections.get<Cell>(section::migration_cell) : geometry_.cell;
@@ -111,9 +112,13 @@ void Simulation::couple() {
 }
 
 void Simulation::check() {
-  if (const std::optional<Fault> fault = backend_->fault()) {
-    throw SimulationError(diagnose(*fault, problem_, geometry_.cell, backend_->gather_atoms()));
-  }
+  if (const std::optional<Fault> fault = backend_->fault()) throw FaultError(explain(*fault), *fault);
+}
+
+std::string Simulation::explain(const Fault& fault) {
+  const std::vector<AtomState> atoms = backend_->gather_atoms();
+  const std::vector<Double3> forces = backend_->gather_forces();
+  return diagnose(fault, problem_, {step_, geometry_.cell, atoms, forces});
 }
 
 Evaluation Simulation::evaluate(Wanted wanted) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
 
 #include "core/error.hpp"
 #include "domain/backend.hpp"
@@ -28,6 +29,16 @@ class CellLimitError : public SimulationError {
   using SimulationError::SimulationError;
 };
 
+/// The back end has reported a fault, at this step or an earlier one.
+class FaultError : public SimulationError {
+ public:
+  FaultError(const std::string& message, const Fault& fault) : SimulationError(message), fault_(fault) {}
+  const Fault& fault() const { return fault_; }
+
+ private:
+  Fault fault_;
+};
+
 /// The first multiple of `interval` after `step`.
 constexpr std::int64_t next_multiple(std::int64_t step, std::int64_t interval) {
   return (step / interval + 1) * interval;
@@ -50,8 +61,10 @@ class Simulation {
 
   /// May return before the work is done, and does not look for faults.
   void advance_to(std::int64_t step);
-  /// Waits for the work, and throws SimulationError if anything has gone wrong. Call it before writing any result.
+  /// Waits for the work, and throws FaultError if anything has gone wrong. Call it before writing any result.
   void check();
+  /// Describes the fault, and the largest force and its atom's closest contact at the present step.
+  std::string explain(const Fault& fault);
   /// Checked, and with the dispersion correction.
   Evaluation evaluate(Wanted wanted = Wanted::energies);
   Observation observe(Wanted wanted = Wanted::energies);

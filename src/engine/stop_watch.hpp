@@ -12,6 +12,9 @@ namespace tessera {
 /// In order of precedence.
 enum class StopReason : std::uint8_t { none, wall_time, signal, output_failed };
 
+/// Completes "Stopped by".
+inline const char* describe(StopReason reason) { return reason == StopReason::signal ? "a signal" : "max-hours"; }
+
 /// From now on SIGTERM, SIGUSR1 and SIGINT ask for a stop. A second SIGINT ends the process.
 void catch_stop_signals();
 

@@ -2,9 +2,11 @@
 
 import gzip
 import math
+import re
 import subprocess
 import unittest
 
+from beads import write_beads
 from harness import AMBER, DIPEPTIDE, PROGRAM, TIME_LIMIT, VACUUM, ProgramTest
 
 
@@ -66,13 +68,27 @@ class BlowUp(ProgramTest):
         job = {"steps": 1000, "dt": "4fs", "constraints": "none", "rigid_water": "false", "energy_every": 1}
         messages = [self.error(3, "run", *DIPEPTIDE, **job, ranks=ranks, output=ranks) for ranks in (1, 3)]
         self.assertRegex(messages[0], r"step \d+: .*atom \d+ \(\S+ of \S+ \d+\)")
-        self.assertEqual(messages[0], messages[1])
+        self.assertEqual(messages[0], messages[1].replace("3.last-good", "1.last-good"))
         log = (self.folder / "1.log").read_text()
         self.assertIn(messages[0], log)
         self.assertRegex(log, r"warning: the bond of .*WAT.* too fast for steps of 4 fs")
         self.assertTrue(self.rows("1"))
         self.assertTrue(all(math.isfinite(value) for row in self.rows("1") for value in row.values()))
         self.result("energy", *DIPEPTIDE, coordinates="1.chk")
+
+    def test_goes_back_for_the_largest_force_its_contact_and_the_last_good_state(self) -> None:
+        # A spring drives two beads into each other, far too hard for the time step. A third feels nothing.
+        beads = write_beads(self.folder, [(1, 1, 1), (2.5, 1, 1), (4, 4, 4)], epsilon=1)
+        beads += ["--restrain-distance", "index 1, index 2, 0, 5000", "--dt", "4fs", "--electrostatics", "reaction-field"]
+        message = self.error(3, "run", *beads, steps=1000, checkpoint_every=7, output="a")
+        found = re.search(r"step (\d+): .* At step \1 .* is (\S+) kJ/mol/nm, on atom [12] .* at (\S+) nm", message)
+        assert found, message
+        step, force, gap = int(found[1]), float(found[2]), float(found[3])
+        self.assertAlmostEqual(force / (48 * 0.3**12 / gap**13), 1, delta=0.1)
+        self.assertIn(f"Step {step - 1} is saved in a.last-good.chk", message)
+        self.result("run", *beads, steps=step - 1, output="b", final_structure="b.pdb")
+        self.assertEqual(self.files()["a.last-good.pdb"], self.files()["b.pdb"])
+        self.assertTrue(self.result("minimize", *beads, coordinates="a.last-good.chk")["converged"])
 
     def test_names_the_atoms_of_a_clash(self) -> None:
         lines = gzip.decompress((AMBER / "vacuum/system.rst7.gz").read_bytes()).decode().splitlines()

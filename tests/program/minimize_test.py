@@ -1,6 +1,7 @@
 """The minimize command."""
 
 import math
+import signal
 import unittest
 from typing import Any
 
@@ -81,6 +82,25 @@ class MinimizeTest(ProgramTest):
         found = self.result("minimize", *beads, force_tolerance=0.1, **pull)
         self.assertTrue(found["converged"])
         self.assertLess(found["energy"]["restraint"], 1e-4)
+
+    def test_a_time_limit_stops_it_with_a_checkpoint_from_which_it_resumes(self) -> None:
+        job = [*VACUUM, "--force-tolerance", "1", "--final-structure", "min.pdb"]
+        first, second = (self.result("minimize", *job, max_hours="0.01s", ranks=ranks) for ranks in (2, 1))
+        self.assertEqual((second["finished"], second["converged"], second["reason"]), (False, False, "stopped"))
+        self.assertGreater(second["steps"], first["steps"])
+        self.assertLess(second["energy"]["potential"], first["energy"]["potential"])
+        self.assertNotIn("min.pdb", self.files())
+        last = self.result("minimize", *job)
+        self.assertEqual((last["finished"], last["converged"]), (True, True))
+        self.assertEqual(last["initial_potential"], first["initial_potential"])
+        self.assertIn("min.pdb", self.files())
+
+    def test_a_signal_stops_it_with_a_checkpoint(self) -> None:
+        process = self.start("minimize", *DIPEPTIDE, replicate="2x2x2", force_tolerance=0, steps=10**9, output="min")
+        self.wait_until(process, lambda: self.size("min.log") > 0)
+        process.send_signal(signal.SIGTERM)
+        self.assertIn("Stopped by a signal", self.finish(process)[1])
+        self.result("energy", *DIPEPTIDE, replicate="2x2x2", coordinates="min.chk")
 
     def test_repeating_it_changes_nothing_and_other_work_is_not_overwritten(self) -> None:
         first = self.result("minimize", *VACUUM, steps=5, force_tolerance=1, output="min")

@@ -31,8 +31,12 @@ class Protocols(ProgramTest):
         self.assertNotAlmostEqual(z / x, 68 / 32.4, 5)
 
     def test_octahedron_across_a_time_limit_and_again(self) -> None:
-        # Only production lasts until a rebuild, where the program looks at the clock.
         job = ("octahedron", 1e-5, "--rebuild-interval", "10")
+        self.assertIn("minimization has stopped early", self.protocol(*job, "--max-hours", "0.01s"))
+        self.assertNotIn("heating.log", self.files())
+        self.protocol(*job)
+        for file in self.folder.glob("production.*"):
+            file.unlink()
         self.assertIn("production has stopped early", self.protocol(*job, "--max-hours", "0.01s"))
         self.assertNotIn("stopped", self.protocol(*job))
         self.assertAlmostEqual(self.rows("production")[-1]["time"], 0.1)

@@ -1,0 +1,47 @@
+#include "src/engine/post_mortem.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "src/engine/agreement.hpp"
+#include "src/engine/final_structure.hpp"
+#include "src/engine/resumption.hpp"
+
+namespace tessera {
+namespace {
+
+constexpr std::int64_t most_repeated_steps = 100'000;
+
+}  // namespace
+
+std::string examine_fault(const FaultError& error, Simulation& simulation, const RunSettings& settings,
+                          StopWatch& watch, Log& log) {
+  const World& world = simulation.world();
+  const Fault& fault = error.fault();
+  std::unique_ptr<CheckpointReader> checkpoint;
+  on_root(world, [&] { checkpoint = std::make_unique<CheckpointReader>(settings.file("chk")); });
+  resume(simulation, checkpoint.get());
+  const std::int64_t good = std::max(fault.step - 1, simulation.step());
+  if (good - simulation.step() > most_repeated_steps) return error.what();
+
+  log.line(fmt::format("Step {} has failed. Repeating the steps from the checkpoint at step {} to see why", fault.step,
+                       simulation.step()));
+  while (simulation.step() < good) {
+    if (watch.poll(simulation.step(), false) != StopReason::none) return error.what();
+    simulation.advance_to(std::min(good, next_multiple(simulation.step(), schedule_period)));
+  }
+  const std::filesystem::path state = settings.file("last-good.chk"), structure = settings.file("last-good.pdb");
+  save_state(simulation, state, settings.identity, {});
+  on_root(world, [&] { write_final_structures(std::span(&structure, 1), state, simulation.problem(), log); });
+
+  const std::string saved = fmt::format(". Step {} is saved in {}", good, state.string());
+  try {
+    simulation.advance_to(fault.step);
+  } catch (const FaultError& again) {
+    return again.what() + saved;
+  }
+  return simulation.explain(fault) + saved;
+}
+
+}  // namespace tessera
