@@ -51,7 +51,7 @@ double missed_pressure(const Words& system, const Words& lists = {}) {
     std::vector<AtomState> atoms = run.simulation.backend().gather_atoms();
     for (AtomState& atom : atoms) atom.drift = atom.list_drift = {};
     complete.simulation.backend().load(
-        step, geometry.layout, geometry.cell,
+        step, geometry.layout, geometry.cell, geometry.cell,
         [&](int /*copy*/, std::span<AtomState> out) { std::ranges::copy(atoms, out.begin()); });
     const Evaluation all = complete.simulation.evaluate(Wanted::virial),
                      listed = run.simulation.evaluate(Wanted::virial);
