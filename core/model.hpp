@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -13,6 +14,10 @@
 #include "core/tuples.hpp"
 
 namespace tessera {
+
+namespace hippo {
+struct Tables;
+}
 
 /// Describes one copy. Atom a of replica c has the global index c * atoms() + a.
 struct Model {
@@ -33,6 +38,7 @@ struct Model {
   std::vector<float> coefficients;  // of variable length, indexed from the parameters
   /// Laid out as `tuples`, for those that may reach past the neighbouring patches. See core/model/far_tuples.hpp.
   std::array<std::vector<std::int32_t>, TupleKinds::count> far_tuples;
+  std::shared_ptr<hippo::Tables> hippo;  // null for a classical force field
 
   std::vector<System::Restraint> restraints;
   std::vector<System::PositionRestraint> position_restraints;  // in order of their atoms

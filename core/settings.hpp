@@ -11,6 +11,17 @@ namespace tessera {
 enum class Electrostatics : std::uint8_t { ewald, reaction_field, direct };
 enum class LjModifier : std::uint8_t { none, shift, potential_switch, charmm_switch, force_switch };
 
+/// An Ewald sum with a Gaussian screen.
+struct GaussianEwald {
+  double beta = 0;    // 1/nm; zero without a box
+  Double3 spacing{};  // of the mesh along each edge, at most, in nm
+};
+
+/// HIPPO's two Ewald sums. It also uses the cutoff and the switch distance.
+struct HippoSums {
+  GaussianEwald electrostatic, dispersion;
+};
+
 struct Interactions {
   Electrostatics electrostatics = Electrostatics::ewald;
   LjModifier lj_modifier = LjModifier::none;
@@ -20,6 +31,7 @@ struct Interactions {
   double rf_dielectric = 78.3;     // may be infinite
   bool rf_excluded_pairs = false;  // excluded pairs and self terms feel the reaction field, as in GROMACS
   bool dispersion_correction = false;
+  std::optional<HippoSums> hippo;  // in place of point charges and Lennard-Jones terms
 };
 
 /// The range of cutoffs, in nm.
@@ -60,6 +72,8 @@ struct Layout {
   /// If atoms migrate less often than that, each migration makes outer lists, and each rebuild prunes them.
   double outer_radius = 0;     // nm; zero without outer lists
   int migration_interval = 1;  // steps; divides 100, and is a multiple of the rebuild interval
+
+  Int3 dispersion_mesh{0, 0, 0};  // zero without HIPPO's Ewald sums
 
   bool operator==(const Layout&) const = default;
 };

@@ -76,13 +76,21 @@ Splitting choose_splitting(const Interactions& interactions) {
 
 Int3 choose_mesh(const Cell& cell, double spacing) {
   const Double3 lengths = edge_lengths(cell), height = heights(cell);
-  Int3 mesh{};
+  Double3 points{};
   for (int axis = 0; axis < 3; ++axis) {
     // The waves that an axis resolves follow from its length. Their aliases push harder where its planes are closer
     // than its points, which a slightly finer mesh makes up for.
-    const double points = lengths[axis] / spacing * std::pow(lengths[axis] / height[axis], 0.2);
+    points[axis] = lengths[axis] / spacing * std::pow(lengths[axis] / height[axis], 0.2);
+  }
+  return mesh_of_at_least(points, cell);
+}
+
+Int3 mesh_of_at_least(const Double3& points, const Cell& cell) {
+  const Double3 lengths = edge_lengths(cell);
+  Int3 mesh{};
+  for (int axis = 0; axis < 3; ++axis) {
     int size = least_mesh_size;
-    while (size <= greatest_mesh_size && !(size >= points && has_small_factors(size))) size += 2;
+    while (size <= greatest_mesh_size && !(size >= points[axis] && has_small_factors(size))) size += 2;
     mesh[axis] = size;
   }
   if (std::max({mesh.x, mesh.y, mesh.z}) > greatest_mesh_size ||
@@ -90,7 +98,7 @@ Int3 choose_mesh(const Cell& cell, double spacing) {
     throw InputError(fmt::format(
         "a box of {:g} x {:g} x {:g} nm is too large for an Ewald mesh with a spacing of {:.3g} nm (at most {} points "
         "along an edge and {:g} in all); raise cutoff or ewald-tolerance",
-        lengths.x, lengths.y, lengths.z, spacing, greatest_mesh_size, greatest_mesh_points));
+        lengths.x, lengths.y, lengths.z, lengths.x / points.x, greatest_mesh_size, greatest_mesh_points));
   }
   return mesh;
 }

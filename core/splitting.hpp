@@ -24,6 +24,8 @@ Splitting choose_splitting(const Interactions& interactions);
 
 /// Even sizes of at least 16, with no prime factor above 7. Throws InputError if the mesh would be too large to index.
 Int3 choose_mesh(const Cell& cell, double spacing);
+/// The least such mesh with this many points along each edge.
+Int3 mesh_of_at_least(const Double3& points, const Cell& cell);
 
 /// Whether a mesh of this size is by default divided among the ranks, however many they are.
 bool prefers_distributed_mesh(const Int3& mesh);

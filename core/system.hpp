@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,6 +20,10 @@ inline constexpr std::int64_t max_atoms = 250'000'000;
 inline constexpr int max_lj_types = 4096;
 
 enum class Family : std::uint8_t { amber, charmm, gromacs, openmm };
+
+namespace hippo {
+struct Description;
+}
 
 struct System {
   struct Atom {
@@ -130,6 +135,7 @@ struct System {
   std::vector<std::array<int, 2>> exclusions;  // every pair left out of the nonbonded sum; any order, repeats allowed
   std::vector<CorrectionMap> correction_maps;
   std::vector<CrossTerm> cross_terms;
+  std::shared_ptr<const hippo::Description> hippo;  // null for a classical force field
 
   std::vector<Constraint> constraints;  // those that the file demands whatever the options say
   std::vector<Water> waters;

@@ -81,6 +81,29 @@ struct CrossTerm {
   };
 };
 
+/// The axes in which HIPPO states an atom's multipoles: the atom, then its z, x and y atoms. Unused ones repeat the
+/// first.
+struct LocalFrame {
+  static constexpr int arity = 4;
+  static constexpr std::string_view name = "frame";
+  /// The first six have the numbers that OpenMM gives them. `chiral` is `z_then_x` with a y atom.
+  enum class Shape : std::uint8_t { z_then_x, bisector, z_bisect, three_fold, z_only, laboratory, chiral };
+  struct Parameters {
+    Shape shape;
+  };
+};
+
+/// A pair whose HIPPO terms are scaled.
+struct ScaledPair {
+  static constexpr int arity = 2;
+  static constexpr std::string_view name = "exception";
+  /// The table's first entry is that of ordinary pairs.
+  struct alignas(16) Parameters {
+    float permanent = 1, direct = 1, mutual = 1, unused = 0;  // electrostatics, and the two kinds of field
+    float repulsion = 1, dispersion = 1, transfer = 1, unused_too = 0;
+  };
+};
+
 template <class... Kinds>
 struct KindList {
   static constexpr int count = sizeof...(Kinds);
@@ -108,7 +131,12 @@ struct KindList {
   }
 };
 
-using TupleKinds = KindList<Bond, Angle, Dihedral, Improper, Exclusion, ModifiedExclusion, CrossTerm>;
+template <class... More>
+using BondedKindsAnd = KindList<Bond, Angle, Dihedral, Improper, Exclusion, ModifiedExclusion, CrossTerm, More...>;
+
+/// Those whose forces follow from the positions of their own atoms. They have the same indices in `TupleKinds`.
+using BondedKinds = BondedKindsAnd<>;
+using TupleKinds = BondedKindsAnd<LocalFrame, ScaledPair>;
 
 inline constexpr int max_arity = CrossTerm::arity;
 

@@ -1,6 +1,7 @@
 #include "cpu/backend.hpp"
 
 #include "cpu/fft.hpp"
+#include "cpu/hippo.hpp"
 #include "cpu/mesh_kernels.hpp"
 #include "cpu/pairs.hpp"
 #include "cpu/tuples.hpp"
@@ -15,6 +16,7 @@ struct Kernels {
   using Tuples = cpu::Tuples;
   using MeshKernels = cpu::MeshKernels;
   using Fft = cpu::Fft;
+  static constexpr auto make_hippo = cpu::make_hippo;
 };
 
 }  // namespace

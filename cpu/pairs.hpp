@@ -34,12 +34,14 @@ class Pairs {
   /// Sets used[atom] to 1 for each local atom that `add_forces` may read before the next `build`.
   void mark_used(const Scene& scene, std::int32_t* used) const;
 
- private:
   struct Job {
     const PairList* list;
     int patch;
   };
+  /// The present lists, for kernels of other force fields.
+  const std::vector<Job>& jobs() const { return jobs_; }
 
+ private:
   void list_jobs();
   /// `stage` is the thread's scratch space.
   void run(const Scene& scene, const Job& job, Wanted wanted, std::vector<StagedAtom>& stage, EvaluationTally& tally);

@@ -12,7 +12,7 @@ void add_tuples(const TupleScene& s) {
     EvaluationTally tally{s.scene.sums};
 #pragma omp for schedule(dynamic) nowait
     for (int patch = 0; patch < s.scene.patches; ++patch) {
-      TupleKinds::for_each([&]<class Kind>(Kind) {
+      BondedKinds::for_each([&]<class Kind>(Kind) {
         const auto [begin, end] = s.items<Kind>(patch);
         for (int item = begin; item < end; ++item) add_tuple<Kind, Tallied>(s, nm, item, tally, add_force);
       });

@@ -78,7 +78,7 @@ class Migration {
       outgoing_.reserve(regions());
       exec_.zero(outgoing_.data(), regions());
     }
-    exec_.select_in_segments(layout_.segments(), first_.data(),
+    exec_.select_in_segments(alone ? layout_.used_segments() : layout_.segments(), first_.data(),
                              migration::Route<Items>{items, routes, outgoing_.data(), changed_rank_.data()});
     migration::Receive receive{};
     const int arrivals = alone ? 0 : exchange_messages(items, routes, receive);
@@ -89,7 +89,7 @@ class Migration {
     exec_.exclusive_scan(self().first(), self().first(), segments + 1);
     if (!alone) publish(scanned_layout());
 
-    exec_.for_each_in_segments(layout_.segments(), first_.data(), migration::Deliver<Items>{items, routes});
+    exec_.for_each_in_segments(layout_.used_segments(), first_.data(), migration::Deliver<Items>{items, routes});
     receive.write = true;
     exec_.for_each(arrivals, receive);
     if (!alone) quiesce();

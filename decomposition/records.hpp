@@ -28,6 +28,13 @@ struct RecordLayout {
     return first_word[kind] + std::int64_t{item - first_item[kind]} * width[kind];
   }
 
+  /// The segments up to the last kind that has items.
+  int used_segments() const {
+    int kinds = item_kinds;
+    while (kinds > 1 && first_item[kinds - 1] == items()) --kinds;
+    return kinds * patches;
+  }
+
   /// Derives `first_word` from the other members.
   void place_words() {
     first_word[0] = 0;

@@ -120,6 +120,8 @@ class Backend {
   /// In global order on the root, and empty elsewhere.
   virtual std::vector<AtomState> gather_atoms() = 0;
   virtual std::vector<Double3> gather_forces() = 0;
+  /// HIPPO's induced dipoles, in e nm.
+  virtual std::vector<Double3> gather_dipoles() = 0;
   virtual PatchCounts patch_counts() = 0;
   virtual MigrationCounts migrated() = 0;
 

@@ -21,6 +21,12 @@ struct ClearForce {
   TESSERA_INLINE void operator()(int atom) const { forces.clear(atom); }
 };
 
+struct ReadDipole {
+  const hippo::VectorAnd<float>* dipoles;
+
+  TESSERA_INLINE Double3 operator()(int atom) const { return vec_cast<double>(dipoles[atom].vector); }
+};
+
 template <class Kernels>
 class Domain final : public Backend {
  public:
@@ -132,6 +138,7 @@ class Domain final : public Backend {
     Evaluation result;
     if (wanted == Wanted::energies) std::copy_n(totals.begin(), term::count, result.energy.begin());
     if (wanted != Wanted::forces) result.virial = tensor(totals, term::virial);
+    if (wanted != Wanted::forces && field_.hippo() != nullptr) field_.hippo()->add_totals(wanted, result);
     return result;
   }
 
@@ -220,6 +227,11 @@ class Domain final : public Backend {
     exec_.zero(forces.data(), view.home_atoms);
     for_each_group(exec_, view, dynamics::ExportForces{forces.data()});
     return gather_(view, ReadVector{forces.data()});
+  }
+
+  std::vector<Double3> gather_dipoles() override {
+    require_forces();
+    return gather_(atoms(), ReadDipole{field_.hippo()->dipoles()});
   }
 
   PatchCounts patch_counts() override {

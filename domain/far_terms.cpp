@@ -25,7 +25,7 @@ FarPlan plan_far_terms(const Model& model, int copies) {
         plan.members.push_back(found->second);
       }
     };
-    for (int kind = 0; kind < TupleKinds::count; ++kind) {
+    for (int kind = 0; kind < BondedKinds::count; ++kind) {
       const int arity = TupleKinds::arity(kind);
       const std::vector<std::int32_t>& words = model.far_tuples.at(kind);
       for (std::size_t at = 0; at < words.size(); at += arity + 1) add(kind, arity, words[at + arity], &words[at]);

@@ -100,7 +100,7 @@ struct AddForces {
     if (item.kind == FarTerm::restraint) {
       return add_energy(term::restraint, restraint_forces(wells[item.parameters], item.arity, x, f));
     }
-    TupleKinds::for_each([&](auto kind) {
+    BondedKinds::for_each([&](auto kind) {
       if (item.kind == TupleKinds::index<decltype(kind)>) this->tuple(kind, item.parameters, entry, x, f, add_energy);
     });
   }

@@ -6,6 +6,7 @@
 #include "core/splitting.hpp"
 #include "domain/direct_sum.hpp"
 #include "domain/far_terms.hpp"
+#include "domain/hippo/terms.hpp"
 #include "domain/mesh_solver.hpp"
 #include "domain/position_restraints.hpp"
 #include "domain/profiler.hpp"
@@ -39,7 +40,7 @@ struct ReturnForce {
   static constexpr std::int64_t not_finite = std::numeric_limits<std::int64_t>::min();
 };
 
-/// `Kernels` names a back end's `Exec`, `Pairs`, `Tuples`, `MeshKernels` and `Fft`.
+/// `Kernels` names a back end's `Exec`, `Pairs`, `Tuples`, `MeshKernels` and `Fft`, and has a `make_hippo`.
 template <class Kernels>
 class ForceField {
  public:
@@ -48,11 +49,12 @@ class ForceField {
   ForceField(Exec& exec, const BackendSetup& setup, Store<Exec>& store, Profiler<Exec>& timed)
       : exec_(exec), setup_(setup), store_(store), timed_(timed), tuples_(exec), mesh_kernels_(exec) {
     const Interactions& interactions = setup.interactions;
-    const bool ewald = interactions.electrostatics == Electrostatics::ewald;
+    if (interactions.hippo) hippo_ = Kernels::make_hippo(exec, setup, store, timed, pairs_);
+    const bool ewald = !hippo_ && interactions.electrostatics == Electrostatics::ewald;
     const std::vector<double> chi = ewald ? choose_splitting(interactions).chi : std::vector<double>{};
     pair_model_ = {make_pair_parameters(interactions, chi), store.atoms().tables.lj, setup.model.lj_types, 0};
     if (ewald) mesh_.emplace(exec, setup);
-    if (interactions.electrostatics == Electrostatics::direct) direct_.emplace(exec, setup);
+    if (!hippo_ && interactions.electrostatics == Electrostatics::direct) direct_.emplace(exec, setup);
     if (has_far_terms(setup.model)) far_.emplace(exec, setup);
     if (!setup.model.position_restraints.empty()) springs_.emplace(exec, setup);
     sums_.reserve(evaluation_sums);
@@ -61,15 +63,18 @@ class ForceField {
   void configure(const Layout& layout) {
     pair_model_.list_radius = static_cast<float>(layout.list_radius);
     pair_model_.outer_radius = static_cast<float>(layout.outer_radius);
-    if (!direct_) pairs_.emplace(exec_, pair_model_);
+    if (setup_.interactions.electrostatics != Electrostatics::direct) pairs_.emplace(exec_, pair_model_);
     if (mesh_) mesh_->configure(layout);
+    if (hippo_) hippo_->configure(layout);
   }
   void set_cell(const Cell& cell) {
     if (mesh_) mesh_->set_cell(cell);
+    if (hippo_) hippo_->set_cell(cell);
   }
   /// After the ownership or the cell has changed.
   void plan_mesh() {
     if (mesh_ && mesh_->plan(store_.partition().grid, store_.partition().owner)) exec_.forget();
+    if (hippo_) hippo_->plan_meshes();
   }
 
   /// Enqueues the rest of a rebuild.
@@ -78,6 +83,7 @@ class ForceField {
     exec_.fork(lane::halo, [&] { timed_("migration", [&] { store_.renumber_tuples(); }); });
     if (pairs_) timed_("lists", [&] { pairs_->build(scene_of_anchors()); });
     exec_.join(lane::halo);
+    if (hippo_) timed_("lists", [&] { hippo_->adopt_atoms(); });
   }
 
   /// Enqueues new lists from the outer ones.
@@ -129,6 +135,7 @@ class ForceField {
       if (far_ || springs_) timed_("bonded", [&] { add_restraints(wanted); });
       add_pairs(scene, {partition.interior, partition.owned - partition.interior}, wanted);
     });
+    if (hippo_) hippo_->add_forces(wanted);
     if (direct_) timed_("pairs", [&] { direct_->add_forces(scene, pair_model_, wanted); });
     if (mesh_) {
       exec_.resume(lane::mesh, [&] {
@@ -143,6 +150,8 @@ class ForceField {
   }
 
   ExactSum* sums() const { return sums_.data(); }
+  /// Null for a classical force field.
+  hippo::Terms* hippo() const { return hippo_.get(); }
 
  private:
   Scene scene() const { return store_.scene(sums()); }
@@ -162,7 +171,8 @@ class ForceField {
   }
 
   void add_pairs(const Scene& scene, PatchRange range, Wanted wanted) {
-    if (pairs_ && range.count > 0) timed_("pairs", [&] { pairs_->add_forces(scene, range, wanted); });
+    if (hippo_ || !pairs_ || range.count == 0) return;
+    timed_("pairs", [&] { pairs_->add_forces(scene, range, wanted); });
   }
 
   Exec& exec_;
@@ -177,6 +187,7 @@ class ForceField {
   typename Kernels::Tuples tuples_;
   typename Kernels::MeshKernels mesh_kernels_;
   std::optional<MeshSolver<Exec, typename Kernels::Fft>> mesh_;
+  std::unique_ptr<hippo::Terms> hippo_;  // reads the lists of `pairs_`
   typename Exec::template Array<ExactSum> sums_;
 };
 

@@ -37,6 +37,14 @@ std::vector<ScreenPiece> make_screen(std::span<const double> chi);
 /// The energy of a net charge in its uniform background, times the volume, in kJ/mol nm^3.
 double background_coefficient(std::span<const double> chi, double cutoff, double charge);
 
+/// The interaction that a mesh carries, and how its sources are spread.
+struct MeshLaw {
+  int order;                // of the B-splines
+  float quanta_per_charge;  // as in MeshView
+  std::vector<ScreenPiece> screen;
+  double background;  // the energy of the zero wave times the volume, in kJ/mol nm^3
+};
+
 /// What depends on the cell.
 struct ReciprocalCell {
   Triangular<float> inverse;  // 2 pi cutoff / cell
@@ -108,15 +116,11 @@ struct ComputeInfluence {
 template <class Exec>
 class Influence {
  public:
-  /// `charge` is that of the whole system, in e.
-  Influence(Exec& exec, const Splitting& splitting, double cutoff, double charge)
-      : exec_(exec),
-        order_(splitting.order),
-        cutoff_(cutoff),
-        background_(background_coefficient(splitting.chi, cutoff, charge)) {
+  Influence(Exec& exec, const MeshLaw& law, double cutoff)
+      : exec_(exec), order_(law.order), cutoff_(cutoff), background_(law.background) {
     cell_.reserve(1);
     view_.cell = cell_.data();
-    view_.screen = exec_.upload(screen_, make_screen(splitting.chi));
+    view_.screen = exec_.upload(screen_, law.screen);
   }
 
   /// `frequencies` lists each axis's waves in the order in which they are stored; the first is zero.

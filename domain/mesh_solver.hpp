@@ -27,15 +27,27 @@ inline float mesh_quanta_per_charge(const Model& model, int order) {
   return quanta;
 }
 
-/// For Ewald electrostatics only. Every member but `view` is collective.
+inline MeshLaw point_charge_law(const BackendSetup& setup) {
+  const Splitting splitting = choose_splitting(setup.interactions);
+  return {splitting.order, mesh_quanta_per_charge(setup.model, splitting.order), make_screen(splitting.chi),
+          background_coefficient(splitting.chi, setup.interactions.cutoff, setup.model.total_charge * setup.copies)};
+}
+
+/// For Ewald sums only. Every member but `view` is collective.
 template <class Exec, class Fft>
 class MeshSolver {
  public:
-  MeshSolver(Exec& exec, const BackendSetup& setup) : MeshSolver(exec, setup, choose_splitting(setup.interactions)) {}
+  MeshSolver(Exec& exec, const BackendSetup& setup) : MeshSolver(exec, setup, point_charge_law(setup)) {}
+  MeshSolver(Exec& exec, const BackendSetup& setup, const MeshLaw& law)
+      : exec_(exec),
+        setup_(setup),
+        order_(law.order),
+        quanta_per_charge_(law.quanta_per_charge),
+        influence_(exec, law, setup.interactions.cutoff) {}
 
   /// Allocates, which outdates views and recordings. Call `set_cell` and `plan` next.
   void configure(const Layout& layout) {
-    const MeshView whole{{layout.mesh, {0, 0, 0}, layout.mesh}, order_, mesh_quanta_per_charge(setup_.model, order_)};
+    const MeshView whole{{layout.mesh, {0, 0, 0}, layout.mesh}, order_, quanta_per_charge_};
     replicated_.reset();
     distributed_.reset();
     if (layout.distributed_mesh) {
@@ -70,15 +82,10 @@ class MeshSolver {
   }
 
  private:
-  MeshSolver(Exec& exec, const BackendSetup& setup, const Splitting& splitting)
-      : exec_(exec),
-        setup_(setup),
-        order_(splitting.order),
-        influence_(exec, splitting, setup.interactions.cutoff, setup.model.total_charge * setup.copies) {}
-
   Exec& exec_;
   BackendSetup setup_;
   int order_;
+  float quanta_per_charge_;
   Cell cell_{};
   Influence<Exec> influence_;
   std::optional<ReplicatedMesh<Exec, Fft>> replicated_;

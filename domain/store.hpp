@@ -79,7 +79,7 @@ class Store {
     const RecordLayout& layout = migration_.layout();
     if (layout.items() == layout.atoms()) return;
     exec_.for_each_in_segments(
-        layout.segments() - layout.patches, migration_.first() + layout.patches,
+        layout.used_segments() - layout.patches, migration_.first() + layout.patches,
         rebuild::RenumberTuple{atoms(), tuples(), patch_.data(), first_atom(), migration_.records(), used()});
   }
 

@@ -1,6 +1,7 @@
 #include "domain/domain.hpp"
 #include "gpu/backend.hpp"
 #include "gpu/fft.cuh"
+#include "gpu/hippo.cuh"
 #include "gpu/mesh_kernels.cuh"
 #include "gpu/pairs.cuh"
 #include "gpu/tuples.cuh"
@@ -14,6 +15,7 @@ struct Kernels {
   using Tuples = gpu::Tuples;
   using MeshKernels = gpu::MeshKernels;
   using Fft = gpu::Fft;
+  static constexpr auto make_hippo = gpu::make_hippo;
 };
 
 }  // namespace

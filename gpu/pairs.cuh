@@ -22,6 +22,9 @@ class Pairs {
   void count_work(const Scene& scene, std::int32_t* per_patch);
   void mark_used(const Scene& scene, std::int32_t* used);
 
+  /// The present lists, for kernels of other force fields.
+  ListView view() const { return view(lists_); }
+
  private:
   /// What outer and pruned lists each have.
   struct Level {
@@ -36,7 +39,6 @@ class Pairs {
   /// The lists that a search writes.
   Level& searched() { return prunes() ? outer_ : lists_; }
   ListView view(const Level& level) const;
-  ListView view() const { return view(lists_); }
   void reserve(Level& level);
   bool grow(const ListStatus& status);
   std::size_t pair_shared_bytes(int slots, int warps) const;

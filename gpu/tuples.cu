@@ -17,7 +17,7 @@ __global__ void __launch_bounds__(threads, Tallied ? 2 : 4)
   __shared__ int first_slot[corners + 1], slot_less_atom[corners];
   const int patch = blockIdx.x;
   int tuples = 0;
-  TupleKinds::for_each([&]<class Kind>(Kind) {
+  BondedKinds::for_each([&]<class Kind>(Kind) {
     const auto [begin, end] = s.items<Kind>(patch);
     tuples += end - begin;
   });
@@ -51,7 +51,7 @@ __global__ void __launch_bounds__(threads, Tallied ? 2 : 4)
   };
   // Each kind starts at the warp where the last one ended.
   unsigned taken = 0;
-  TupleKinds::for_each([&]<class Kind>(Kind) {
+  BondedKinds::for_each([&]<class Kind>(Kind) {
     const auto [begin, end] = s.items<Kind>(patch);
     for (int item = begin + (threadIdx.x - taken) % threads; item < end; item += threads) {
       add_tuple<Kind, Tallied>(s, nm, item, tally, add_force);

@@ -24,7 +24,7 @@ void set_far_tuples_aside(Model& model, std::span<const Double3> positions, cons
   // Neighbouring patches hold any tuple up to the cutoff in width; the rest of it is room to stretch.
   const double width = 0.75 * cutoff;
   const auto& bonds = std::get<TupleKinds::index<Bond>>(model.parameters);
-  for (int kind = 0; kind < TupleKinds::count; ++kind) {
+  for (int kind = 0; kind < BondedKinds::count; ++kind) {
     const int arity = TupleKinds::arity(kind);
     std::vector<std::int32_t>&words = model.tuples.at(kind), &far = model.far_tuples.at(kind);
     auto kept = words.begin();

@@ -35,7 +35,7 @@ void add_kind(const Model& model, const Points& points, Result& result) {
 template <class Real = double>
 Result evaluate(const Model& model, const Points& points) {
   Result result{{}, Points(points.size())};
-  TupleKinds::for_each([&]<class Kind>(Kind) {
+  BondedKinds::for_each([&]<class Kind>(Kind) {
     if constexpr (!std::same_as<Kind, Exclusion>) add_kind<Real, Kind>(model, points, result);
   });
   return result;

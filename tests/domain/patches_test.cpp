@@ -64,7 +64,7 @@ TEST_P(Transports, CarryAtomsAndTuplesOfEveryKind) {
   const MigrationCounts moved = trial->migrated();
   const bool shared = test_world().size() > 1;
   EXPECT_EQ(moved.atoms > 0, shared);
-  for (int kind = 0; kind < TupleKinds::count; ++kind)
+  for (int kind = 0; kind < BondedKinds::count; ++kind)
     EXPECT_EQ(moved.tuples[kind] > 0, shared) << TupleKinds::names[kind];
 }
 
