@@ -74,7 +74,9 @@ struct Profile {
   std::int64_t device_bytes = 0;  // in use on the device; zero on the CPU
 };
 
+class Courier;
 class Descent;
+class ForceHook;
 
 class Backend {
  public:
@@ -116,6 +118,8 @@ class Backend {
   virtual std::array<Unwrapped, 2> extent() = 0;
   /// A minimiser's vectors, for the atoms as loaded. The result must not outlive the back end.
   virtual std::unique_ptr<Descent> make_descent() = 0;
+  /// Every later evaluation calls the hook, which is borrowed. The result must not outlive the back end.
+  virtual std::shared_ptr<Courier> attach(ForceHook& hook) = 0;
 
   /// In global order on the root, and empty elsewhere.
   virtual std::vector<AtomState> gather_atoms() = 0;

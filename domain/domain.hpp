@@ -12,6 +12,7 @@
 #include "domain/descent_vectors.hpp"
 #include "domain/dynamics.hpp"
 #include "domain/force_field.hpp"
+#include "domain/force_hook.hpp"
 
 namespace tessera {
 
@@ -105,6 +106,8 @@ class Domain final : public Backend {
 
   void advance(int count) override {
     if (count <= 0) return;
+    // The hook must see each step as a step, so the forces of an `evaluate` do not serve.
+    if (hook_ != nullptr && (forces_ready_ || !hook_->is_steady())) discard_forces();
     if (forces_ready_) {
       set_clock();
       integrate(0);
@@ -116,7 +119,7 @@ class Domain final : public Backend {
     set_clock();
     replay(count, [&] {
       for (int k = 0; k < count; ++k) {
-        field_.add_forces(Wanted::forces);
+        add_forces(Wanted::forces, k);
         integrate(k);
       }
     });
@@ -129,7 +132,7 @@ class Domain final : public Backend {
     set_clock();
     replay(evaluate_key - static_cast<int>(wanted), [&] {
       exec_.zero(field_.sums(), evaluation_sums);
-      field_.add_forces(wanted);
+      add_forces(wanted, {});
       sum_over_groups<Symmetric<float>::size>(exec_, store_.atoms(), field_.sums() + term::virial,
                                               dynamics::InspectForces{});
     });
@@ -214,6 +217,11 @@ class Domain final : public Backend {
     return std::make_unique<DescentVectors<Exec>>(exec_, setup_, store_);
   }
 
+  std::shared_ptr<Courier> attach(ForceHook& hook) override {
+    hook_ = &hook;
+    return make_courier(exec_, setup_);
+  }
+
   std::vector<AtomState> gather_atoms() override {
     const AtomView view = atoms();
     return gather_(view, ReadState{view});
@@ -271,7 +279,19 @@ class Domain final : public Backend {
   template <class Work>
   void replay(int key, Work&& work) {
     if (!store_.alone() || timed_.running()) return work();
+    if (hook_ != nullptr && (key <= evaluate_key || !hook_->is_steady())) return work();
     exec_.replay(key, work);
+  }
+
+  /// `steps_on` is that of the step that the forces are for, if there is one.
+  void add_forces(Wanted wanted, std::optional<int> steps_on) {
+    if (hook_ == nullptr) return field_.add_forces(wanted);
+    const AtomView view = store_.atoms();
+    const int k = steps_on.value_or(0);
+    const Pass pass{view, field_.sums(), wanted, steps_on.has_value(), step_ + k, k, field_.lists_overflowed()};
+    timed_("clients", [&] { hook_->begin(pass); });
+    field_.add_forces(wanted);
+    timed_("clients", [&] { hook_->finish(pass); });
   }
 
   void await_lists() {
@@ -358,6 +378,7 @@ class Domain final : public Backend {
   int steps_on_unchecked_ = 0;
   std::optional<Partition> next_partition_;
   Traffic traffic_before_;
+  ForceHook* hook_ = nullptr;
 };
 
 }  // namespace tessera

@@ -45,6 +45,7 @@ LoadedInput read_and_compile(Job& job) {
   Input input = read_input(options);
   Physics physics;
   choose_forces(options, input, physics);
+  auto clients = choose_clients(options, input, job.world.is_root(), job.log);
   choose_restraints(options, input);
   choose_dynamics(options, input, physics);
   choose_ensemble(options, input, physics);
@@ -63,6 +64,7 @@ LoadedInput read_and_compile(Job& job) {
   Problem problem =
       make_problem(std::move(input.system), *input.start, physics, job.world.is_root(), job.log, input.reference.get());
   problem.model.total_mass += input.fixed_mass;
+  if (clients) add_clients(std::move(clients), *input.start, problem, identity);
   return {std::move(problem), std::move(input.start), std::move(identity),
           std::move(terms),   std::move(notes),       std::move(trajectory_atoms)};
 }

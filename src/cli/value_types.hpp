@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/units.hpp"
+
 namespace tessera {
 
 struct ValueType {
@@ -42,6 +44,9 @@ inline constexpr Unit rate[] = {{"/ps", 1}, {"/fs", 1e3}, {"/ns", 1e-3}};
 inline constexpr Unit temperature[] = {{"K", 1}};
 inline constexpr Unit pressure[] = {{"bar", 1}, {"atm", 1.01325}, {"kPa", 0.01}, {"MPa", 10}};
 inline constexpr Unit mass[] = {{"Da", 1}, {"amu", 1}};
+inline constexpr Unit degrees[] = {{"deg", 1}, {"rad", 1 / units::degree}};
+inline constexpr Unit per_length2[] = {{"kJ/mol/nm^2", 1}, {"kJ/mol/A^2", 100}, {"kcal/mol/A^2", 418.4}};
+inline constexpr Unit per_angle2[] = {{"kJ/mol/rad^2", 1}, {"kcal/mol/rad^2", 4.184}};
 inline constexpr Unit hours[] = {{"h", 1}, {"min", 1.0 / 60}, {"s", 1.0 / 3600}};
 
 /// A number with an optional suffix, in the program's unit. "inf" is a number.

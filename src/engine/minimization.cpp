@@ -7,6 +7,7 @@
 
 #include "src/engine/agreement.hpp"
 #include "src/engine/resumption.hpp"
+#include "src/engine/server/force_server.hpp"
 #include "src/engine/stop_watch.hpp"
 
 namespace tessera {
@@ -58,6 +59,8 @@ MinimizationResult run_minimization(Simulation& simulation, const Start& start, 
   } else {
     simulation.load(start);
   }
+  ForceServer* server = simulation.server();
+  if (server != nullptr) server->expect_minimization();
   StopWatch watch(world, settings, 0, 1);
   StopReason stop = StopReason::none;
   const auto must_stop = [&](std::int64_t step) { return (stop = watch.poll(step, false)) != StopReason::none; };
@@ -67,6 +70,10 @@ MinimizationResult run_minimization(Simulation& simulation, const Start& start, 
   Sections sections;
   sections.put(limits_section, limits);
   sections.put(minimum_section, made);
+  if (server != nullptr) {
+    server->save(0, sections);
+    server->log_times(0);
+  }
   save_state(simulation, settings.file("chk"), settings.identity, std::move(sections));
   if (made.finished()) {
     log_outcome(made.minimum, limits, simulation.problem(), log);

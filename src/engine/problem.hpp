@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -36,6 +37,8 @@ struct Physics {
   LayoutRequest layout;
 };
 
+struct ClientSetup;
+
 struct Problem {
   Physics physics;
   Model model;
@@ -52,6 +55,8 @@ struct Problem {
   System names;
   /// Warnings that concern dynamics alone.
   std::vector<std::string> cautions;
+  /// For the force server; null without clients.
+  std::shared_ptr<const ClientSetup> clients;
 
   int copies() const { return static_cast<int>(product(replicas)); }
   std::int64_t atoms() const { return product(replicas) * model.atoms(); }

@@ -10,6 +10,7 @@
 #include "src/engine/progress.hpp"
 #include "src/engine/resumption.hpp"
 #include "src/engine/run_files.hpp"
+#include "src/engine/server/force_server.hpp"
 #include "src/engine/state_sections.hpp"
 #include "src/engine/stop_watch.hpp"
 
@@ -73,6 +74,7 @@ class Run {
       write_outputs(step == settings_.steps || stop != StopReason::none);
     }
     on_root(world_, [&] { files_->drain(); });
+    if (ForceServer* server = simulation_.server()) server->log_times(simulation_.step());
 
     const std::int64_t step = simulation_.step();
     const RunResult result{step, step == settings_.steps, progress.speed(step), simulation_.backend().migrated()};
@@ -117,12 +119,16 @@ class Run {
     const std::int64_t step = simulation_.step();
     const bool checkpoint = leaving || (step > 0 && is_due(step, settings_.checkpoint_every));
     Record due = record(is_due(step, settings_.trajectory_every), checkpoint);
+    if (ForceServer* server = simulation_.server()) {
+      if (checkpoint) server->save(step, *due.checkpoint);
+      due.client_output = server->take_output();
+    }
     if (is_due(step, settings_.energy_every)) {
       due.row = simulation_.observe();
     } else if (step == settings_.steps) {
       due.closing_row = simulation_.observe();
     }
-    if (files_ && (due.row || due.frame || checkpoint)) files_->write(std::move(due));
+    if (files_ && (due.row || due.frame || checkpoint || !due.client_output.empty())) files_->write(std::move(due));
   }
 
   Simulation& simulation_;

@@ -45,8 +45,20 @@ RunFiles::RunFiles(const RunSettings& settings, const Problem& problem, Log& log
 RunFiles::~RunFiles() { remove_if_empty(*log_file_); }
 
 std::vector<std::string> RunFiles::extensions() const {
-  if (settings_.trajectory_every == 0) return {"csv"};
-  return {"csv", settings_.trajectory_format};
+  std::vector<std::string> all = recorded_client_extensions();
+  all.emplace_back("csv");
+  if (settings_.trajectory_every > 0) all.push_back(settings_.trajectory_format);
+  return all;
+}
+
+std::vector<std::string> RunFiles::recorded_client_extensions() const {
+  if (!checkpoint_) return {};
+  const std::string prefix = size_section("");
+  std::vector<std::string> found;
+  for (const auto& [name, size] : checkpoint_->sections().content) {
+    if (name.starts_with(prefix) && name.rfind('.') >= prefix.size()) found.push_back(name.substr(prefix.size()));
+  }
+  return found;
 }
 
 std::int64_t RunFiles::recorded_size(const std::string& extension) const {
@@ -93,7 +105,14 @@ void RunFiles::open(std::optional<Record> first) {
                                    .has_cell = problem_.physics.boundaries.any_periodic()});
     trajectory_->cut_back(recorded_size(format));
   }
+  for (const std::string& extension : recorded_client_extensions()) client_file(extension);
   checkpoint_.reset();
+}
+
+OutputFile& RunFiles::client_file(const std::string& extension) {
+  const auto [entry, opened] = client_files_.try_emplace(extension, settings_.file(extension));
+  if (opened) entry->second.cut_back(recorded_size(extension));
+  return entry->second;
 }
 
 void RunFiles::write(Record record) {
@@ -110,7 +129,12 @@ void RunFiles::write_now(Record& record) {
     }
     trajectory_->write({record.step, record.cell, positions});
   }
+  for (const auto& [extension, bytes] : record.client_output) client_file(extension).append(bytes);
   if (!record.checkpoint) return;
+  for (auto& [extension, file] : client_files_) {
+    file.sync();
+    record.checkpoint->put(size_section(extension), file.size());
+  }
   record.checkpoint->put(size_section("csv"), table_->size());
   if (record.closing_row) table_->append(energy_table_row(problem_, *record.closing_row));
   table_->sync();

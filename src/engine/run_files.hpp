@@ -1,6 +1,7 @@
 // A run's files on the root: claiming them, resuming them, and writing them beside the step loop.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -20,6 +21,7 @@ struct Record {
   Cell cell;
   std::optional<Observation> row;
   bool frame = false;
+  std::map<std::string, std::string> client_output;  // bytes by extension, which is NAME.EXTENSION
   /// A last row off the interval. The checkpoint does not count it, so a longer run drops it.
   std::optional<Observation> closing_row;
   std::optional<Sections> checkpoint;
@@ -49,8 +51,10 @@ class RunFiles {
 
  private:
   std::vector<std::string> extensions() const;
+  std::vector<std::string> recorded_client_extensions() const;
   std::int64_t recorded_size(const std::string& extension) const;
   void check_outputs() const;
+  OutputFile& client_file(const std::string& extension);
   void write_now(Record& record);
   void save_checkpoint(Record& record) const;
 
@@ -61,6 +65,7 @@ class RunFiles {
   std::unique_ptr<CheckpointReader> checkpoint_;
   std::unique_ptr<OutputFile> table_;
   std::unique_ptr<TrajectoryWriter> trajectory_;
+  std::map<std::string, OutputFile> client_files_;
   OutputThread thread_;  // last, so that it ends before the files close
 };
 

@@ -9,6 +9,7 @@
 #include "core/error.hpp"
 #include "core/units.hpp"
 #include "src/engine/diagnosis.hpp"
+#include "src/engine/server/force_server.hpp"
 #include "src/engine/state_sections.hpp"
 
 namespace tessera {
@@ -48,7 +49,15 @@ Simulation::Simulation(const Machine& machine, const Problem& problem, Couplings
                                     problem.physics.integration)),
       geometry_(problem.initial) {}
 
+Simulation::~Simulation() = default;
+
+void Simulation::start_clients(const Sections& saved) {
+  server_.reset();  // earlier clients close their files first
+  if (problem_.clients) server_ = std::make_unique<ForceServer>(world(), problem_, *backend_, step_, saved);
+}
+
 void Simulation::load(const Start& start) {
+  start_clients({});
   migration_cell_ = geometry_.cell;
   backend_->load(step_, geometry_.layout, geometry_.cell, migration_cell_, start.source(geometry_.cell));
   if (problem_.model.group_sites.empty()) return;
@@ -80,6 +89,7 @@ void Simulation::restore(const Sections& sections, const AtomSource& atoms) {
   geometry_ = Geometry::restore(sections);
   cell_was_set_ = false;
   for (const auto& coupling : couplings_) coupling->restore(sections);
+  start_clients(sections);
   migration_cell_ =
       sections.has(section::migration_cell) ? sections.get<Cell>(section::migration_cell) : geometry_.cell;
   backend_->load(step_, geometry_.layout, geometry_.cell, migration_cell_, atoms);
@@ -88,10 +98,15 @@ void Simulation::restore(const Sections& sections, const AtomSource& atoms) {
 void Simulation::advance_to(std::int64_t step) {
   while (step_ < step) {
     const std::int64_t rebuild_step = next_multiple(step_, geometry_.layout.rebuild_interval);
-    const std::int64_t stop = std::min(step, rebuild_step);
+    const std::int64_t pause = server_ ? server_->next_pause(step_) : step;
+    const std::int64_t stop = std::min({step, rebuild_step, pause});
     backend_->advance(static_cast<int>(stop - step_));
     step_ = stop;
-    if (step_ != rebuild_step) break;
+    if (server_ && step_ == pause) {
+      check();
+      server_->replan(step_);
+    }
+    if (step_ != rebuild_step) continue;
     couple();
     if (migrates() && machine_.rebalances() && step_ >= next_rebalance_) {
       backend_->rebalance();
@@ -112,7 +127,9 @@ void Simulation::couple() {
 }
 
 void Simulation::check() {
-  if (const std::optional<Fault> fault = backend_->fault()) throw FaultError(explain(*fault), *fault);
+  const std::optional<Fault> fault = backend_->fault();
+  if (server_) server_->check(step_, fault ? fault->step : step_);
+  if (fault) throw FaultError(explain(*fault), *fault);
 }
 
 std::string Simulation::explain(const Fault& fault) {
@@ -122,6 +139,7 @@ std::string Simulation::explain(const Fault& fault) {
 }
 
 Evaluation Simulation::evaluate(Wanted wanted) {
+  if (server_) server_->expect_report();
   Evaluation evaluation = backend_->evaluate(wanted);
   check();
   evaluation.energy[term::dispersion] = problem_.dispersion.energy / geometry_.cell.volume();

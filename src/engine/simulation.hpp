@@ -13,6 +13,8 @@
 
 namespace tessera {
 
+class ForceServer;
+
 /// Thermodynamic quantities at one step. Pressure, volume and density are zero unless every axis is periodic.
 struct Observation {
   std::int64_t step = 0;
@@ -50,6 +52,7 @@ class Simulation {
  public:
   /// Borrows the machine and the problem. Call `load` or `restore` next.
   Simulation(const Machine& machine, const Problem& problem, Couplings couplings = {});
+  ~Simulation();
 
   /// Step 0, with the positions as given and the sites placed.
   void load(const Start& start);
@@ -86,10 +89,13 @@ class Simulation {
   const Problem& problem() const { return problem_; }
   const World& world() const { return machine_.world(); }
   Backend& backend() { return *backend_; }
+  /// Null without clients, and before `load` or `restore`.
+  ForceServer* server() { return server_.get(); }
 
  private:
   bool migrates() const { return step_ % geometry_.layout.migration_interval == 0; }
   void renew_lists(bool migrate);
+  void start_clients(const Sections& saved);
   void couple();
   Cell cell_that_encloses_atoms();
   void follow_cell();
@@ -100,6 +106,7 @@ class Simulation {
   Couplings couplings_;
   bool shifts_lj_;  // the back end shifts unmodified Lennard-Jones terms, which changes no force
   std::unique_ptr<Backend> backend_;
+  std::unique_ptr<ForceServer> server_;
   Geometry geometry_;
   Cell migration_cell_{};  // when atoms last migrated
   std::int64_t step_ = 0, next_rebalance_ = 0;

@@ -36,6 +36,12 @@ Selector make_selector(const Options& options, const System& system);
 void choose_restraints(Options& options, Input& input);
 std::string reference_fingerprint(const Start& reference);
 
+OptionGroup client_options();
+/// Null without clients. It precedes `choose_restraints`, which takes the masses of fixed atoms.
+std::shared_ptr<ClientSetup> choose_clients(const Options& options, const Input& input, bool is_root, Log& log);
+/// Once the problem is made, and has arranged the start.
+void add_clients(std::shared_ptr<ClientSetup> clients, const Start& start, Problem& problem, RunIdentity& identity);
+
 OptionGroup minimization_options();
 
 OptionGroup dynamics_options();
@@ -59,7 +65,7 @@ MachineRequest choose_machine(const Options& options);
 void choose_layout(Options& options, Physics& physics);
 
 inline std::vector<OptionGroup> option_groups() {
-  return {input_options(),    force_options(),    restraint_options(), minimization_options(),
+  return {input_options(),    force_options(),    restraint_options(), client_options(), minimization_options(),
           dynamics_options(), ensemble_options(), output_options(),    machine_options()};
 }
 

@@ -16,9 +16,9 @@
 namespace tessera {
 namespace {
 
-constexpr value::Unit per_length2[] = {{"kJ/mol/nm^2", 1}, {"kJ/mol/A^2", 100}, {"kcal/mol/A^2", 418.4}};
-constexpr value::Unit per_angle2[] = {{"kJ/mol/rad^2", 1}, {"kcal/mol/rad^2", 4.184}};
-constexpr value::Unit degrees[] = {{"deg", 1}, {"rad", 1 / units::degree}};
+using value::degrees;
+using value::per_angle2;
+using value::per_length2;
 
 /// A kind of internal coordinate.
 struct Measure {

@@ -1,0 +1,99 @@
+#include "src/engine/clients/pull.hpp"
+
+#include <fmt/core.h>
+#include <zlib.h>
+
+#include <cstring>
+
+#include "core/error.hpp"
+#include "core/units.hpp"
+#include "domain/puller.hpp"
+#include "src/engine/clients/pull_model.hpp"
+
+namespace tessera {
+namespace {
+
+/// Checkpoints store it as it lies in memory.
+struct SavedPull {
+  PullState state;
+  std::uint64_t digest;  // of the atoms, since index files and references may change under the same options
+};
+static_assert(sizeof(SavedPull) == 40);
+
+std::uint64_t digest_of(std::span<const std::int32_t> indices, std::span<const PullAtom> atoms) {
+  std::vector<Float3> references;
+  for (const PullAtom& atom : atoms) references.push_back(vec_cast<float>(atom.reference));
+  const auto add = [](uLong digest, std::span<const std::byte> bytes) {
+    return crc32_z(digest, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+  };
+  return add(add(0, std::as_bytes(indices)), std::as_bytes(std::span(references)));
+}
+
+class PullClient final : public Client {
+ public:
+  PullClient(Seat& seat, const PullRequest& request, const std::optional<std::string>& state)
+      : seat_(seat), unit_(is_angular(request.rule.kind) ? units::degree : 1) {
+    const PullModel model = make_pull_model(seat.problem, request);
+    std::vector<std::int32_t> indices;
+    for (const std::vector<int>& group : request.groups) indices.insert(indices.end(), group.begin(), group.end());
+    seat.set_atoms(TESSERA_READ_ATOMS, indices);
+    seat.set_atoms(TESSERA_PUSHED_ATOMS, indices);
+    digest_ = digest_of(indices, model.atoms);
+    puller_ = seat.courier.make_puller(model);
+    if (state) {
+      restore(*state);
+    } else if (request.rule.every > 0) {
+      write_header(request.rule);
+    }
+  }
+
+  std::uint32_t flags() const override { return TESSERA_RECORDABLE; }
+  bool on_device() const override { return seat_.courier.memory() == Memory::device; }
+  void serve(const tessera_frame& frame) override { puller_->pull(frame); }
+
+  void flush() override {
+    for (const PullSample& s : puller_->take_samples()) {
+      seat_.write("dat", fmt::format("{:.15g} {:.10g} {:.10g} {:.10g} {:.10g} {:.10g}\n", s.time, s.value / unit_,
+                                     s.target / unit_, s.force + 0.0, s.energy, s.work));
+    }
+  }
+
+  std::string save() override {
+    const SavedPull saved{puller_->state(), digest_};
+    return {reinterpret_cast<const char*>(&saved), sizeof saved};
+  }
+
+  std::string explain(std::int32_t /*code*/) override {
+    return "two of its groups are almost half a cell apart along the pulled axes, where their nearest images change; "
+           "use a longer cell or fewer axes";
+  }
+
+ private:
+  void restore(const std::string& bytes) {
+    SavedPull saved{};
+    if (bytes.size() == sizeof saved) std::memcpy(&saved, bytes.data(), sizeof saved);
+    if (saved.digest != digest_) throw InputError("its groups or its reference are not those of the checkpoint");
+    puller_->restore(saved.state);
+  }
+
+  void write_header(const PullRule& rule) {
+    const bool angular = is_angular(rule.kind);
+    seat_.write("dat", fmt::format("# U = k/2 d^2 with k = {0:.10g} kJ/mol/{2}^2\n"
+                                   "# time/ps value/{1} target/{1} force/(kJ/mol/{2}) energy/(kJ/mol) work/(kJ/mol)\n",
+                                   rule.well.k, angular ? "deg" : "nm", angular ? "rad" : "nm"));
+  }
+
+  Seat& seat_;
+  double unit_;
+  std::uint64_t digest_;
+  std::unique_ptr<Puller> puller_;
+};
+
+}  // namespace
+
+std::unique_ptr<Client> make_pull_client(Seat& seat, const PullRequest& request,
+                                         const std::optional<std::string>& state) {
+  return std::make_unique<PullClient>(seat, request, state);
+}
+
+}  // namespace tessera

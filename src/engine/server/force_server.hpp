@@ -1,0 +1,58 @@
+// The force server: it brings the clients on the root into every rank's force evaluations.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "src/engine/problem.hpp"
+#include "src/engine/server/agenda.hpp"
+
+namespace tessera {
+
+class Roster;
+
+/// While all clients are steady, the agenda stands and steps may be replayed. Otherwise the root makes one for each
+/// evaluation. Members are collective unless they say otherwise.
+class ForceServer final : public ForceHook {
+ public:
+  /// Borrows its arguments but `saved`, which is empty for a new run. Throws InputError if a client cannot start.
+  ForceServer(const World& world, const Problem& problem, Backend& backend, std::int64_t step, const Sections& saved);
+  ~ForceServer() override;
+
+  /// The next step at which the caller must `check` and then `replan`. Does not communicate.
+  std::int64_t next_pause(std::int64_t step) const;
+  void replan(std::int64_t step) { adopt_agenda(step, {}); }
+  /// An evaluation that takes no step is a trial, unless one of these precedes it. The second holds for good.
+  void expect_report() { reports_ = true; }
+  void expect_minimization() { minimizes_ = true; }
+
+  /// Once all work is done. Throws SimulationError if a client has failed at or before `last_sound_step`.
+  void check(std::int64_t step, std::int64_t last_sound_step);
+  /// After `check`. Only the root's sections get anything.
+  void save(std::int64_t step, Sections& sections);
+  /// What clients have written since the last call, by NAME.EXTENSION. Does not communicate.
+  std::map<std::string, std::string> take_output();
+  void log_times(std::int64_t step);
+
+  bool is_steady() const override { return agenda_.steady; }
+  void begin(const Pass& pass) override;
+  void finish(const Pass& pass) override { courier_->finish(pass, round(pass)); }
+
+ private:
+  void adopt_agenda(std::int64_t step, std::optional<tessera_purpose> purpose);
+  Order make_order(std::array<std::vector<std::int32_t>, 3> atoms) const;
+  Round round(const Pass& pass) const;
+
+  const World& world_;
+  const Problem& problem_;
+  std::shared_ptr<Courier> courier_;
+  std::unique_ptr<Roster> roster_;  // on the root
+  Agenda agenda_;
+  tessera_purpose purpose_ = TESSERA_TRIAL;  // of the present evaluation
+  bool reports_ = false, minimizes_ = false;
+};
+
+}  // namespace tessera
