@@ -5,6 +5,7 @@ include(cmake/toolchain.cmake)
 include(cmake/dependencies.cmake)
 
 # Each folder is a target that may use only those above it. The two back ends do not use each other.
+add_subdirectory(include)
 add_subdirectory(core)
 add_subdirectory(comm)
 add_subdirectory(decomposition)

@@ -45,13 +45,13 @@ struct PullModel {
   std::vector<PullAtom> atoms;
 };
 
-/// The vector between two centres along the pulled axes.
+/// The vector between two centres.
 struct PullArm {
-  Double3 vector;
+  Double3 vector, pulled;  // whole, and along the pulled axes
   bool ambiguous;  // another image is almost as near
 };
 
-/// The shortest image of d. Open edges of the lattice are zero.
+/// The image of d that is shortest along the pulled axes. Open edges of the lattice are zero.
 TESSERA_INLINE PullArm pull_arm(const Cell& lattice, const Vec3<bool>& axes, Double3 d) {
   constexpr double safe = 0.49;  // of the way to the next image
   const auto masked = [&](const Double3& v) { return Double3{axes.x ? v.x : 0, axes.y ? v.y : 0, axes.z ? v.z : 0}; };
@@ -67,24 +67,21 @@ TESSERA_INLINE PullArm pull_arm(const Cell& lattice, const Vec3<bool>& axes, Dou
     least_height = lesser(least_height, height);
     reach[axis] = 1;
   }
-  d = masked(d);
-  if (norm(d) < safe * least_height) return {d, false};
+  if (norm(masked(d)) < safe * least_height) return {d, masked(d), false};
 
   // In a skewed cell a neighbouring image may be nearer. Each move shortens d, so this ends.
   for (;;) {
     double farthest = 0;
     Double3 towards{};
-    for (int i = -reach.x; i <= reach.x; ++i) {
-      for (int j = -reach.y; j <= reach.y; ++j) {
-        for (int k = -reach.z; k <= reach.z; ++k) {
-          const Double3 image = masked(lattice(vec_cast<double>(Int3{i, j, k})));
-          if (!(dot(d, image) > farthest * norm2(image))) continue;
-          farthest = dot(d, image) / norm2(image);
-          towards = image;
-        }
-      }
+    for (int n = 0; n < 27; ++n) {
+      const Double3 image =
+          lattice(vec_cast<double>(Int3{(n / 9 - 1) * reach.x, (n / 3 % 3 - 1) * reach.y, (n % 3 - 1) * reach.z}));
+      const double overlap = dot(d, masked(image)), length2 = norm2(masked(image));
+      if (!(overlap > farthest * length2)) continue;
+      farthest = overlap / length2;
+      towards = image;
     }
-    if (!(farthest > 0.5 + 1e-9)) return {d, farthest > safe};
+    if (!(farthest > 0.5 + 1e-9)) return {d, masked(d), farthest > safe};
     d -= towards;
   }
 }

@@ -48,9 +48,9 @@ struct CopyForces {
 
   template <class G>
   TESSERA_INLINE void operator()(const AtomView& /*atoms*/, G& group) const {
-    if (halted != nullptr && *halted != 0) return;
     typename G::Vectors total{};
     group.read_forces(total);
+    if (halted != nullptr && *halted != 0) return;
     group.each([&](int k) { force[group.atom(k)] = total[k]; });
     for (int s = 0; s < group.sites(); ++s) force[group.site_atom(s)] = {};
   }

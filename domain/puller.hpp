@@ -15,7 +15,7 @@ struct PullSample {
 
 /// All that changes. Checkpoints store it as it lies in memory.
 struct PullState {
-  double start, work;
+  double start, last_value, work;
   std::int64_t has_started, samples;
 };
 

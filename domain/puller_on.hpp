@@ -98,15 +98,18 @@ struct Solve {
 
   TESSERA_INLINE Measured measure_centres() const {
     Measured measured{};
-    Double3 x[most_pull_groups] = {};
+    Double3 x[most_pull_groups] = {}, pulled[most_pull_groups] = {};
     for (int group = 1; group < view.rule.groups; ++group) {
       const PullArm arm = pull_arm(view.lattice(), view.rule.axes, centre(group) - centre(group - 1));
       x[group] = x[group - 1] + arm.vector;
+      pulled[group] = pulled[group - 1] + arm.pulled;
       measured.ambiguous |= arm.ambiguous;
     }
-    measured.value = centres_coordinate(view.rule, x, measured.solution.force);
+    measured.value = centres_coordinate(view.rule, pulled, measured.solution.force);
     for (int group = 1; group < most_pull_groups; ++group) {
-      add_outer(measured.virial, x[group], measured.solution.force[group]);
+      const Double3 half = 0.5 * measured.solution.force[group];  // with fewer axes, r (x) F is not symmetric
+      add_outer(measured.virial, x[group], half);
+      add_outer(measured.virial, half, x[group]);
     }
     return measured;
   }
@@ -120,7 +123,7 @@ struct Solve {
     return {deviation.value, {{}, centre(0), deviation.rotation, deviation.gain}, deviation.virial, false};
   }
 
-  /// The work is what each move of the well adds to the energy.
+  /// The work is what each move of the well adds to the energy, by the trapezoidal rule.
   TESSERA_INLINE PullPotential follow(double value) const {
     const PullRule& rule = view.rule;
     const std::int64_t step = view.moment->step;
@@ -131,7 +134,11 @@ struct Solve {
     if (purpose == TESSERA_TRIAL || purpose == TESSERA_REPORT) return now;
     next.has_started = 1;
     if (purpose == TESSERA_STEP) {
-      if (step > rule.first_step) next.work += now.energy - pull_potential(rule, value, next.start, step - 1).energy;
+      const auto gain = [&](double at) {
+        return pull_potential(rule, at, next.start, step).energy - pull_potential(rule, at, next.start, step - 1).energy;
+      };
+      if (step > rule.first_step) next.work += (gain(next.last_value) + gain(value)) / 2;
+      next.last_value = value;
       if (rule.every > 0 && step % rule.every == 0) {
         samples[next.samples++ % sample_slots] = {view.moment->time, value,      now.target,
                                                   -now.slope,        now.energy, next.work};

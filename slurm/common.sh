@@ -41,6 +41,13 @@ launch() {
   srun "${srun_options[@]}" "$program" "$@"
 }
 
+# read_windows FILE sets the array $windows to the file's lines, without comments and blank lines.
+read_windows() {
+  [[ -f $1 ]] || fail "the first argument must be a file of windows, and there is no '$1'"
+  mapfile -t windows < <(sed '1s/^\xef\xbb\xbf//; s/#.*//; s/\r//g; /^[[:space:]]*$/d' -- "$1")
+  ((${#windows[@]} > 0)) || fail "$1 lists no windows"
+}
+
 # study strong|weak OPTION... runs a scaling study inside the job.
 study() {
   "$TESSERA_SLURM/../scripts/scaling" "$1" --launcher "srun ${srun_options[*]@Q}" --program "$program" "${@:2}"

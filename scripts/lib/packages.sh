@@ -49,6 +49,18 @@ install_with_conda() {
   cp "$file" "$done_for"
 }
 
+# Debian has no PLUMED, so it comes from conda-forge for everyone, into a folder of its own.
+require_plumed() {
+  local conda_prefix=$root/.tools/plumed
+  [[ -z ${PLUMED_KERNEL:-} && ${TESSERA_INSTALL:-} != none ]] || return 0
+  if ! conda_client >/dev/null && [[ ! -d $conda_prefix ]]; then
+    say "PLUMED's tests will be skipped: set PLUMED_KERNEL, or put micromamba on the PATH to have it fetched"
+    return 0
+  fi
+  install_with_conda scripts/lib/plumed.yml
+  export PLUMED_KERNEL=$conda_prefix/lib/libplumedKernel.so
+}
+
 activate_conda() {
   local hook
   export CONDA_PREFIX=$conda_prefix CMAKE_PREFIX_PATH=$conda_prefix PATH=$conda_prefix/bin:$PATH

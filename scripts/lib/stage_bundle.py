@@ -55,7 +55,8 @@ def build_suites(build: Path, pattern: str) -> list[Suite]:
         ]
         if not wanted:
             sys.exit(f"bundle: no suite matches '{pattern}'")
-        build_targets(build, "tessera", *set(re.findall(re.escape(f"{build}/bin/") + r"(\w+)", " ".join(wanted))))
+        programs = set(re.findall(re.escape(f"{build}/bin/") + r"(\w+)", " ".join(wanted)))
+        build_targets(build, "tessera", "probe", *programs)
     return list_suites(build, pattern)
 
 
@@ -95,7 +96,8 @@ def main(source: Path, build: Path, folder: Path, pattern: str) -> None:
     share = folder / "share/tessera"
     for name in ["examples", "scripts", "slurm", *(["tests"] if suites else [])]:
         if (source / name).is_dir():
-            shutil.copytree(source / name, share / name, ignore=SOURCES)
+            shutil.copytree(source / name, share / name, ignore=None if name == "examples" else SOURCES)
+    shutil.copytree(source / "include", folder / "include", ignore=SOURCES)
     shutil.copy(source / "LICENSE", folder)
     if suites:
         shutil.copy(source / "scripts/lib/run-tests", folder)

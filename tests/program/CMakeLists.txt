@@ -3,3 +3,6 @@ foreach(suite IN ITEMS commands ensembles failures inputs kills minimize outputs
                        restraints)
   tessera_python_test(program_${suite} ${suite}_test.py)
 endforeach()
+foreach(suite IN ITEMS example plumed pull server)
+  tessera_python_test(clients_${suite} clients_${suite}_test.py)
+endforeach()

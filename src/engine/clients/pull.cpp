@@ -18,7 +18,7 @@ struct SavedPull {
   PullState state;
   std::uint64_t digest;  // of the atoms, since index files and references may change under the same options
 };
-static_assert(sizeof(SavedPull) == 40);
+static_assert(sizeof(SavedPull) == 48);
 
 std::uint64_t digest_of(std::span<const std::int32_t> indices, std::span<const PullAtom> atoms) {
   std::vector<Float3> references;
