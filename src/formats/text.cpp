@@ -104,9 +104,10 @@ Cell Place::cell(const Double3& lengths, const Double3& degrees) const {
 
 bool LineCursor::next() {
   if (rest_.empty()) return false;
-  current_ = rest_.substr(0, rest_.find('\n'));
-  rest_.remove_prefix(std::min(current_.size() + 1, rest_.size()));
-  if (current_.ends_with('\r')) current_.remove_suffix(1);
+  current_ = {rest_.begin(), std::ranges::find_if(rest_, [](char c) { return c == '\n' || c == '\r'; })};
+  rest_.remove_prefix(current_.size());
+  const std::size_t end = rest_.starts_with("\r\r\n") ? 3 : rest_.starts_with("\r\n") ? 2 : 1;
+  rest_.remove_prefix(std::min(end, rest_.size()));
   ++line;
   return true;
 }

@@ -43,8 +43,8 @@ struct Place {
   Cell cell(const Double3& lengths, const Double3& degrees) const;
 };
 
-/// Walks through lines that end in LF or CRLF; the last needs no end. It views the source, and is the Place of the
-/// current line. Copy it to look ahead.
+/// Walks through lines that end in LF, CR or CRLF, even if converted twice; the last needs no end. It views the source,
+/// and is the Place of the current line. Copy it to look ahead.
 class LineCursor : public Place {
  public:
   explicit LineCursor(const Source& source) : LineCursor({source.name, 0}, source.bytes) {}

@@ -73,6 +73,10 @@ TEST(MissedPairs, CostUnderOneBarInFourSiteWaterAtFourFemtoseconds) {
       1);
 }
 
+TEST(MissedPairs, CostUnderOneBarInFiveSiteWater) {
+  EXPECT_LT(missed_pressure(ini("tests/data/amber/tip5p/case.ini")), 1);
+}
+
 TEST(MissedPairs, CostMoreWithoutABuffer) {
   const Words bare = {"--list-radius", "0.9", "--rebuild-interval", "50", "--migration-interval", "50"};
   EXPECT_GT(missed_pressure(ini("tests/data/amber/dipeptide/case.ini"), bare), 1);

@@ -36,6 +36,14 @@ TEST(Text, LinesEndInLfOrCrlfOrNothing) {
   EXPECT_EQ(refusal([&] { lines.require("the box"); }), "in.txt:3: the file ends before the box");
 }
 
+// Were such a file one line, a comment at its top would hide all of it.
+TEST(Text, LinesMayEndInCrAloneOrInCrlfConvertedTwice) {
+  const Source source{"in.txt", "; a comment\r\rb\r\r\nc\r"};
+  std::vector<std::string_view> found;
+  for (LineCursor lines(source); lines.next();) found.push_back(lines.current());
+  EXPECT_THAT(found, ElementsAre("; a comment", "", "b", "c"));
+}
+
 TEST(Source, GzippedFilesAreUnpackedUpToTheLimit) {
   const test::ScratchFolder folder;
   const std::string text(3 << 20, 'x');

@@ -2,6 +2,7 @@
 
 import gzip
 import unittest
+from itertools import product
 
 from beads import CUBE, write_beads
 from harness import AMBER, DIPEPTIDE, FOUR_SITE, ROOT, ProgramTest
@@ -11,13 +12,13 @@ CASES = ("amber/chamber", "charmm/peptide", "charmm/sugar", "gromacs/charmm27-ti
 
 class Inputs(ProgramTest):
     def test_line_ends_blanks_and_spaces_in_paths_change_nothing(self) -> None:
-        for name in CASES:
-            with self.subTest(name):
+        for name, line_end in product(CASES, (b"  \r\n", b"\r")):
+            with self.subTest((name, line_end)):
                 case, copy = ROOT / "tests/data" / name, self.folder / f"my {name}"
-                copy.mkdir(parents=True)
+                copy.mkdir(parents=True, exist_ok=True)
                 for file in case.iterdir():
                     text = gzip.decompress(file.read_bytes()) if file.suffix == ".gz" else file.read_bytes()
-                    (copy / file.name).write_bytes(b"  \r\n".join(text.splitlines()))
+                    (copy / file.name).write_bytes(line_end.join(text.splitlines()))
                 clean, saved = (self.result("energy", "-c", str(folder / "case.ini")) for folder in (case, copy))
                 self.assertEqual(saved, clean)
 

@@ -35,10 +35,11 @@ class SameBits(ProgramTest):
         for kind in ("atoms", "bond", "angle", "dihedral", "modified_exclusion"):
             self.assertGreater(migrated[kind], 0, kind)
 
-    def test_in_a_cell_of_few_patches_with_sites_and_no_thermostat(self) -> None:
+    def test_in_a_cell_of_few_patches_with_sites_cross_terms_and_no_thermostat(self) -> None:
         self.assertLessEqual(max(self.result("info", *FOUR_SITE)["layout"]["patches"]), 2)
-        migrated = self.compare([*FOUR_SITE, "--thermostat", "none"], [{"ranks": 2}, {"ranks": 3}, {"ranks": 5}])
-        self.assertGreater(migrated["atoms"], 0)
+        migrated = self.compare([*FOUR_SITE, "--thermostat", "none"], [{"ranks": 2}, {"ranks": 4}, {"ranks": 5}])
+        for kind in ("atoms", "cross_term"):
+            self.assertGreater(migrated[kind], 0, kind)
 
     def test_with_a_distributed_mesh(self) -> None:
         self.compare([*DIPEPTIDE, "--mesh", "distributed"], [{"ranks": 3}])
