@@ -48,4 +48,14 @@ TESSERA_INLINE Vec3<Real> times(const Vec3<Real> (&row)[3], const Vec3<Real>& v)
   return {dot(row[0], v), dot(row[1], v), dot(row[2], v)};
 }
 
+/// The moments after a linear map of vectors.
+template <class Real, class Map>
+TESSERA_INLINE Moments<Real> mapped(const Moments<Real>& moments, Map map) {
+  Moments<Real> result{map(moments.dipole), {}};
+  const Vec3<Real> half[] = {map(moments.row[0]), map(moments.row[1]), map(moments.row[2])};
+  TESSERA_UNROLL
+  for (int k = 0; k < 3; ++k) result.row[k] = map(Vec3<Real>{half[0][k], half[1][k], half[2][k]});
+  return result;
+}
+
 }  // namespace tessera::hippo

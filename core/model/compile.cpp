@@ -22,6 +22,7 @@ Model compile_model(const System& system, const ConstraintSettings& settings) {
   const std::vector<compile::Membership> members = compile::add_groups(system, rigidity, model);
   compile::add_species(system, rigidity, members, model);
   compile::add_tuples(system, rigidity, members, model);
+  if (system.hippo) compile::add_hippo(system, model);
   compile::add_restraints(system, model);
   compile::add_molecules(system, model);
   return model;

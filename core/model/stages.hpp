@@ -41,6 +41,9 @@ void add_species(const System& system, const Rigidity& rigidity, std::span<const
 /// Fills the model's tuples and their parameters. Requires the species.
 void add_tuples(const System& system, const Rigidity& rigidity, std::span<const Membership> members, Model& model);
 
+/// Requires the tuples, and a system with HIPPO's parameters.
+void add_hippo(const System& system, Model& model);
+
 void add_restraints(const System& system, Model& model);
 
 void add_molecules(const System& system, Model& model);

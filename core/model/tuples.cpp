@@ -7,45 +7,11 @@
 #include "core/error.hpp"
 #include "core/model/interner.hpp"
 #include "core/model/stages.hpp"
+#include "core/model/tuple_writer.hpp"
 #include "core/units.hpp"
 
 namespace tessera::compile {
 namespace {
-
-/// Collects the tuples of one kind.
-template <class Kind>
-class TupleWriter {
- public:
-  using Atoms = std::array<int, Kind::arity>;
-
-  explicit TupleWriter(Model& model) : model_(model) {}
-
-  void add(const Atoms& atoms, const typename Kind::Parameters& parameters) {
-    Words& words = tuples_.emplace_back();
-    std::ranges::copy(atoms, words.begin());
-    words.back() =
-        distinct_.add(parameters).index([&] { return append(std::get<kind>(model_.parameters), parameters); });
-  }
-
-  /// Stores them in order of their first atom.
-  void finish() {
-    const Buckets<Words> sorted(model_.atoms(), [&](auto put) {
-      for (const Words& words : tuples_) put(words[0], words);
-    });
-    model_.tuples[kind].reserve(tuples_.size() * (Kind::arity + 1));
-    for (const Words& words : sorted.all()) append_all(model_.tuples[kind], words);
-  }
-
- private:
-  using Words = std::array<std::int32_t, Kind::arity + 1>;
-  static constexpr int kind = TupleKinds::index<Kind>;
-
-  Model& model_;
-  std::vector<Words> tuples_;
-  Interner distinct_;
-};
-
-float narrow(double value) { return static_cast<float>(value); }
 
 HarmonicAngle harmonic(double k, double rest) { return {narrow(k), narrow(std::cos(rest)), narrow(std::sin(rest)), 0}; }
 

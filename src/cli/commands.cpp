@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <iterator>
 #include <optional>
 #include <utility>
@@ -24,13 +25,13 @@ LoadedInput load_and_log(Job& job) {
   return input;
 }
 
-void write_forces(const std::filesystem::path& path, std::span<const Double3> forces) {
+void write_vectors(const std::filesystem::path& path, std::span<const Double3> vectors) {
   constexpr std::size_t block_bytes = std::size_t{1} << 20;
   OutputFile file(path);
   file.cut_back(0);
   std::string text;
-  for (const Double3& force : forces) {
-    fmt::format_to(std::back_inserter(text), "{} {} {}\n", force.x, force.y, force.z);
+  for (const Double3& vector : vectors) {
+    fmt::format_to(std::back_inserter(text), "{} {} {}\n", vector.x, vector.y, vector.z);
     if (text.size() > block_bytes) file.append(std::exchange(text, {}));
   }
   file.append(text);
@@ -77,16 +78,20 @@ void minimize_command(Job& job) {
 }
 
 void energy_command(Job& job) {
-  const bool wants_forces = job.options.has("forces");
-  if (wants_forces) on_root(job.world, [&] { require_folder_of(job.options, "forces"); });
+  const std::array outputs = {std::pair("forces", &Backend::gather_forces),
+                              std::pair("dipoles", &Backend::gather_dipoles)};
+  for (const auto& output : outputs) {
+    if (job.options.has(output.first)) on_root(job.world, [&] { require_folder_of(job.options, output.first); });
+  }
   const LoadedInput input = load_and_log(job);
   const Machine machine(job.world, choose_machine(job.options), job.log);
   Simulation simulation(machine, input.problem);
   simulation.load(*input.start);
   const Evaluation evaluation = simulation.evaluate();
-  if (wants_forces) {
-    const std::vector<Double3> forces = simulation.backend().gather_forces();
-    on_root(job.world, [&] { write_forces(job.options.text("forces"), forces); });
+  for (const auto& output : outputs) {
+    if (!job.options.has(output.first)) continue;
+    const std::vector<Double3> vectors = (simulation.backend().*output.second)();
+    on_root(job.world, [&] { write_vectors(job.options.text(output.first), vectors); });
   }
   print_energy(job, input.problem, evaluation);
 }

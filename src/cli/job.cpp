@@ -28,7 +28,8 @@ std::vector<std::pair<std::string, std::int64_t>> count_terms(const System& syst
       {"virtual_sites", std::ssize(system.sites)},
       {"position_restraints", std::ssize(system.position_restraints)},
       {"restraints", std::ssize(system.restraints)},
-      {"lj_types", system.lj_types},
+      {"lj_types", system.hippo ? 0 : system.lj_types},
+      {"hippo_exceptions", system.hippo ? std::ssize(system.exclusions) : 0},
   };
   std::erase_if(terms, [](const auto& term) { return term.second == 0; });
   return terms;
@@ -50,6 +51,9 @@ LoadedInput read_and_compile(Job& job) {
   choose_dynamics(options, input, physics);
   choose_ensemble(options, input, physics);
   choose_layout(options, physics);
+  for (const auto* name : {"dipoles", "dipoles-every"}) {
+    if (options.has(name) && !input.system.hippo) options.fail(name, "only a HIPPO system has induced dipoles");
+  }
 
   RunIdentity identity{fingerprint(input.system), fingerprint(input.start->coordinates())};
   for (const Options::Entry& entry : options.entries()) {
@@ -87,8 +91,10 @@ std::string layout_line(const Layout& layout) {
     line += fmt::format(" from outer lists of {:.3f} nm that last {}", layout.outer_radius, layout.migration_interval);
   }
   if (layout.mesh.x == 0) return line;
-  return line + fmt::format(", {} mesh of {}x{}x{}", layout.distributed_mesh ? "distributed" : "replicated",
-                            layout.mesh.x, layout.mesh.y, layout.mesh.z);
+  line += fmt::format(", {} mesh of {}x{}x{}", layout.distributed_mesh ? "distributed" : "replicated", layout.mesh.x,
+                      layout.mesh.y, layout.mesh.z);
+  const Int3& second = layout.dispersion_mesh;
+  return second.x == 0 ? line : line + fmt::format(", and {}x{}x{} for dispersion", second.x, second.y, second.z);
 }
 
 }  // namespace

@@ -35,6 +35,7 @@ Json triple(const Vec3<T>& v) {
 Json layout_object(const Layout& layout) {
   return {{"patches", triple(layout.patches)},
           {"mesh", triple(layout.mesh)},
+          {"dispersion_mesh", triple(layout.dispersion_mesh)},
           {"distributed_mesh", layout.distributed_mesh},
           {"list_radius", layout.list_radius},
           {"rebuild_interval", layout.rebuild_interval},
@@ -73,6 +74,13 @@ Lines add_energies(Json& object, const Problem& problem, const Evaluation& evalu
     if (problem.has_term(index)) add(term::names.at(index), evaluation.energy.at(index));
   }
   add("potential", evaluation.potential());
+  if (!problem.has_term(term::hippo)) return lines;
+  lines.emplace_back("The parts of hippo (kJ/mol)");
+  for (int part = 0; part < hippo::part::count; ++part) {
+    const std::string name(hippo::part::names.at(part));
+    object["hippo_terms"][name] = evaluation.hippo_parts.at(part);
+    lines.push_back(fmt::format("  {:<26}{:18.4f}", name, evaluation.hippo_parts.at(part)));
+  }
   return lines;
 }
 

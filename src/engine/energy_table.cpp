@@ -2,12 +2,17 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 namespace tessera {
 namespace {
+
+constexpr std::array<std::string_view, hippo::part::count> hippo_columns = {
+    "hippo_permanent_electrostatics", "hippo_polarization", "hippo_repulsion", "hippo_dispersion",
+    "hippo_charge_transfer"};
 
 /// The columns after the step and the time.
 std::vector<std::pair<std::string_view, double>> columns(const Problem& problem, const Observation& seen) {
@@ -27,6 +32,9 @@ std::vector<std::pair<std::string_view, double>> columns(const Problem& problem,
   for (int index = 0; index < term::count; ++index) {
     if (problem.has_term(index)) all.emplace_back(term::names.at(index), seen.evaluation.energy.at(index));
   }
+  for (int part = 0; part < hippo::part::count && problem.has_term(term::hippo); ++part) {
+    all.emplace_back(hippo_columns.at(part), seen.evaluation.hippo_parts.at(part));
+  }
   return all;
 }
 
@@ -42,6 +50,15 @@ std::string energy_table_row(const Problem& problem, const Observation& seen) {
   std::string line = fmt::format("{},{:.15g}", seen.step, seen.time);
   for (const auto& [name, value] : columns(problem, seen)) line += fmt::format(",{}", value);
   return line + '\n';
+}
+
+std::string dipole_table_rows(std::int64_t step, std::span<const Double3> dipoles) {
+  std::string rows = step == 0 ? "step,atom,x,y,z\n" : "";
+  for (std::size_t atom = 0; atom < dipoles.size(); ++atom) {
+    const Float3 dipole = vec_cast<float>(dipoles[atom]);
+    rows += fmt::format("{},{},{},{},{}\n", step, atom + 1, dipole.x, dipole.y, dipole.z);
+  }
+  return rows;
 }
 
 }  // namespace tessera

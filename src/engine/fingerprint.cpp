@@ -4,6 +4,8 @@
 #include <concepts>
 #include <ranges>
 
+#include "core/hippo/description.hpp"
+
 namespace tessera {
 namespace {
 
@@ -61,6 +63,18 @@ std::uint64_t fingerprint(const System& system) {
   add.list(16, system.position_restraints, [&](const auto& r) { add(r.atom, r.k, r.reference.value_or(Double3{})); });
   add.list(17, system.restraints,
            [&](const auto& r) { add(std::views::take(r.atoms, r.arity), r.k, r.lower, r.upper); });
+  if (const auto& hippo = system.hippo) {
+    add.list(18, hippo->atoms, [&](const auto& a) {
+      add(a.core_charge, a.alpha, a.polarizability, a.dispersion, a.repulsion, a.repulsion_charge, a.zeta, a.transfer,
+          a.transfer_rate, a.dipole, a.quadrupole.value, static_cast<int>(a.shape), a.frame);
+    });
+    add.list(19, hippo->exceptions, [&](const auto& e) {
+      const auto& s = e.scales;
+      add(s.permanent, s.direct, s.mutual, s.repulsion, s.dispersion, s.transfer);
+    });
+    add(hippo->coefficients, hippo->cutoff, hippo->tolerance);
+    for (const auto& [beta, mesh] : {hippo->electrostatic, hippo->dispersion}) add(beta, mesh.x, mesh.y, mesh.z);
+  }
   return add.value();
 }
 

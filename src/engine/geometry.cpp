@@ -5,11 +5,25 @@
 #include <algorithm>
 
 #include "core/error.hpp"
+#include "core/hippo/ewald.hpp"
 #include "core/splitting.hpp"
 #include "decomposition/patch_grid.hpp"
 #include "src/engine/state_sections.hpp"
 
 namespace tessera {
+namespace {
+
+/// For a spacing that is `coarsening` times the one that the tolerance asks.
+Int3 electrostatic_mesh(const Cell& cell, const Interactions& interactions, double coarsening) {
+  if (interactions.hippo) return hippo::choose_mesh(cell, interactions.hippo->electrostatic, coarsening);
+  return choose_mesh(cell, coarsening * choose_splitting(interactions).spacing);
+}
+
+Int3 dispersion_mesh(const Cell& cell, const Interactions& interactions, double coarsening) {
+  return interactions.hippo ? hippo::choose_mesh(cell, interactions.hippo->dispersion, coarsening) : Int3{};
+}
+
+}  // namespace
 
 Enclosure Geometry::enclosure(const Interactions& interactions, double dt) const {
   constexpr double margin = 0.5, fastest = 5;  // nm and nm/ps
@@ -33,7 +47,11 @@ void Geometry::divide(const Interactions& interactions, std::int64_t atoms) {
   }
   layout.patches = choose_patch_grid(cell, least_patch_height(), atoms).size;
   if (interactions.electrostatics == Electrostatics::ewald) {
-    layout.mesh = choose_mesh(cell, choose_splitting(interactions).spacing);
+    layout.mesh = electrostatic_mesh(cell, interactions, 1);
+    layout.dispersion_mesh = dispersion_mesh(cell, interactions, 1);
+  } else if (interactions.hippo) {
+    // Every patch is then the neighbour of all others, whose atoms it needs.
+    for (int axis = 0; axis < 3; ++axis) layout.patches[axis] = std::min(layout.patches[axis], 2);
   }
 }
 
@@ -66,15 +84,19 @@ void Geometry::follow_cell(const Interactions& interactions, std::int64_t atoms)
     layout.patches[axis] = std::min(std::max(layout.patches[axis], roomy[axis]), most[axis]);
   }
   if (interactions.electrostatics != Electrostatics::ewald) return;
-  const double spacing = choose_splitting(interactions).spacing;
-  const Int3 coarsest = choose_mesh(cell, spacing * slack), finest = choose_mesh(cell, spacing / room);
-  for (int axis = 0; axis < 3; ++axis) layout.mesh[axis] = std::clamp(layout.mesh[axis], coarsest[axis], finest[axis]);
+  const auto follow = [&](Int3& mesh, auto choose) {
+    const Int3 coarsest = choose(cell, interactions, slack), finest = choose(cell, interactions, 1 / room);
+    for (int axis = 0; axis < 3; ++axis) mesh[axis] = std::clamp(mesh[axis], coarsest[axis], finest[axis]);
+  };
+  follow(layout.mesh, electrostatic_mesh);
+  follow(layout.dispersion_mesh, dispersion_mesh);
 }
 
 void Geometry::save(Sections& sections) const {
   sections.put(section::cell, cell);
   sections.put(section::patches, layout.patches);
   sections.put(section::mesh, layout.mesh);
+  if (layout.dispersion_mesh.x > 0) sections.put(section::dispersion_mesh, layout.dispersion_mesh);
   sections.put(section::distributed_mesh, layout.distributed_mesh);
   sections.put(section::list_radius, layout.list_radius);
   sections.put(section::rebuild_interval, layout.rebuild_interval);
@@ -86,6 +108,7 @@ void Geometry::save(Sections& sections) const {
 Geometry Geometry::restore(const Sections& sections) {
   const auto rebuild_interval = sections.get<int>(section::rebuild_interval);
   const bool outer = sections.has(section::outer_radius);  // format 1 has no outer lists
+  const bool hippo = sections.has(section::dispersion_mesh);
   return {.cell = sections.get<Cell>(section::cell),
           .layout = {.patches = sections.get<Int3>(section::patches),
                      .mesh = sections.get<Int3>(section::mesh),
@@ -93,7 +116,8 @@ Geometry Geometry::restore(const Sections& sections) {
                      .list_radius = sections.get<double>(section::list_radius),
                      .rebuild_interval = rebuild_interval,
                      .outer_radius = outer ? sections.get<double>(section::outer_radius) : 0,
-                     .migration_interval = outer ? sections.get<int>(section::migration_interval) : rebuild_interval},
+                     .migration_interval = outer ? sections.get<int>(section::migration_interval) : rebuild_interval,
+                     .dispersion_mesh = hippo ? sections.get<Int3>(section::dispersion_mesh) : Int3{}},
           .group_reach = sections.get<double>(section::group_reach)};
 }
 

@@ -9,6 +9,7 @@
 #include "core/list_buffer.hpp"
 #include "core/splitting.hpp"
 #include "core/units.hpp"
+#include "src/engine/hippo_layout.hpp"
 #include "src/engine/restraints.hpp"
 
 namespace tessera {
@@ -46,8 +47,9 @@ Layout plan_lists(const Problem& problem, const Start& start, const Cell& cell, 
   const Cell shrunk = cell.scaled<double>(shrinkage);
   std::vector<Double3> positions = start.coordinates().positions;
   for (Double3& position : positions) position = shrinkage * position;
+  const Interactions interactions = interactions_for_lists(physics.interactions);
   const auto plan_for = [&](std::optional<int> interval) {
-    return choose_list_plan(problem.model, positions, shrunk, physics.interactions, physics.integration.dt, temperature,
+    return choose_list_plan(problem.model, positions, shrunk, interactions, physics.integration.dt, temperature,
                             interval);
   };
   ListPlan plan = plan_for(request.rebuild_interval);
@@ -61,7 +63,7 @@ Layout plan_lists(const Problem& problem, const Start& start, const Cell& cell, 
                          radius, plan.interval, plan.radius));
   }
   Layout layout{.list_radius = radius, .rebuild_interval = plan.interval, .migration_interval = plan.interval};
-  ListPlan outer = choose_outer_plan(problem.model, positions, shrunk, physics.interactions, physics.integration.dt,
+  ListPlan outer = choose_outer_plan(problem.model, positions, shrunk, interactions, physics.integration.dt,
                                      temperature, plan, request.migration_interval);
   outer.radius += std::max(radius - plan.radius, 0.0);  // a wider buffer than is needed widens both
   if (outer.interval > plan.interval && (request.migration_interval || outer.radius <= room)) {
@@ -89,6 +91,9 @@ Geometry choose_geometry(const Problem& problem, const Start& start, const Cell&
   geometry.group_reach = group_reach(problem.model, start.coordinates().positions);
   geometry.cell =
       geometry.enclosure(physics.interactions, physics.integration.dt).enclosing(physics.boundaries, lattice, extent);
+  if (problem.model.hippo && physics.boundaries.all_periodic()) {
+    geometry.group_reach = reach_for_hippo_tuples(problem.model, start.coordinates().positions, geometry);
+  }
   geometry.divide(physics.interactions, problem.atoms());
   if (physics.interactions.electrostatics == Electrostatics::ewald) {
     geometry.layout.distributed_mesh =
@@ -123,7 +128,7 @@ std::int64_t Problem::degrees_of_freedom() const {
 
 bool Problem::has_term(int index) const {
   if (index == term::dispersion) return physics.interactions.dispersion_correction;
-  return index == term::lj || index == term::coulomb || model.has_term.at(index);
+  return index == term::lj || index == term::coulomb ? !model.hippo : model.has_term.at(index);
 }
 
 std::string Problem::describe(std::int64_t atom) const {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "src/engine/agreement.hpp"
+#include "src/engine/energy_table.hpp"
 #include "src/engine/post_mortem.hpp"
 #include "src/engine/progress.hpp"
 #include "src/engine/resumption.hpp"
@@ -99,7 +100,8 @@ class Run {
 
   std::int64_t next_output() const {
     std::int64_t step = settings_.steps;
-    for (const auto interval : {settings_.energy_every, settings_.trajectory_every, settings_.checkpoint_every}) {
+    for (const auto interval : 
+         {settings_.energy_every, settings_.trajectory_every, settings_.checkpoint_every, settings_.dipoles_every}) {
       if (interval > 0) step = std::min(step, next_multiple(simulation_.step(), interval));
     }
     return step;
@@ -127,6 +129,11 @@ class Run {
       due.row = simulation_.observe();
     } else if (step == settings_.steps) {
       due.closing_row = simulation_.observe();
+    }
+    if (is_due(step, settings_.dipoles_every)) {
+      const std::vector<Double3> dipoles = simulation_.backend().gather_dipoles();
+      simulation_.check();
+      due.client_output[dipole_table_extension] = dipole_table_rows(step, dipoles);
     }
     if (files_ && (due.row || due.frame || checkpoint || !due.client_output.empty())) files_->write(std::move(due));
   }

@@ -47,6 +47,7 @@ RunFiles::~RunFiles() { remove_if_empty(*log_file_); }
 std::vector<std::string> RunFiles::extensions() const {
   std::vector<std::string> all = recorded_client_extensions();
   all.emplace_back("csv");
+  if (settings_.dipoles_every > 0) all.emplace_back(dipole_table_extension);
   if (settings_.trajectory_every > 0) all.push_back(settings_.trajectory_format);
   return all;
 }

@@ -36,6 +36,7 @@ struct RunSettings {
   std::int64_t steps = 0;  // the total to reach
   std::filesystem::path prefix;
   std::int64_t energy_every = 0, trajectory_every = 0, checkpoint_every = 0;  // zero for never
+  std::int64_t dipoles_every = 0;                                             // likewise
   std::string trajectory_format;
   std::vector<int> trajectory_atoms;  // of one copy, ascending; empty for all
   std::optional<double> max_seconds;

@@ -10,6 +10,7 @@ inline constexpr const char* replicas = "replicas";
 inline constexpr const char* boundaries = "boundaries";
 inline constexpr const char* patches = "layout.patches";
 inline constexpr const char* mesh = "layout.mesh";
+inline constexpr const char* dispersion_mesh = "layout.dispersion_mesh";
 inline constexpr const char* distributed_mesh = "layout.distributed_mesh";
 inline constexpr const char* list_radius = "layout.list_radius";
 inline constexpr const char* rebuild_interval = "layout.rebuild_interval";

@@ -177,6 +177,8 @@ OptionGroup force_options() {
 
 void choose_forces(Options& options, const Input& input, Physics& physics) {
   choose_boundaries(options, input, physics);
+  choose_constraints(options, input.system.preferences, physics.constraints);
+  if (input.system.hippo) return choose_hippo_forces(options, input, physics.interactions);
   choose_coulomb(options, input.system.preferences, physics.interactions);
   if (physics.interactions.electrostatics == Electrostatics::direct) {
     for (const auto* name : {"cutoff", "lj-modifier", "switch-distance", "dispersion-correction"}) {
@@ -186,7 +188,6 @@ void choose_forces(Options& options, const Input& input, Physics& physics) {
   } else {
     choose_cutoff(options, input.system, physics);
   }
-  choose_constraints(options, input.system.preferences, physics.constraints);
 }
 
 }  // namespace tessera

@@ -27,6 +27,8 @@ Input read_input(Options& options);
 
 OptionGroup force_options();
 void choose_forces(Options& options, const Input& input, Physics& physics);
+/// Its part for a HIPPO system, once the boundaries are chosen.
+void choose_hippo_forces(Options& options, const Input& input, Interactions& interactions);
 
 OptionGroup restraint_options();
 class Selector;

@@ -56,6 +56,8 @@ OptionGroup output_options() {
               {"max-hours", value::number(1e-6, 1e6, value::hours), "", may_change,
                "stop with a checkpoint before this much wall time has passed"},
               {"forces", value::path(), "", may_change, "energy writes fx fy fz of each atom here, in kJ/mol/nm"},
+              {"dipoles", value::path(), "", may_change, "energy writes HIPPO's induced dipoles here, in e nm"},
+              {"dipoles-every", interval, "", must_match, "steps between HIPPO's induced dipoles in PREFIX.dipoles.csv"},
               {"json", value::flag(), "false", may_change, "print the result as one JSON object"},
               {"progress", value::one_of(progress_names), "auto", may_change, "auto shows a bar on a terminal"},
           }};
@@ -69,6 +71,7 @@ RunSettings choose_run_settings(const Options& options) {
                        .trajectory_every = options.integer("trajectory-every"),
                        .checkpoint_every = options.integer("checkpoint-every"),
                        .trajectory_format = options.text("trajectory-format")};
+  if (options.has("dipoles-every")) settings.dipoles_every = options.integer("dipoles-every");
   if (options.has("max-hours")) settings.max_seconds = 3600 * options.number("max-hours");
   const std::string& progress = options.text("progress");
   settings.progress_bar = progress == "bar" || (progress == "auto" && isatty(STDERR_FILENO) != 0);

@@ -59,6 +59,9 @@ LjShape combine_pair_forces(std::vector<PairForce> forces, System& system);
 /// Lennard-Jones 1-4 pairs, which may be plain or have the system's shape.
 void read_custom_bonds(const Element& force, const LjShape& shape, System& system);
 
+/// For a system with no other force between pairs. Returns whether it is periodic.
+bool read_hippo(const Element& force, System& system);
+
 /// A System has neither elements nor residues. This finds hydrogens, Urey-Bradley terms and waters from connectivity.
 void infer_chemistry(System& system);
 

@@ -59,7 +59,7 @@ void merge_pairs(std::vector<System::Pair>& pairs) {
 /// Returns whether the forces are periodic.
 bool read_forces(const Element& forces, System& system) {
   std::vector<PairForce> pair_forces;
-  std::vector<Element> custom_bonds;
+  std::vector<Element> custom_bonds, hippo;
   std::set<std::string_view> noted;
   forces.for_each_child([&](const Element& force) {
     const std::string_view type = force.text("type");
@@ -69,6 +69,8 @@ bool read_forces(const Element& forces, System& system) {
       if (pair_forces.size() == max_pair_forces)
         force.fail(fmt::format("more than {} nonbonded forces", max_pair_forces));
       pair_forces.push_back((type == "NonbondedForce" ? read_nonbonded : read_custom_nonbonded)(force, system));
+    } else if (type == "HippoNonbondedForce") {
+      hippo.push_back(force);
     } else if (type == "CustomBondForce") {
       custom_bonds.push_back(force);
     } else if (couplings.contains(type)) {
@@ -79,10 +81,13 @@ bool read_forces(const Element& forces, System& system) {
       force.fail(fmt::format("{}{} is not supported", in_quotes(type), energy));
     }
   });
+  if (hippo.size() > 1 || (!hippo.empty() && !pair_forces.empty())) {
+    hippo.back().fail("a HippoNonbondedForce beside another nonbonded force is not supported");
+  }
   const LjShape shape = combine_pair_forces(std::move(pair_forces), system);
   for (const Element& force : custom_bonds) read_custom_bonds(force, shape, system);
   merge_pairs(system.pairs);
-  return shape.cutoff > 0;
+  return hippo.empty() ? shape.cutoff > 0 : read_hippo(hippo.front(), system);
 }
 
 }  // namespace

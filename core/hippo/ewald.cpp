@@ -1,0 +1,44 @@
+#include "core/hippo/ewald.hpp"
+
+#include <cmath>
+
+#include "core/splitting.hpp"
+
+namespace tessera::hippo {
+namespace {
+
+GaussianEwald with_spacing(double beta, double spacing) { return {beta, {spacing, spacing, spacing}}; }
+
+/// `coarseness` is that of the mesh, relative to the one for electrostatics.
+GaussianEwald as_stated(const Description& description, const Description::Ewald& stated, double coarseness,
+                        const Cell& cell, double cutoff) {
+  if (stated.beta == 0) {
+    const double beta = std::sqrt(-std::log(2 * description.tolerance)) / cutoff;
+    return with_spacing(beta, coarseness * 1.5 * std::pow(description.tolerance, 0.2) / beta);
+  }
+  // Another cutoff stretches the screen and the mesh with it, which keeps the accuracy.
+  const double stretch = cutoff / description.cutoff;
+  const Double3 lengths = stretch * edge_lengths(cell);
+  return {stated.beta / stretch, {lengths.x / stated.mesh.x, lengths.y / stated.mesh.y, lengths.z / stated.mesh.z}};
+}
+
+}  // namespace
+
+HippoSums choose_sums(const Description& description, const Cell& cell, double cutoff,
+                      std::optional<double> tolerance) {
+  if (!tolerance) {
+    return {as_stated(description, description.electrostatic, 1, cell, cutoff),
+            as_stated(description, description.dispersion, 2, cell, cutoff)};
+  }
+  const double beta = std::sqrt(-std::log(*tolerance / 10)) / cutoff;
+  const double spacing = 1.2 * std::pow(*tolerance, 1.0 / spline_order) / beta;
+  return {with_spacing(beta, spacing), with_spacing(beta, 1.5 * spacing)};
+}
+
+Int3 choose_mesh(const Cell& cell, const GaussianEwald& sum, double coarsening) {
+  constexpr double rounding = 1e-6;  // a mesh that is stated comes out as stated
+  const Double3 lengths = ((1 - rounding) / coarsening) * edge_lengths(cell);
+  return mesh_of_at_least({lengths.x / sum.spacing.x, lengths.y / sum.spacing.y, lengths.z / sum.spacing.z}, cell);
+}
+
+}  // namespace tessera::hippo

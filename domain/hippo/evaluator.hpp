@@ -1,0 +1,287 @@
+// One evaluation of HIPPO's terms: which kernels run, in what order, and beside which others.
+//
+// Each order of the induced dipoles needs the complete field of the one before: a pass over the pairs beside a mesh
+// solution, a sum of the copies' fields on their owners, and the new dipoles sent out again.
+#pragma once
+
+#include <optional>
+#include <stdexcept>
+
+#include "domain/collect.hpp"
+#include "domain/force_field.hpp"
+#include "domain/hippo/exceptions.hpp"
+#include "domain/hippo/frames.hpp"
+#include "domain/hippo/induction.hpp"
+#include "domain/hippo/mesh_laws.hpp"
+#include "domain/hippo/storage.hpp"
+#include "domain/hippo/tiles.hpp"
+
+namespace tessera::hippo {
+
+/// `Loops` names a back end's `Exec`, `Pairs` and `Fft`, and has the loops that cpu/hippo/ documents.
+template <class Loops>
+class Evaluator final : public Terms {
+ public:
+  using Exec = typename Loops::Exec;
+
+  Evaluator(Exec& exec, const BackendSetup& setup, Store<Exec>& store, Profiler<Exec>& timed,
+            const std::optional<typename Loops::Pairs>& pairs)
+      : exec_(exec),
+        setup_(setup),
+        store_(store),
+        timed_(timed),
+        pairs_(pairs),
+        extrapolation_(setup.model.hippo->extrapolation),
+        storage_(exec, *setup.model.hippo),
+        self_(self_energies(setup)) {
+    sums_.reserve(all_sums);
+    const Interactions& interactions = setup.interactions;
+    if (interactions.electrostatics != Electrostatics::ewald) return;
+    mesh_.emplace(exec, setup, electrostatic_law(setup));
+    dispersion_mesh_.emplace(exec, setup, dispersion_law(setup));
+    const double width = interactions.cutoff - interactions.switch_distance;
+    cutoff_ = static_cast<float>(interactions.cutoff);
+    constants_ = {static_cast<float>(interactions.hippo->electrostatic.beta),
+                  static_cast<float>(interactions.hippo->dispersion.beta),
+                  static_cast<float>(interactions.switch_distance), width > 0 ? static_cast<float>(1 / width) : 0};
+  }
+
+  void configure(const Layout& layout) override {
+    if (!mesh_) return;
+    mesh_->configure(layout);
+    Layout for_dispersion = layout;
+    for_dispersion.mesh = layout.dispersion_mesh;
+    dispersion_mesh_->configure(for_dispersion);
+  }
+
+  void set_cell(const Cell& cell) override {
+    if (!mesh_) return;
+    mesh_->set_cell(cell);
+    dispersion_mesh_->set_cell(cell);
+  }
+
+  void plan_meshes() override {
+    const Partition& partition = store_.partition();
+    for (std::optional<Solver>* solver : {&mesh_, &dispersion_mesh_}) {
+      if (*solver && (*solver)->plan(partition.grid, partition.owner)) exec_.forget();
+    }
+  }
+
+  void adopt_atoms() override {
+    const Scene scene = this->scene();
+    if (scene.atoms > TileEntry::most_atoms) throw std::overflow_error("a rank holds over 2^24 HIPPO atoms");
+    const auto exceptions = tuples<ScaledPair>();
+    storage_.reserve(scene.atoms, exceptions.count(), shared());
+    exec_.for_each(scene.atoms, CopyParameters{atoms()});
+    if (shared()) {
+      exec_.zero(storage_.framed.data(), scene.atoms);
+      exec_.for_each(tuples<LocalFrame>().count(), MarkFramed{tuples<LocalFrame>(), storage_.framed.data()});
+    }
+    if (mesh_) {
+      exec_.for_each(exceptions.count(),
+                     MarkUnmasked{exceptions, scene.frame, store_.atoms().listed, storage_.unmasked.data()});
+      return;
+    }
+    exec_.zero(storage_.unmasked.data(), exceptions.count());
+    const int clusters = divide_up(scene.home_atoms, tile_height), entries = clusters * scene.atoms;
+    exec_.for_each(entries, ListEveryPair{scene, tiles_.reserve(clusters, entries)});
+    if (shared()) exec_.for_each(scene.atoms, MarkUsed{store_.used()});
+  }
+
+  void add_forces(Wanted wanted) override {
+    const bool tallied = wanted != Wanted::forces;
+    if (tallied) exec_.zero(sums_.data(), all_sums);
+    if (shared()) exec_.join(lane::halo);
+    // Sums over ranks must be ordered, so only a lone rank has the two meshes side by side.
+    const bool dispersion_apart = mesh_ && !shared();
+    if (dispersion_apart) exec_.fork(dispersion_lane, [&] { add_dispersion(wanted); });
+    exec_.fork(lane::halo, [&] {
+      if (pairs_) timed_("tiles", [&] { Loops::find_tiles(exec_, *pairs_, scene(), tiles_); });
+    });
+    orient_moments();
+
+    for (int stage = 0; stage < extrapolation_.orders; ++stage) induce(stage, wanted);
+    const Atoms view = atoms();
+    const int home = home_atoms();
+    exec_.for_each(static_cast<int>(view.count) - home, CombineOrders{view, extrapolation_, home});
+
+    if (mesh_) exec_.fork(lane::mesh, [&] { spread_stage(extrapolation_.orders); });
+    add_pairs("pairs", ForcePass{pair_pass(), extrapolation_.orders - 1}, tallied);
+    if (mesh_) {
+      exec_.resume(lane::mesh, [&] {
+        solve(*mesh_, Wanted::forces, permanent_sums);
+        gather(*mesh_, induction(extrapolation_.orders));
+        if (!dispersion_apart) add_dispersion(wanted);
+        if (tallied) add_mesh_virial();
+      });
+      exec_.join(lane::mesh);
+    }
+    if (tallied) {
+      exec_.template sum<own_sums>(home, sums_.data(), TallyAtom{view, mesh_ ? storage_.virial.data() : nullptr});
+    }
+    apply_torques(tallied);
+    if (dispersion_apart) exec_.join(dispersion_lane);
+    if (shared()) exec_.fork(lane::halo, [] {});
+  }
+
+  void add_totals(Wanted wanted, Evaluation& evaluation) override {
+    const std::vector<double> totals = total_over_ranks(exec_, setup_.world, sums_.data(), all_sums);
+    for (int k = 0; k < Symmetric<double>::size; ++k) {
+      const auto of_mesh = [&](int first) { return totals[first + term::virial + k]; };
+      evaluation.virial.value[k] +=
+          totals[first_virial + k] + of_mesh(dispersion_sums) + of_mesh(added_sums) - of_mesh(subtracted_sums);
+    }
+    if (wanted != Wanted::energies) return;
+    auto& parts = evaluation.hippo_parts;
+    std::copy_n(totals.begin(), part::count, parts.begin());
+    parts[part::electrostatics] += totals[permanent_sums + term::coulomb] + self_.electrostatic;
+    parts[part::dispersion] += totals[dispersion_sums + term::coulomb] + self_.dispersion;
+    for (const double energy : parts) evaluation.energy[term::hippo] += energy;
+  }
+
+  const VectorAnd<float>* dipoles() const override { return storage_.induced.data(); }
+
+ private:
+  using Solver = MeshSolver<Exec, typename Loops::Fft>;
+
+  static constexpr int dispersion_lane = 3;
+  // HIPPO's own sums are followed by those of mesh solutions.
+  static constexpr int permanent_sums = own_sums, dispersion_sums = permanent_sums + evaluation_sums;
+  static constexpr int added_sums = dispersion_sums + evaluation_sums, subtracted_sums = added_sums + evaluation_sums;
+  static constexpr int all_sums = subtracted_sums + evaluation_sums;
+
+  bool shared() const { return !store_.alone(); }
+  Scene scene() const { return store_.scene(nullptr); }
+  int home_atoms() const { return store_.atoms().home_atoms; }
+  Atoms atoms() const { return storage_.view(scene()); }
+  PairPass pair_pass() const { return {atoms(), constants_, cutoff_}; }
+  template <class Kind>
+  TuplesOf<Kind> tuples() const {
+    return TuplesOf<Kind>(store_.tuples(), store_.atoms().tables);
+  }
+  Induce induction(int stage) const {
+    return {{atoms(), extrapolation_, 0}, stage, static_cast<float>(self_field(constants_.beta)),
+            storage_.curvature.data()};
+  }
+
+  template <class Payload>
+  void send_back(const Payload& payload) {
+    if (shared()) timed_("halo", [&] { store_.halo().send_back(payload); });
+  }
+  template <class T>
+  void send_out(T* values) {
+    if (!shared()) return;
+    timed_("halo", [&] {
+      store_.halo().start_out(halo::Copy<T>{values});
+      store_.halo().finish_out(halo::Copy<T>{values});
+    });
+  }
+
+  void orient_moments() {
+    const Frames frames{atoms(), tuples<LocalFrame>()};
+    timed_("frames", [&] { exec_.for_each(frames.tuples.count(), OrientMoments{frames}); });
+    const auto share = [&]<class Record>(Record* records) {
+      send_back(ReturnMoments<Record>{records, storage_.framed.data()});
+      send_out(records);
+    };
+    share(frames.atoms.dipole);
+    share(frames.atoms.quadrupole);
+  }
+
+  void induce(int stage, Wanted wanted) {
+    const Atoms view = atoms();
+    if (mesh_) exec_.fork(lane::mesh, [&] { spread_stage(stage); });
+    if (stage == 0) {
+      exec_.join(lane::halo);  // for the tiles
+      add_pairs("fields", DirectPass{pair_pass()}, false);
+    } else {
+      add_pairs("fields", MutualPass{pair_pass(), view.order(stage - 1)}, false);
+    }
+    const Wanted of_mesh = stage == 0 && wanted == Wanted::energies ? wanted : Wanted::forces;
+    if (mesh_) exec_.resume(lane::mesh, [&] { solve(*mesh_, of_mesh, permanent_sums); });
+    send_back(ReturnForce{view.fields});
+    if (mesh_) {
+      exec_.join(lane::mesh);
+      gather(*mesh_, induction(stage));
+    } else {
+      timed_("fields", [&] { exec_.for_each(home_atoms(), induction(stage)); });
+    }
+    send_out(view.order(stage));
+  }
+
+  template <class Pass>
+  void add_pairs(std::string_view phase, const Pass& pass, bool tallied) {
+    const AddException<Pass> add{pass, tuples<ScaledPair>(), store_.atoms().tables.template of<ScaledPair>(),
+                                 storage_.unmasked.data(), tallied};
+    exec_.fork(lane::halo, [&] {
+      timed_("exceptions", [&] { exec_.template sum<own_sums>(add.tuples.count(), sums_.data(), add); });
+    });
+    timed_(phase, [&] { Loops::add_tiles(exec_, tiles_.view(), pass, tallied ? sums_.data() : nullptr); });
+    exec_.join(lane::halo);
+  }
+
+  void apply_torques(bool tallied) {
+    const Frames frames{atoms(), tuples<LocalFrame>()};
+    Float3* totals = shared() ? storage_.torque_totals.data() : nullptr;
+    send_back(ReturnForce{frames.atoms.torques});
+    if (shared()) exec_.for_each(home_atoms(), TakeTorque{frames.atoms, totals});
+    send_out(totals);
+    timed_("frames", [&] {
+      exec_.template sum<own_sums>(frames.tuples.count(), sums_.data(), ApplyTorque{frames, totals, tallied});
+    });
+  }
+
+  template <class Source>
+  void spread(const Solver& solver, const Source& source) {
+    timed_("spread", [&] { Loops::spread(exec_, atoms(), home_atoms(), solver.view(), source); });
+  }
+  void solve(Solver& solver, Wanted wanted, int first_sum) {
+    timed_("mesh", [&] { solver.solve(wanted, sums_.data() + first_sum); });
+  }
+  template <class Body>
+  void gather(const Solver& solver, const Body& body) {
+    timed_("gather", [&] { Loops::gather(exec_, atoms(), home_atoms(), solver.view(), body); });
+  }
+
+  void spread_stage(int stage) {
+    if (stage == 0) return spread(*mesh_, MultipoleSource{atoms(), true, nullptr});
+    spread(*mesh_, DipoleSource{atoms().order(stage - 1)});
+  }
+
+  void add_dispersion(Wanted wanted) {
+    spread(*dispersion_mesh_, DispersionSource{atoms().amplitudes});
+    solve(*dispersion_mesh_, wanted, dispersion_sums);
+    gather(*dispersion_mesh_, AddDispersion{atoms()});
+  }
+
+  /// A solution gives the virial of a source with itself. That of the permanent moments with themselves and with the
+  /// induced dipoles is the difference of two such, and each mode adds its own.
+  void add_mesh_virial() {
+    const Atoms view = atoms();
+    const auto add = [&](const MultipoleSource& source, float sign) {
+      spread(*mesh_, source);
+      solve(*mesh_, Wanted::virial, sign > 0 ? added_sums : subtracted_sums);
+      gather(*mesh_, AddMomentVirial{source, sign, storage_.virial.data()});
+    };
+    exec_.zero(storage_.virial.data(), home_atoms());
+    add({view, true, view.induced}, 1);
+    add({view, false, view.induced}, -1);
+    for (int n = 0; n < extrapolation_.orders - 1; ++n) add({view, false, view.mode(n)}, extrapolation_.sign[n]);
+  }
+
+  Exec& exec_;
+  BackendSetup setup_;
+  Store<Exec>& store_;
+  Profiler<Exec>& timed_;
+  const std::optional<typename Loops::Pairs>& pairs_;
+  Extrapolation extrapolation_;
+  Storage<Exec> storage_;
+  SelfEnergies self_;
+  PairConstants constants_{};
+  float cutoff_ = 0;
+  Tiles<Exec> tiles_;
+  std::optional<Solver> mesh_, dispersion_mesh_;
+  typename Exec::template Array<ExactSum> sums_;
+};
+
+}  // namespace tessera::hippo

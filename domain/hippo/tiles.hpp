@@ -1,0 +1,90 @@
+// The pairs that interact at one evaluation.
+//
+// A HIPPO pair costs as much as fifty classical ones, so the pair lists' buffer and masks are taken out first. What is
+// left of a cluster's list is, for each atom on it, a bit for each of the cluster's atoms that it interacts with.
+#pragma once
+
+#include <cstdint>
+
+#include "domain/scene.hpp"
+
+namespace tessera::hippo {
+
+inline constexpr int tile_height = 8;
+
+struct TileEntry {
+  static constexpr int most_atoms = 1 << (32 - tile_height);
+  std::uint32_t bits;
+
+  TESSERA_INLINE static TileEntry of(int atom, unsigned partners) {
+    return {static_cast<std::uint32_t>(atom) << tile_height | partners};
+  }
+  TESSERA_INLINE int atom() const { return static_cast<int>(bits >> tile_height); }
+  TESSERA_INLINE unsigned partners() const { return bits & ((1U << tile_height) - 1); }
+};
+
+struct alignas(16) TileCluster {
+  std::int32_t atom[tile_height];  // -1 past the last
+  std::int64_t first;              // of its entries
+  std::int32_t entries;
+};
+
+struct TileView {
+  TileCluster* cluster;
+  TileEntry* entry;
+  int clusters;
+};
+
+template <class Exec>
+class Tiles {
+ public:
+  TileView reserve(int clusters, std::size_t entries) {
+    count_ = clusters;
+    clusters_.reserve(clusters);
+    entries_.reserve(entries);
+    return view();
+  }
+  TileView view() const { return {clusters_.data(), entries_.data(), count_}; }
+
+ private:
+  typename Exec::template Array<TileCluster> clusters_;
+  typename Exec::template Array<TileEntry> entries_;
+  int count_ = 0;
+};
+
+/// Without a cutoff every rank with atoms holds them all, and a pair belongs to its atom of lower global index.
+/// An item is one entry.
+struct ListEveryPair {
+  Scene scene;
+  TileView tiles;
+
+  TESSERA_INLINE void operator()(int item) const {
+    const int cluster = item / scene.atoms, other = item % scene.atoms, first = cluster * tile_height;
+    const int size = lesser(tile_height, scene.home_atoms - first);
+    unsigned partners = 0;
+    for (int i = 0; i < size; ++i) {
+      const Identity own = scene.identity[first + i];
+      const Species& species = scene.species[own.species];
+      const int offset = scene.identity[other].id - own.id;
+      bool counts = offset > 0;
+      for (int k = 0; counts && k < species.exclusions; ++k) {
+        counts = scene.exclusion_offsets[species.first_exclusion + k] != offset;
+      }
+      partners |= (counts ? 1U : 0U) << i;
+    }
+    tiles.entry[item] = TileEntry::of(other, partners);
+    if (other > 0) return;
+    TileCluster& header = tiles.cluster[cluster];
+    for (int i = 0; i < tile_height; ++i) header.atom[i] = i < size ? first + i : -1;
+    header.first = item;
+    header.entries = scene.atoms;
+  }
+};
+
+struct MarkUsed {
+  std::int32_t* used;
+
+  TESSERA_INLINE void operator()(int atom) const { used[atom] = 1; }
+};
+
+}  // namespace tessera::hippo
