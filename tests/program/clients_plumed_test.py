@@ -1,12 +1,13 @@
 """The PLUMED client. It is skipped unless PLUMED_KERNEL is set."""
 
 import os
+import subprocess
 import sys
 import unittest
 
 import numpy as np
 from clients import ClientTest, clients
-from harness import DIPEPTIDE, VACUUM, flags
+from harness import DIPEPTIDE, PROGRAM, ROOT, VACUUM, flags
 
 RESTRAINTS = """
 a: COM ATOMS=1-6
@@ -77,6 +78,16 @@ class Plumed(ClientTest):
         for extension in ("hills", "colvar"):
             np.testing.assert_allclose(self.series(f"killed.{extension}"), self.series(f"one.{extension}"), atol=2e-3)
         self.assertEqual([name for name in self.files() if name.startswith("bck.")], [])
+
+    def test_the_alanine_example_runs(self) -> None:
+        """Far too briefly for the two methods to agree, but the windows find the extended basin and the barrier."""
+        script = [sys.executable, "-B", ROOT / "examples/alanine/free_energy.py", "--program", PROGRAM]
+        brief = flags(window_ns=0.006, metadynamics_ns=0.02, replicas=1, jobs=1, folder=self.folder)
+        done = subprocess.run([*script, *brief], capture_output=True, text=True, check=False)
+        self.assertIn("the two differ by at most", done.stdout, done.stderr)
+        phi, umbrella, metadynamics = np.loadtxt(self.folder / "free-energy.csv", delimiter=",", skiprows=1).T
+        self.assertLess(max(phi[umbrella.argmin()], phi[metadynamics.argmin()]), -50)
+        self.assertGreater(umbrella[phi == 3], 25)
 
     def test_mistakes_are_named(self) -> None:
         job = [*VACUUM, *flags(steps=2, output="md")]

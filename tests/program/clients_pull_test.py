@@ -40,7 +40,7 @@ def dihedral_excess(points: np.ndarray, box: Any, degrees: float) -> float:
 
 PULLS: dict[str, Energy] = {
     f"distance {A} {B} k=30 target=5A": lambda p, box: 15 * (measure(centres(p, 2), box) - 0.5) ** 2,
-    f"distance {A} {B} k=30 target=3:4": lambda p, box: 15 * (measure(centres(p, 2), box) - 3) ** 2,
+    f"distance {A} {B} k=30 target=3:4": lambda p, box: 15 * (abs(measure(centres(p, 2), box) - 3.5) - 0.5) ** 2,
     f"distance {A} {B} k=30 target=0:inf": lambda p, box: 0,
     f"distance {A} {B} k=30 target=0.2 axes=xz": lambda p, box: 15 * (math.hypot(*arm(p, box)[::2]) - 0.2) ** 2,
     f"distance {B} {A} k=30 target=0.2 along=z": lambda p, box: 15 * (-arm(p, box)[2] - 0.2) ** 2,
@@ -157,15 +157,15 @@ class Dynamics(ClientTest):
         self.assertEqual(np.count_nonzero(strides < 0), 2)
 
     def test_a_monte_carlo_barostat_feels_it(self) -> None:
-        """An attraction between two far beads outweighs their pressure, and a repulsion adds to it."""
+        """Two beads that hardly move attract or repel each other so strongly that only moves one way are accepted."""
         system = write_beads(self.folder, [[0, 0, 0], [1, 1, 1]])
-        npt = flags(barostat="monte-carlo", barostat_every=10, pressure=0.6, dt="0.001fs", steps=400, energy_every=400)
-        volumes = []
-        for force in (-1e4, 1e4):
-            self.result("run", *system, *npt, *clients(f"pull distance 'index 1' 'index 2' force={force}"), output=force)
-            volumes.append(self.rows(str(force))[-1]["volume"])
-        self.assertLess(volumes[0], 210)
-        self.assertGreater(volumes[1], 222)
+        npt = flags(barostat="monte-carlo", barostat_every=10, dt="0.001fs", rebuild_interval=10, energy_every=10)
+        for sign in (-1, 1):
+            pull = clients(f"pull distance 'index 1' 'index 2' force={sign}e7")
+            self.result("run", *system, *npt, *pull, steps=400, output=f"md{sign}")
+            changes = np.sign(np.diff([row["volume"] for row in self.rows(f"md{sign}")]))
+            self.assertNotIn(-sign, changes)
+            self.assertGreater(np.count_nonzero(changes), 10)
 
     def test_a_steered_run_has_the_same_files_on_any_ranks_and_across_a_kill(self) -> None:
         job = [*DIPEPTIDE, *flags(barostat="c-rescale", barostat_every=20, energy_every=5, trajectory_every=10)]

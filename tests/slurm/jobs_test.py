@@ -111,6 +111,18 @@ class JobsTest(unittest.TestCase):
             self.assertEqual([int(row["step"]) for row in csv.DictReader(file)], list(range(0, steps + 1, 10)))
         self.assertEqual(list(self.folder.glob(".tessera-*")), [])
 
+    def test_umbrella_windows_run_as_an_array(self):
+        self.set_steps(2)
+        (self.folder / "windows.txt").write_bytes(b"# target and k\r\n1.25 100\r\n\r\n1.5 200 # last\r\n")
+        pull = "pull distance 'resid 1' 'resid 10' target={1} k={2}"
+        self.submit("umbrella", "windows.txt", "-c", "run.ini", "--client", pull)
+        self.cluster.wait_until(lambda: not self.cluster.run("squeue", "--noheader").stdout, "the array to end")
+        for task, target, k in ((1, "1.25", 100), (2, "1.5", 200)):
+            self.assertRegex(self.output(f"*_{task}"), rf"(?s)seed = {task} .*Finished at step 2 after 0")
+            header, _, row = (self.folder / f"window-{task}.pull.dat").read_text().splitlines()
+            self.assertIn(f"k = {k} ", header)
+            self.assertEqual(row.split()[2], target)
+
     def test_bad_input_is_not_requeued(self):
         job = self.submit("until-finished", "-c", "absent.ini")
         self.expect_end(job, "FAILED", 2, requeues=0)

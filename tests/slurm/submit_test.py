@@ -62,6 +62,8 @@ class SubmitTest(unittest.TestCase):
         for arguments, site, cause in [
             (["--ranks=0", "one-node"], "", "--ranks=0"),
             (["--nodes", "4", "one-node"], "", "--name=value"),
+            (["umbrella", "-c", "run.ini"], "", "a file of windows"),
+            (["umbrella", "site.sh"], "# nothing", "lists no windows"),
             (["one-node"], "gpus_per_node=four", "gpus_per_node"),
             (["one-node"], "gpus_per_node=0 cpus_per_rank=100", "holds no rank"),
         ]:

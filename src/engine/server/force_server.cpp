@@ -68,7 +68,7 @@ Order ForceServer::make_order(std::array<std::vector<std::int32_t>, 3> atoms) co
 }
 
 void ForceServer::begin(const Pass& pass) {
-  const bool reports = std::exchange(reports_, false);
+  const bool reports = !pass.moves && std::exchange(reports_, false);  // steps may be retaken first
   purpose_ = pass.moves ? TESSERA_STEP : minimizes_ ? TESSERA_MINIMIZATION : reports ? TESSERA_REPORT : TESSERA_TRIAL;
   if (!agenda_.steady) adopt_agenda(pass.step, purpose_);
   courier_->begin(pass, round(pass));
