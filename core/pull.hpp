@@ -48,7 +48,7 @@ struct PullModel {
 /// The vector between two centres.
 struct PullArm {
   Double3 vector, pulled;  // whole, and along the pulled axes
-  bool ambiguous;  // another image is almost as near
+  bool ambiguous;          // another image is almost as near
 };
 
 /// The image of d that is shortest along the pulled axes. Open edges of the lattice are zero.

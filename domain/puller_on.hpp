@@ -135,7 +135,8 @@ struct Solve {
     next.has_started = 1;
     if (purpose == TESSERA_STEP) {
       const auto gain = [&](double at) {
-        return pull_potential(rule, at, next.start, step).energy - pull_potential(rule, at, next.start, step - 1).energy;
+        return pull_potential(rule, at, next.start, step).energy -
+               pull_potential(rule, at, next.start, step - 1).energy;
       };
       if (step > rule.first_step) next.work += (gain(next.last_value) + gain(value)) / 2;
       next.last_value = value;

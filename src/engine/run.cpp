@@ -100,7 +100,7 @@ class Run {
 
   std::int64_t next_output() const {
     std::int64_t step = settings_.steps;
-    for (const auto interval : 
+    for (const auto interval :
          {settings_.energy_every, settings_.trajectory_every, settings_.checkpoint_every, settings_.dipoles_every}) {
       if (interval > 0) step = std::min(step, next_multiple(simulation_.step(), interval));
     }

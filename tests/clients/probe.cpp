@@ -58,10 +58,12 @@ void write_frame(const Probe& probe, const tessera_frame& frame) {
   const std::string line =
       "{\"step\":" + std::to_string(moment.step) + ",\"has_total_forces\":" + std::to_string(moment.has_total_forces) +
       json_entry("time", &moment.time, 1) + json_entry("cell", &moment.cell[0][0], 9) +
-      json_entry("read", probe.lists[0].data(), read) + json_entry("total", probe.lists[1].data(), frame.total_force_count) +
-      json_entry("pushed", probe.lists[2].data(), frame.pushed_count) + json_entry("positions", frame.positions, 3 * read) +
-      json_entry("images", frame.images, 3 * read) + json_entry("velocities", frame.velocities, 3 * read) +
-      json_entry("masses", frame.masses, read) + json_entry("charges", frame.charges, read) +
+      json_entry("read", probe.lists[0].data(), read) +
+      json_entry("total", probe.lists[1].data(), frame.total_force_count) +
+      json_entry("pushed", probe.lists[2].data(), frame.pushed_count) +
+      json_entry("positions", frame.positions, 3 * read) + json_entry("images", frame.images, 3 * read) +
+      json_entry("velocities", frame.velocities, 3 * read) + json_entry("masses", frame.masses, read) +
+      json_entry("charges", frame.charges, read) +
       json_entry("total_forces", frame.total_forces, 3 * frame.total_force_count) +
       json_entry("forces", frame.forces, 3 * frame.pushed_count) + "}\n";
   probe.server->write(probe.server, "json", line.data(), line.size());
@@ -89,7 +91,8 @@ int misbehave(Probe& probe, const tessera_frame& frame) {
   return probe.is("status") ? TESSERA_FAILED : TESSERA_OK;
 }
 
-int create(const tessera_server* server, int argc, const char* const* argv, const void* state, size_t size, void** self) {
+int create(const tessera_server* server, int argc, const char* const* argv, const void* state, size_t size,
+           void** self) {
   if (argc < 2) return server->fail(server, "it needs a mode");
   auto* probe = new Probe{server, {argv, argv + argc}};
   *self = probe;
@@ -135,7 +138,8 @@ int compute(void* self, const tessera_frame* frame) {
     probe.next_step = moment.step + 1;
   }
   if (probe.is("wander")) {
-    for (int k = 0; k < 3 * frame->pushed_count; ++k) frame->forces[k] = static_cast<double>((k + moment.step) % 11 - 5);
+    for (int k = 0; k < 3 * frame->pushed_count; ++k)
+      frame->forces[k] = static_cast<double>((k + moment.step) % 11 - 5);
   }
   if (probe.is("watch") || probe.is("wander")) {
     if (steps) write_frame(probe, *frame);
@@ -158,7 +162,8 @@ int launch(void* self, const tessera_frame* on_device) {
   std::vector<std::vector<double>> copies;
   bool copied = true;
   const auto copy = [&](void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind) {
-    copied &= cudaMemcpyAsync(to, from, bytes, kind, stream) == cudaSuccess && cudaStreamSynchronize(stream) == cudaSuccess;
+    copied &=
+        cudaMemcpyAsync(to, from, bytes, kind, stream) == cudaSuccess && cudaStreamSynchronize(stream) == cudaSuccess;
   };
   const auto fetch = [&]<class T>(T*& values, int count) {
     if (values == nullptr) return;

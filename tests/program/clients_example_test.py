@@ -48,9 +48,20 @@ class Example(ClientTest):
         radii = np.linalg.norm(points, axis=1, keepdims=True)
         expected = -20 * np.maximum(radii - 5, 0) * points / radii
         np.testing.assert_allclose(forces, expected, atol=1e-4)
-        np.testing.assert_allclose([energy, *virial.ravel()], [np.sum(expected**2) / 40, *(points.T @ expected).ravel()])
+        np.testing.assert_allclose(
+            [energy, *virial.ravel()], [np.sum(expected**2) / 40, *(points.T @ expected).ravel()]
+        )
         for ranks in (1, 2):
-            self.result("run", *job, thermostat="none", remove_com_motion="false", steps=300, energy_every=100, output=ranks, ranks=ranks)
+            self.result(
+                "run",
+                *job,
+                thermostat="none",
+                remove_com_motion="false",
+                steps=300,
+                energy_every=100,
+                output=ranks,
+                ranks=ranks,
+            )
         self.assert_same_files("1", "2", ("csv", "chk"))
         first, *_, last = self.rows("1")
         self.assertAlmostEqual(last["total"], first["total"], delta=1e-3 * abs(last["external"] - first["external"]))

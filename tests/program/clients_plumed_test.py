@@ -40,12 +40,18 @@ class Plumed(ClientTest):
     def test_a_restraint_agrees_with_the_pull_client(self) -> None:
         for system, text, pulls in (
             (DIPEPTIDE, RESTRAINTS, PULLS),
-            (VACUUM, "d: DISTANCE ATOMS=2,19\nRESTRAINT ARG=d AT=2 KAPPA=90\n", clients("pull distance 'index 2' 'index 19' k=90 target=2")),
+            (
+                VACUUM,
+                "d: DISTANCE ATOMS=2,19\nRESTRAINT ARG=d AT=2 KAPPA=90\n",
+                clients("pull distance 'index 2' 'index 19' k=90 target=2"),
+            ),
         ):
             _, plain_forces, plain_virial = self.evaluate(*system)
             energy, forces, virial = self.evaluate(*system, *pulls)
             seen = self.evaluate(*system, *self.plumed(text))
-            self.assertGreater(min(energy, np.abs(forces - plain_forces).max(), np.abs(virial - plain_virial).max()), 10)
+            self.assertGreater(
+                min(energy, np.abs(forces - plain_forces).max(), np.abs(virial - plain_virial).max()), 10
+            )
             for actual, expected, tolerance in zip(seen, (energy, forces, virial), (1e-5, 5e-4, 1e-4), strict=True):
                 np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance)
 
@@ -92,7 +98,9 @@ class Plumed(ClientTest):
     def test_mistakes_are_named(self) -> None:
         job = [*VACUUM, *flags(steps=2, output="md")]
         self.assertIn("absent.dat", self.error(2, "run", *job, plumed="absent.dat"))
-        self.assertRegex(self.error(2, "run", *job, *self.plumed("NONSENSE X=1\n"), ranks=2), "client plumed: .*NONSENSE")
+        self.assertRegex(
+            self.error(2, "run", *job, *self.plumed("NONSENSE X=1\n"), ranks=2), "client plumed: .*NONSENSE"
+        )
         self.assertIn("999", self.error(2, "run", *job, *self.plumed("d: DISTANCE ATOMS=1,999\n")))
         bias = self.plumed("e: ENERGY\nRESTRAINT ARG=e AT=0 KAPPA=1\n")
         self.assertIn("client plumed: the variable ENERGY is not supported", self.error(3, "run", *job, *bias))

@@ -95,7 +95,9 @@ class Forces(ClientTest):
         pull = "pull distance 'index 1 2' 'index 9' along=x force=100"  # H and C, and another atom
         for words, share in (("", 1.008 / 13.018), (" weights=equal", 0.5)):
             _, forces, _ = self.evaluate(*VACUUM, *clients(pull + words))
-            np.testing.assert_allclose((forces - plain)[[0, 1, 8], 0], [-100 * share, 100 * share - 100, 100], atol=0.01)
+            np.testing.assert_allclose(
+                (forces - plain)[[0, 1, 8], 0], [-100 * share, 100 * share - 100, 100], atol=0.01
+            )
 
     def test_the_nearest_image_is_found_in_a_corner_of_a_skewed_cell(self) -> None:
         box = ((6, 0, 0), (0, 6, 0), (3, 3, 4.24264))
@@ -223,6 +225,16 @@ class Input(ClientTest):
             message = self.error(2, "energy", *VACUUM, *clients(f"pull {text}"))
             self.assertRegex(message, "^error: client pull: ")
             self.assertIn(cause, message)
+
+    def test_a_stiff_pull_is_warned_of_and_its_blow_up_explained(self) -> None:
+        job = [*write_beads(self.folder, POINTS.tolist()), *flags(steps=200, checkpoint_every=2)]
+        self.result("run", *job, *clients(f"pull distance {C} {D} k=5e6"), output="firm")
+        self.assertNotIn("too stiff", self.messages)
+        message = self.error(3, "run", *job, *clients(f"pull distance {C} {D} k=1e8"), output="stiff")
+        self.assertRegex(message, "moves too fast.* is saved in stiff.last-good.chk")
+        # Each group has 36 dalton.
+        period = 2e3 * math.pi * math.sqrt(18 / 1e8)
+        self.assertIn(f"its period is {period:.3g} fs", (self.folder / "stiff.log").read_text())
 
     def test_a_run_resumes_only_with_the_same_groups(self) -> None:
         job = [*VACUUM, *clients("pull distance 'group one' 'index 9' k=1"), *flags(index_file="g.ndx", output="md")]

@@ -101,7 +101,9 @@ class Quantities(Server):
         self.assertEqual(everything[-1]["masses"][:2], [MASS, MASS])
 
     def test_the_energy_and_virial_count(self) -> None:
-        energy, forces, virial = self.evaluate(*self.gas(interacting=False), *clients(f"{PROBE} tether 5 40 5"), ranks=2)
+        energy, forces, virial = self.evaluate(
+            *self.gas(interacting=False), *clients(f"{PROBE} tether 5 40 5"), ranks=2
+        )
         expected = np.zeros_like(POINTS)
         np.add.at(expected, [5, 40, 5], -10 * POINTS[[5, 40, 5]])
         self.assert_close(forces, expected, 2e-4)
@@ -237,7 +239,9 @@ class Failures(Server):
         self.set_variables(PROBE_FLAGS=0)
         self.assertIn("TESSERA_USES_TOTAL_FORCES", self.error(3, "run", *job, *clients(f"{PROBE} watch"), output="a"))
         self.set_variables(PROBE_FLAGS=1)
-        self.assertIn("cannot change its atoms", self.error(3, "run", *job, *clients(f"{PROBE} unknown-atom 3"), output="b"))
+        self.assertIn(
+            "cannot change its atoms", self.error(3, "run", *job, *clients(f"{PROBE} unknown-atom 3"), output="b")
+        )
         self.assertIn("not recordable", self.error(3, "run", *job, *clients(f"{PROBE} invite 3 pull"), output="c"))
 
     def test_a_device_client_needs_the_gpu(self) -> None:

@@ -3,7 +3,10 @@
 #include <fmt/core.h>
 #include <zlib.h>
 
+#include <algorithm>
+#include <cmath>
 #include <cstring>
+#include <numbers>
 
 #include "core/error.hpp"
 #include "core/units.hpp"
@@ -29,6 +32,18 @@ std::uint64_t digest_of(std::span<const std::int32_t> indices, std::span<const P
   return add(add(0, std::as_bytes(indices)), std::as_bytes(std::span(references)));
 }
 
+/// Of the well's vibration, in ps, for a distance or an RMSD.
+double period_of(const Problem& problem, std::span<const std::int32_t> indices, const PullModel& pull) {
+  double mobility = 0;  // the squared gradient of the coordinate, by inverse mass
+  for (std::size_t k = 0; k < indices.size(); ++k) {
+    const double share = pull.atoms[k].weight / pull_group_weight;
+    const double inverse_mass = problem.model.species[problem.model.species_of_atom[indices[k]]].inverse_mass;
+    mobility = pull.rule.kind == PullKind::rmsd ? std::max(mobility, share * inverse_mass)
+                                                : mobility + share * share * inverse_mass;
+  }
+  return 2 * std::numbers::pi / std::sqrt(pull.rule.well.k * mobility);
+}
+
 class PullClient final : public Client {
  public:
   PullClient(Seat& seat, const PullRequest& request, const std::optional<std::string>& state)
@@ -39,6 +54,7 @@ class PullClient final : public Client {
     seat.set_atoms(TESSERA_READ_ATOMS, indices);
     seat.set_atoms(TESSERA_PUSHED_ATOMS, indices);
     digest_ = digest_of(indices, model.atoms);
+    if (!is_angular(model.rule.kind)) warn_if_stiff(period_of(seat.problem, indices, model));
     puller_ = seat.courier.make_puller(model);
     if (state) {
       restore(*state);
@@ -69,6 +85,15 @@ class PullClient final : public Client {
   }
 
  private:
+  void warn_if_stiff(double period) const {
+    constexpr int least_steps = 5;
+    const double dt = seat_.problem.physics.integration.dt;
+    if (period >= least_steps * dt) return;
+    seat_.problem.clients->log->warn(
+        fmt::format("client {} is too stiff for steps of {:g} fs: its period is {:.3g} fs; lower k or shorten dt",
+                    seat_.request.name, 1e3 * dt, 1e3 * period));
+  }
+
   void restore(const std::string& bytes) {
     SavedPull saved{};
     if (bytes.size() == sizeof saved) std::memcpy(&saved, bytes.data(), sizeof saved);
