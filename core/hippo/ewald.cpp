@@ -1,5 +1,6 @@
 #include "core/hippo/ewald.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/splitting.hpp"
@@ -30,9 +31,12 @@ HippoSums choose_sums(const Description& description, const Cell& cell, double c
     return {as_stated(description, description.electrostatic, 1, cell, cutoff),
             as_stated(description, description.dispersion, 2, cell, cutoff)};
   }
-  const double beta = std::sqrt(-std::log(*tolerance / 10)) / cutoff;
-  const double spacing = 1.2 * std::pow(*tolerance, 1.0 / spline_order) / beta;
-  return {with_spacing(beta, spacing), with_spacing(beta, 1.5 * spacing)};
+  // Fitted to water, in which each half then has about a third of the error. That of the pairs is near half of
+  // exp(-(beta cutoff)^2). That of the mesh comes from the quadrupoles, and goes as the fourth power of the spacing.
+  const double beta = std::sqrt(-std::log(*tolerance / 2)) / cutoff;
+  constexpr double coarsest = 0.5;  // over beta; past this the screen itself is not resolved
+  const double spacing = std::min(11 * std::pow(*tolerance, 0.25) / std::max(beta, 3.5), coarsest) / beta;
+  return {with_spacing(beta, spacing), with_spacing(beta, std::min(2 * spacing, coarsest / beta))};
 }
 
 Int3 choose_mesh(const Cell& cell, const GaussianEwald& sum, double coarsening) {

@@ -56,6 +56,7 @@ class Evaluator final : public Terms {
 
   void set_cell(const Cell& cell) override {
     if (!mesh_) return;
+    background_ = self_.background / cell.volume();
     mesh_->set_cell(cell);
     dispersion_mesh_->set_cell(cell);
   }
@@ -131,10 +132,11 @@ class Evaluator final : public Terms {
       evaluation.virial.value[k] +=
           totals[first_virial + k] + of_mesh(dispersion_sums) + of_mesh(added_sums) - of_mesh(subtracted_sums);
     }
+    for (int axis = 0; axis < 3; ++axis) evaluation.virial.value[axis] += background_;
     if (wanted != Wanted::energies) return;
     auto& parts = evaluation.hippo_parts;
     std::copy_n(totals.begin(), part::count, parts.begin());
-    parts[part::electrostatics] += totals[permanent_sums + term::coulomb] + self_.electrostatic;
+    parts[part::electrostatics] += totals[permanent_sums + term::coulomb] + self_.electrostatic + background_;
     parts[part::dispersion] += totals[dispersion_sums + term::coulomb] + self_.dispersion;
     for (const double energy : parts) evaluation.energy[term::hippo] += energy;
   }
@@ -277,6 +279,7 @@ class Evaluator final : public Terms {
   Extrapolation extrapolation_;
   Storage<Exec> storage_;
   SelfEnergies self_;
+  double background_ = 0;  // kJ/mol
   PairConstants constants_{};
   float cutoff_ = 0;
   Tiles<Exec> tiles_;

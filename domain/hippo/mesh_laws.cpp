@@ -37,10 +37,8 @@ double sum_over_atoms(const BackendSetup& setup, const std::function<double(cons
 
 MeshLaw electrostatic_law(const BackendSetup& setup) {
   const double beta = setup.interactions.hippo->electrostatic.beta, width = 2 * beta * setup.interactions.cutoff;
-  const double charge = setup.model.total_charge * setup.copies;
   constexpr float quanta = 0x1p24F;  // a point holds 128 e
-  return {spline_order, quanta, tabulate([&](double u) { return std::exp(-u * u / (width * width)); }),
-          -units::coulomb * pi * charge * charge / (2 * beta * beta)};
+  return {spline_order, quanta, tabulate([&](double u) { return std::exp(-u * u / (width * width)); }), 0};
 }
 
 MeshLaw dispersion_law(const BackendSetup& setup) {
@@ -73,7 +71,9 @@ SelfEnergies self_energies(const BackendSetup& setup) {
   const double amplitudes = sum_over_atoms(setup, [](const AtomType& type) {
     return static_cast<double>(type.amplitudes.dispersion) * type.amplitudes.dispersion;
   });
-  return {-units::coulomb * beta / root_pi * squares, std::pow(sums.dispersion.beta, 6) / 12 * amplitudes};
+  const double net = setup.model.total_charge * setup.copies;
+  return {-units::coulomb * beta / root_pi * squares, std::pow(sums.dispersion.beta, 6) / 12 * amplitudes,
+          beta > 0 ? -units::coulomb * pi * net * net / (2 * beta2) : 0};
 }
 
 double self_field(double beta) { return 4 * beta * beta * beta / (3 * root_pi); }

@@ -6,12 +6,14 @@
 
 namespace tessera::hippo {
 
+/// It has no background, since it serves other sources than the charges too.
 MeshLaw electrostatic_law(const BackendSetup& setup);
 MeshLaw dispersion_law(const BackendSetup& setup);
 
 /// What takes back each atom's interaction with itself on the mesh, for the whole system, in kJ/mol.
 struct SelfEnergies {
-  double electrostatic = 0, dispersion = 0;
+  double electrostatic, dispersion;
+  double background;  // the energy of the net charge in its uniform background, times the volume in nm^3
 };
 
 SelfEnergies self_energies(const BackendSetup& setup);

@@ -1,6 +1,6 @@
 # Set TESSERA_BACKEND=cuda to run these on a GPU.
-foreach(suite IN ITEMS commands ensembles failures inputs kills minimize outputs protocols reproducibility restarts
-                       restraints)
+foreach(suite IN ITEMS commands ensembles failures hippo inputs kills minimize outputs protocols reproducibility
+                       restarts restraints)
   tessera_python_test(program_${suite} ${suite}_test.py)
 endforeach()
 foreach(suite IN ITEMS example plumed pull server)

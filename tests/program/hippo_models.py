@@ -41,7 +41,7 @@ def random_site(kind: str, random: np.random.Generator) -> Site:
 def cluster(kinds: list[str], box: Array | None = None, seed: int = 1) -> Model:
     """A molecule of four atoms for each kind of frame. One exception joins the first molecule to the last."""
     random = np.random.default_rng(seed)
-    model = Model(box, switch=0.25, coefficients=(-0.15, 0.2, 0.65, 0.3))
+    model = Model(box, switch=0.25, ewald=ewald(5, 48), coefficients=(-0.15, 0.2, 0.65, 0.3))
     molecules = []
     for kind, corner in zip(kinds, itertools.product((0, 0.4), repeat=3), strict=False):
         atoms = range(len(model.sites), len(model.sites) + 4)
@@ -54,6 +54,12 @@ def cluster(kinds: list[str], box: Array | None = None, seed: int = 1) -> Model:
     model.exceptions[len(model.sites) - 1, 0] = tuple(random.uniform(0.2, 0.8, size=6))
     model.positions = np.concatenate(molecules)
     return model
+
+
+def ewald(beta: float, points: int) -> dict[str, float]:
+    """The same settings for both meshes."""
+    values = {"Alpha": beta, "GridX": points, "GridY": points, "GridZ": points}
+    return {mesh + name: value for mesh in ("pme", "dpme") for name, value in values.items()}
 
 
 def write(model: Model, folder: Path) -> list[str]:

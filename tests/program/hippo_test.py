@@ -21,19 +21,20 @@ class HippoTest(ProgramTest):
         result = self.result("energy", *write(model, self.folder), forces="forces", dipoles="dipoles", **options)
         return result | {name: np.loadtxt(self.folder / name) for name in ("forces", "dipoles")}
 
-    def slope(self, model_at: Callable[[float], Model], step: float, **options: Any) -> float:
-        low, high = (self.energy(model_at(t), **options)["energy"]["hippo"] for t in (-step, step))
-        return (high - low) / (2 * step)
+    def slope(self, model_at: Callable[[float], Model], step: float) -> float:
+        """To fourth order, so that the step can be long beside the rounding of the energy."""
+        weights = {-2: 1, -1: -8, 1: 8, 2: -1}
+        return sum(w * self.energy(model_at(k * step))["energy"]["hippo"] for k, w in weights.items()) / (12 * step)
 
 
 class Derivatives(HippoTest):
-    def check(self, model: Model, **options: Any) -> dict[str, Any]:
+    def check(self, model: Model) -> dict[str, Any]:
         """Along a random displacement and a random strain. Returns the result for the model itself."""
-        random, result = np.random.default_rng(2), self.energy(model, **options)
+        random, result = np.random.default_rng(2), self.energy(model)
         forces, virial = result["forces"], np.array(result["virial"])
 
         direction = random.normal(size=forces.shape)
-        slope = self.slope(lambda t: replace(model, positions=model.positions + t * direction), 2e-4, **options)
+        slope = self.slope(lambda t: replace(model, positions=model.positions + t * direction), 1.5e-3)
         self.assertAlmostEqual(slope, -np.sum(forces * direction), delta=1e-3 * np.linalg.norm(forces))
 
         strain = np.tril(random.normal(size=(3, 3)))  # which keeps a box triangular
@@ -43,7 +44,7 @@ class Derivatives(HippoTest):
             return replace(model, positions=model.positions @ change, box=None if model.box is None else model.box @ change)
 
         expected = -np.sum(virial * strain)
-        self.assertAlmostEqual(self.slope(strained, 1e-3, **options), expected, delta=1e-3 * np.linalg.norm(virial))
+        self.assertAlmostEqual(self.slope(strained, 8e-3), expected, delta=1e-3 * np.linalg.norm(virial))
         return result
 
     def test_each_kind_of_frame_in_an_isolated_cluster(self) -> None:
@@ -58,13 +59,13 @@ class Derivatives(HippoTest):
     def test_each_kind_of_frame_in_a_charged_and_skewed_cell(self) -> None:
         for kind in FRAME_KINDS:
             with self.subTest(kind):
-                self.check(cluster([kind] * 3, SKEWED_BOX), ewald_tolerance=1e-4)
+                self.check(cluster([kind] * 3, SKEWED_BOX))
 
-    def test_the_least_and_the_most_orders(self) -> None:
-        for coefficients in ((1.1,), (0.3, 0.8), (0.1, -0.2, 0.3, 0.1, 0.4, -0.1, 0.2, 0.2)):
+    def test_other_numbers_of_orders(self) -> None:
+        for coefficients in ((1.1,), (0.3, 0.8), (0.042, 0.635, 0.414), (0.1, -0.2, 0.3, 0.1, 0.4, -0.1, 0.2, 0.2)):
             with self.subTest(coefficients):
                 model = replace(cluster(["bisector", "chiral", "z-only"], SKEWED_BOX), coefficients=coefficients)
-                self.check(model, ewald_tolerance=1e-4)
+                self.check(model)
 
 
 class Symmetries(HippoTest):
@@ -84,15 +85,15 @@ class Symmetries(HippoTest):
             replace(site, parameters=site.parameters | {"charge": site.parameters["charge"] - excess})
             for site in model.sites
         ]
-        boxed = self.energy(replace(model, box=12 * np.eye(3), cutoff=2.5, switch=2.4))
+        boxed = self.energy(replace(model, box=12 * np.eye(3), cutoff=2.5, switch=2.4, ewald={}))
         self.assert_close(boxed["forces"], self.energy(model)["forces"], 1e-4)
 
     def test_copies_have_the_forces_of_one(self) -> None:
         model = cluster(list(FRAME_KINDS), SKEWED_BOX)
-        one = self.energy(model, ewald_tolerance=1e-5)
+        one = self.energy(model)
         for mesh in ("replicated", "distributed"):
-            many = self.energy(model, ewald_tolerance=1e-5, replicate="2x1x2", mesh=mesh, ranks=3)
-            self.assert_close(many["forces"], np.tile(one["forces"], (4, 1)), 2e-5)
+            many = self.energy(model, replicate="2x1x2", mesh=mesh, ranks=3)
+            self.assert_close(many["forces"], np.tile(one["forces"], (4, 1)), 1e-4)  # the meshes differ
             self.assert_close(np.array(many["virial"]), 4 * np.array(one["virial"]), 1e-4)
             for part in PARTS:
                 self.assertAlmostEqual(many["hippo_terms"][part], 4 * one["hippo_terms"][part], delta=0.02)

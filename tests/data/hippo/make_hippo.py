@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import openmm
-from hippo_models import FRAME_KINDS, Array, Model, cluster, make_water
+from hippo_models import FRAME_KINDS, Array, Model, cluster, ewald, make_water
 from openmm import unit
 from references import write_gzipped
 
@@ -64,14 +64,11 @@ def write_case(name: str, model: Model, converged: Model) -> None:
         write_gzipped(folder / f"{stem}.txt.gz", "".join(f"{x:.7e} {y:.7e} {z:.7e}\n" for x, y, z in rows))
 
 
-def ewald(beta: float, points: int) -> dict[str, float]:
-    values = {"Alpha": beta, "GridX": points, "GridY": points, "GridZ": points}
-    return {mesh + name: value for mesh in ("pme", "dpme") for name, value in values.items()}
-
-
 if __name__ == "__main__":
     frames = cluster(list(FRAME_KINDS), seed=3)
+    for site in frames.sites:  # OpenMM's closed forms lose their digits where two rates are close
+        site.parameters.update({name: round(site.parameters[name]) for name in ("alpha", "pauliAlpha")})
     write_case("frames", frames, frames)
-    water = make_water.water(np.diag([1.5, 1.56, 1.62]), side=5)
+    water = replace(make_water.water(np.diag([1.52, 1.56, 1.62]), side=5), cutoff=0.75, switch=0.7)
     water.positions = water.positions.round(5)
-    write_case("water", replace(water, ewald=ewald(4.8, 32)), replace(water, ewald=ewald(5.6, 120)))
+    write_case("water", replace(water, ewald=ewald(4.6, 32)), replace(water, ewald=ewald(4.9, 160)))
