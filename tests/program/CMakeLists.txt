@@ -1,5 +1,6 @@
 # Set TESSERA_BACKEND=cuda to run these on a GPU.
-foreach(suite IN ITEMS commands ensembles failures hippo inputs kills minimize outputs protocols reproducibility
+foreach(suite IN ITEMS commands ensembles failures hippo inputs installed kills minimize outputs protocols
+                       reproducibility
                        restarts restraints)
   tessera_python_test(program_${suite} ${suite}_test.py)
 endforeach()

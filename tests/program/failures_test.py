@@ -79,7 +79,14 @@ class BlowUp(ProgramTest):
     def test_goes_back_for_the_largest_force_its_contact_and_the_last_good_state(self) -> None:
         # A spring drives two beads into each other, far too hard for the time step. A third feels nothing.
         beads = write_beads(self.folder, [(1, 1, 1), (2.5, 1, 1), (4, 4, 4)], epsilon=1)
-        beads += ["--restrain-distance", "index 1, index 2, 0, 5000", "--dt", "4fs", "--electrostatics", "reaction-field"]
+        beads += [
+            "--restrain-distance",
+            "index 1, index 2, 0, 5000",
+            "--dt",
+            "4fs",
+            "--electrostatics",
+            "reaction-field",
+        ]
         message = self.error(3, "run", *beads, steps=1000, checkpoint_every=7, output="a")
         found = re.search(r"step (\d+): .* At step \1 .* is (\S+) kJ/mol/nm, on atom [12] .* at (\S+) nm", message)
         assert found, message
