@@ -52,6 +52,19 @@ class Resuming(ProgramTest):
         self.assertEqual(self.result("run", *SMALL, steps=far + 40, output="a")["step"], far + 40)
         self.assertEqual([row["step"] for row in self.rows("a")[-2:]], [far + 30, far + 40])
 
+    def test_a_checkpoint_of_format_1_gives_its_final_structure(self) -> None:
+        self.result("run", *SMALL, steps=30, output="a", final_structure="expected.rst7")
+        path, atoms = self.folder / "a.chk", 22
+        content = path.read_bytes()[:-4]
+        first_atom = len(content) - 64 * atoms  # format 1 has the first 48 bytes of each
+        content = b"".join(
+            [content[:8], struct.pack("<I", 1), content[12 : first_atom - 8], struct.pack("<q", 48 * atoms)]
+            + [content[at : at + 48] for at in range(first_atom, len(content), 64)]
+        )
+        path.write_bytes(content + struct.pack("<I", zlib.crc32(content)))
+        self.result("run", *SMALL, steps=30, output="a", final_structure="found.rst7")
+        self.assertEqual(self.files()["found.rst7"], self.files()["expected.rst7"])
+
     def test_a_checkpoint_starts_the_next_stage(self) -> None:
         for replicate in ("1x1x1", "2x1x1"):
             job = [*DIPEPTIDE, *flags(replicate=replicate, steps=30, trajectory_every=30)]
