@@ -2,13 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <limits>
 
 #include "core/units.hpp"
 #include "src/formats/netcdf/schema.hpp"
 #include "src/formats/output/big_endian.hpp"
-#include "src/formats/output/file.hpp"
+#include "src/formats/output/counted_frames.hpp"
 
 namespace tessera {
 namespace {
@@ -39,21 +38,17 @@ netcdf::Schema make_schema(const TrajectoryShape& shape) {
   return schema;
 }
 
-class AmberNetcdfWriter final : public TrajectoryWriter {
+class AmberNetcdfWriter final : public CountedFrameWriter {
  public:
   AmberNetcdfWriter(const std::filesystem::path& path, const TrajectoryShape& shape)
-      : file_(path), shape_(shape), schema_(make_schema(shape)) {}
+      : CountedFrameWriter(path), shape_(shape), schema_(make_schema(shape)) {}
 
-  void cut_back(std::int64_t size) override {
-    const std::int64_t start = std::ssize(preamble());
-    frames_ = static_cast<std::int32_t>(std::max<std::int64_t>(size - start, 0) / schema_.record_bytes());
-    write_preamble();
-    file_.cut_back(start + frames_ * schema_.record_bytes());
-  }
+ private:
+  std::int64_t frame_bytes() const override { return schema_.record_bytes(); }
 
-  void write(const TrajectoryFrame& frame) override {
-    if (frames_ == std::numeric_limits<std::int32_t>::max()) {
-      throw OutputError(fmt::format("cannot write {}: NetCDF counts no more frames", file_.path().string()));
+  void append(OutputFile& file, const TrajectoryFrame& frame) const override {
+    if (frames() == std::numeric_limits<std::int32_t>::max()) {
+      throw OutputError(fmt::format("cannot write {}: NetCDF counts no more frames", file.path().string()));
     }
     std::string out;
     out.reserve(schema_.record_bytes());
@@ -66,18 +61,12 @@ class AmberNetcdfWriter final : public TrajectoryWriter {
         big_endian::put(out, v.x, v.y, v.z);
       }
     }
-    file_.append(out);
-    ++frames_;
-    write_preamble();  // last, so that it never counts a frame that is not there
+    file.append(out);
   }
 
-  void sync() override { file_.sync(); }
-  std::int64_t size() const override { return file_.size(); }
-
- private:
   /// The header and the axes' labels.
-  std::string preamble() const {
-    std::string out = schema_.header(frames_);
+  std::string header(std::int64_t count) const override {
+    std::string out = schema_.header(static_cast<std::int32_t>(count));
     big_endian::put_padded(out, "xyz");
     if (shape_.has_cell) {
       for (const char* labels : {"abc", "alphabeta gamma"}) big_endian::put_padded(out, labels);
@@ -85,15 +74,8 @@ class AmberNetcdfWriter final : public TrajectoryWriter {
     return out;
   }
 
-  void write_preamble() {
-    const std::string bytes = preamble();
-    file_.overwrite(0, std::as_bytes(std::span(bytes)));
-  }
-
-  OutputFile file_;
   TrajectoryShape shape_;
   netcdf::Schema schema_;
-  std::int32_t frames_ = 0;
 };
 
 }  // namespace

@@ -6,7 +6,7 @@
 #include <limits>
 
 #include "core/units.hpp"
-#include "src/formats/output/file.hpp"
+#include "src/formats/output/counted_frames.hpp"
 
 namespace tessera {
 namespace {
@@ -54,57 +54,45 @@ CellRecord cell_record(const Cell& cell) {
   return {lengths.x, cosine(degrees.z), lengths.y, cosine(degrees.y), cosine(degrees.x), lengths.z};
 }
 
-class DcdWriter final : public TrajectoryWriter {
+class DcdWriter final : public CountedFrameWriter {
  public:
-  DcdWriter(const std::filesystem::path& path, const TrajectoryShape& shape) : file_(path), shape_(shape) {}
+  DcdWriter(const std::filesystem::path& path, const TrajectoryShape& shape)
+      : CountedFrameWriter(path), shape_(shape) {}
 
-  void cut_back(std::int64_t size) override {
-    frames_ = std::max<std::int64_t>(size - std::int64_t{sizeof(Header)}, 0) / frame_bytes();
-    write_header();
-    file_.cut_back(std::int64_t{sizeof(Header)} + frames_ * frame_bytes());
-  }
-
-  void write(const TrajectoryFrame& frame) override {
-    if (shape_.has_cell) append_record(bytes_of(cell_record(frame.cell)));
+ private:
+  void append(OutputFile& file, const TrajectoryFrame& frame) const override {
+    if (shape_.has_cell) append_record(file, bytes_of(cell_record(frame.cell)));
     std::vector<float> values(frame.positions.size());
     for (int axis = 0; axis < 3; ++axis) {
       std::ranges::transform(frame.positions, values.begin(),
                              [axis](const Float3& at) { return static_cast<float>(at[axis] / units::angstrom); });
-      append_record(std::as_bytes(std::span(values)));
+      append_record(file, std::as_bytes(std::span(values)));
     }
-    ++frames_;
-    write_header();  // last, so that it never counts a frame that is not there
   }
 
-  void sync() override { file_.sync(); }
-  std::int64_t size() const override { return file_.size(); }
-
- private:
-  std::int64_t frame_bytes() const {
+  std::int64_t frame_bytes() const override {
     constexpr std::int64_t marks = 2 * sizeof(std::int32_t), cell = sizeof(CellRecord), coordinate = sizeof(float);
     return (shape_.has_cell ? marks + cell : 0) + 3 * (marks + coordinate * shape_.atoms);
   }
 
-  void append_record(std::span<const std::byte> content) {
+  static void append_record(OutputFile& file, std::span<const std::byte> content) {
     const auto length = static_cast<std::int32_t>(content.size());
-    for (const std::span<const std::byte> part : {bytes_of(length), content, bytes_of(length)}) file_.append(part);
+    for (const std::span<const std::byte> part : {bytes_of(length), content, bytes_of(length)}) file.append(part);
   }
 
-  void write_header() {
-    Header header{};
-    Control& control = header.control.content;
-    control.frames = saturated(frames_);
+  std::string header(std::int64_t count) const override {
+    Header made{};
+    Control& control = made.control.content;
+    control.frames = saturated(count);
     control.interval = saturated(shape_.interval);
-    control.last_step = saturated(std::max<std::int64_t>(frames_ - 1, 0) * shape_.interval);
+    control.last_step = saturated(std::max<std::int64_t>(count - 1, 0) * shape_.interval);
     control.dt = static_cast<float>(shape_.dt / akma_time);
     control.has_cell = shape_.has_cell ? 1 : 0;
-    header.atoms.content = saturated(shape_.atoms);
-    file_.overwrite(0, bytes_of(header));
+    made.atoms.content = saturated(shape_.atoms);
+    return {reinterpret_cast<const char*>(&made), sizeof made};
   }
 
-  OutputFile file_;
   TrajectoryShape shape_;
-  std::int64_t frames_ = 0;
 };
 
 }  // namespace
