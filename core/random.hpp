@@ -3,59 +3,61 @@
 
 #include <cstdint>
 #include <numbers>
+#include <type_traits>
 
+#include "core/random_math.hpp"
 #include "core/vec.hpp"
 
 namespace tessera {
 
 enum class Purpose : std::uint8_t { langevin, initial_velocity, thermostat, barostat };
 
-struct RandomWords {
-  std::uint32_t word[4];
+/// `Word` is a 32-bit word or a vector pack of them, here and below.
+template <class Word>
+struct RandomWordsOf {
+  Word word[4];
 };
+using RandomWords = RandomWordsOf<std::uint32_t>;
 
 /// Philox4x32-10 (Salmon et al., SC11). It is written out because conda-forge, which serves users without root, does
 /// not offer Random123.
-TESSERA_INLINE constexpr RandomWords philox(RandomWords counter, std::uint32_t key0, std::uint32_t key1) {
+template <class Word = std::uint32_t>
+TESSERA_INLINE constexpr RandomWordsOf<Word> philox(RandomWordsOf<Word> counter, std::uint32_t key0,
+                                                    std::uint32_t key1) {
   for (int round = 0; round < 10; ++round, key0 += 0x9E3779B9U, key1 += 0xBB67AE85U) {
-    const std::uint64_t a = std::uint64_t{0xCD9E8D57U} * counter.word[2],
-                        b = std::uint64_t{0xD2511F53U} * counter.word[0];
-    counter = {{static_cast<std::uint32_t>(a >> 32) ^ counter.word[1] ^ key0, static_cast<std::uint32_t>(a),
-                static_cast<std::uint32_t>(b >> 32) ^ counter.word[3] ^ key1, static_cast<std::uint32_t>(b)}};
+    const WideProduct<Word> a = wide_product(0xCD9E8D57U, counter.word[2]);
+    const WideProduct<Word> b = wide_product(0xD2511F53U, counter.word[0]);
+    counter = {{a.high ^ counter.word[1] ^ Word(key0), a.low, b.high ^ counter.word[3] ^ Word(key1), b.low}};
   }
   return counter;
 }
 static_assert(philox({}, 0, 0).word[0] == 0x6627E8D5U && philox({}, 0, 0).word[3] == 0x9B00DBD8U, "Random123's answer");
 
-TESSERA_INLINE RandomWords random_words(std::uint64_t seed, Purpose purpose, std::int64_t step, std::uint32_t index) {
-  const RandomWords counter{{index, static_cast<std::uint32_t>(purpose), static_cast<std::uint32_t>(step),
-                             static_cast<std::uint32_t>(step >> 32)}};
+template <class Word = std::uint32_t>
+TESSERA_INLINE RandomWordsOf<Word> random_words(std::uint64_t seed, Purpose purpose, std::int64_t step,
+                                                std::type_identity_t<Word> index) {
+  const auto word = [](auto value) { return Word(static_cast<std::uint32_t>(value)); };
+  const RandomWordsOf<Word> counter{{index, word(purpose), word(step), word(step >> 32)}};
   return philox(counter, static_cast<std::uint32_t>(seed), static_cast<std::uint32_t>(seed >> 32));
 }
 
 /// Uniform in (0, 1].
-template <class Real>
-TESSERA_INLINE Real uniform(std::uint32_t word) {
+template <class Real, class Word>
+TESSERA_INLINE Real uniform(Word word) {
   return mul_add(static_cast<Real>(word), Real(0x1p-32), Real(0x1p-33));
 }
 
 /// Three independent standard normal variates, by Box and Muller's transform.
-TESSERA_INLINE Float3 normal3(const RandomWords& random) {
-  const auto angle = [](std::uint32_t word) {
-    return static_cast<float>(static_cast<std::int32_t>(word)) * (std::numbers::pi_v<float> * 0x1p-31F);
-  };
-  const float u0 = uniform<float>(random.word[0]), u1 = uniform<float>(random.word[2]);
-  const float angle0 = angle(random.word[1]), angle1 = angle(random.word[3]);
-#ifdef __CUDA_ARCH__
-  const auto radius = [](float u) {
-    const float square = greater(-2 * __logf(u), 1e-30F);
+template <class Real = float, class Word = std::uint32_t>
+TESSERA_INLINE Vec3<Real> normal3(const RandomWordsOf<Word>& random) {
+  const auto angle = [](Word word) { return signed_value(word) * Real(std::numbers::pi_v<float> * 0x1p-31F); };
+  const auto radius = [](Word word) {
+    const Real square = greater(Real(-2.0F) * fast_log(uniform<Real>(word)), Real(1e-30F));
     return square * inverse_sqrt(square);
   };
-  return {radius(u0) * __cosf(angle0), radius(u0) * __sinf(angle0), radius(u1) * __cosf(angle1)};
-#else
-  const float radius0 = std::sqrt(-2 * std::log(u0)), radius1 = std::sqrt(-2 * std::log(u1));
-  return {radius0 * std::cos(angle0), radius0 * std::sin(angle0), radius1 * std::cos(angle1)};
-#endif
+  const Real radius0 = radius(random.word[0]), angle0 = angle(random.word[1]);
+  return {radius0 * fast_cos(angle0), radius0 * fast_sin(angle0),
+          radius(random.word[2]) * fast_cos(angle(random.word[3]))};
 }
 
 }  // namespace tessera

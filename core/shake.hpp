@@ -12,6 +12,9 @@
 
 namespace tessera {
 
+/// Vector packs overload this to tell whether something holds in every lane.
+TESSERA_INLINE bool everywhere(bool truth) { return truth; }
+
 /// Up to three atoms on one centre, solved together. Missing arms have x = 0, w = 0 and a length of zero.
 template <class Real>
 class Star {
@@ -19,35 +22,40 @@ class Star {
   static constexpr int arms = 3;
 
   TESSERA_INLINE Star(const Vec3<Real> (&x)[arms + 1], const Real (&w)[arms + 1]) : x_(x), w_(w) {
-    const auto own = [&](int k) { return w[k] == 0 ? Real(1) : (w[0] + w[k]) * norm2(x[k]); };
+    const auto own = [&](int k) { return select(w[k] == Real(0), Real(1), (w[0] + w[k]) * norm2(x[k])); };
     response_ = inverse(Symmetric<Real>{
         {own(1), own(2), own(3), w[0] * dot(x[1], x[2]), w[0] * dot(x[1], x[3]), w[0] * dot(x[2], x[3])}});
   }
 
-  /// Returns false if it does not converge.
-  TESSERA_INLINE bool constrain_steps(const float (&length)[arms], Vec3<Real> (&step)[arms + 1]) const {
+  /// Returns false if it does not converge. In a vector pack, each lane stops by itself.
+  template <class Length>
+  TESSERA_INLINE auto constrain_steps(const Length (&length)[arms], Vec3<Real> (&step)[arms + 1]) const {
+    using std::abs;
     constexpr int max_iterations = 100;
-    constexpr Real tolerance = Real(1e-7);  // of the length, before a last correction that gains another factor of 20
+    const Real zero(0);
+    const Real tolerance(1e-7);  // of the length, before a last correction that gains another factor of 20
     Real wanted[arms], shortfall[arms];
     TESSERA_UNROLL
     for (int k = 0; k < arms; ++k) {
-      wanted[k] = w_[k + 1] == 0 ? Real(0) : Real(length[k]) * Real(length[k]);
+      wanted[k] = select(w_[k + 1] == zero, zero, Real(length[k]) * Real(length[k]));
       shortfall[k] = wanted[k] - norm2(x_[k + 1]);
     }
-    for (int iteration = 0; iteration < max_iterations; ++iteration) {
+    using Truth = decltype(zero == tolerance);
+    Truth done(false);
+    for (int iteration = 0; iteration < max_iterations && !everywhere(done); ++iteration) {
       Vec3<Real> error;
-      bool converged = true;
+      Truth converged(true);
       TESSERA_UNROLL
       for (int k = 0; k < arms; ++k) {
         const Vec3<Real> change = step[k + 1] - step[0];
         const Real growth = dot(change, mul_add(Real(2), x_[k + 1], change));
-        error[k] = w_[k + 1] == 0 ? Real(0) : Real(0.5) * (shortfall[k] - growth);
-        converged = converged && std::abs(error[k]) <= tolerance * wanted[k];
+        error[k] = select(w_[k + 1] == zero || done, zero, Real(0.5) * (shortfall[k] - growth));
+        converged = converged && abs(error[k]) <= tolerance * wanted[k];
       }
       push(error, step);
-      if (converged) return true;
+      done = converged;
     }
-    return false;
+    return done;
   }
 
   TESSERA_INLINE void constrain_velocities(Vec3<Real> (&v)[arms + 1]) const {

@@ -2,7 +2,7 @@ tessera_layer(cpu USES tessera_domain OpenMP::OpenMP_CXX ${FFTW_LIBRARY} EXCLUDE
 
 # simd/ is compiled once per instruction set, each time into a namespace of that name.
 function(tessera_instruction_set name)
-  add_library(tessera_cpu_${name} OBJECT simd/kernels.cpp simd/hippo_kernels.cpp)
+  add_library(tessera_cpu_${name} OBJECT simd/pair_kernels.cpp simd/step_kernels.cpp simd/hippo_kernels.cpp)
   target_include_directories(tessera_cpu_${name} PRIVATE ${PROJECT_SOURCE_DIR})
   target_compile_definitions(tessera_cpu_${name} PRIVATE TESSERA_INSTRUCTION_SET=${name})
   target_compile_options(tessera_cpu_${name} PRIVATE ${ARGN})

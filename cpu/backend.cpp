@@ -2,6 +2,7 @@
 
 #include "cpu/fft.hpp"
 #include "cpu/hippo.hpp"
+#include "cpu/integrator.hpp"
 #include "cpu/mesh_kernels.hpp"
 #include "cpu/pairs.hpp"
 #include "cpu/tuples.hpp"

@@ -59,12 +59,11 @@ void order_patch(const Scene& scene, int first_atom, const Fraction& centre, std
 ClusterOrder::ClusterOrder(const Scene& scene) : first_atom_(scene.first_atom), slots_(scene.atoms) {
   std::vector<std::optional<Int3>> coordinates;
   for (const Patch& patch : std::span(scene.patch, scene.patches)) {
-    local_patches_ = std::max(local_patches_, std::ranges::max(patch.shell) + 1);
-    coordinates.resize(local_patches_);
+    coordinates.resize(std::max<std::size_t>(coordinates.size(), std::ranges::max(patch.shell) + 1));
     for (int n = 0; n < shell_size; ++n) coordinates[patch.shell[n]] = patch.at + shell_offset(n);
   }
 #pragma omp parallel for schedule(guided)
-  for (int patch = 0; patch < local_patches_; ++patch) {
+  for (int patch = 0; patch < static_cast<int>(coordinates.size()); ++patch) {
     if (!coordinates[patch]) continue;
     order_patch(scene, first_atom_[patch], wrapped(scene.grid.centre(*coordinates[patch])),
                 std::span(slots_).subspan(first_atom_[patch], of(patch).size()));

@@ -18,12 +18,9 @@ class ClusterOrder {
   std::span<const Slot> of(int local_patch) const {
     return std::span(slots_).subspan(first_atom_[local_patch], first_atom_[local_patch + 1] - first_atom_[local_patch]);
   }
-  /// One more than the greatest local patch number of any shell.
-  int local_patches() const { return local_patches_; }
 
  private:
   const std::int32_t* first_atom_;
-  int local_patches_ = 0;
   std::vector<Slot> slots_;
 };
 

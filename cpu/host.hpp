@@ -14,6 +14,7 @@
 #include "comm/transport.hpp"
 #include "core/exact_sum.hpp"
 #include "cpu/bundle.hpp"
+#include "cpu/instruction_set.hpp"
 
 namespace tessera::cpu {
 
@@ -41,6 +42,9 @@ class Host {
  public:
   template <class T>
   using Array = HostArray<T>;
+
+  /// Of the kernels that are made for this executor.
+  InstructionSet instructions = chosen_instruction_set();
 
   /// Calls body(i) for i in [0, count), in any order.
   template <class Body>

@@ -6,15 +6,18 @@
 namespace tessera::cpu {
 namespace {
 
-/// Calls visit(k) for each place in the rows that holds a slot rather than a mask.
+/// Calls visit(entry) for each place in the rows that holds a slot rather than a mask.
 template <class Visitor>
-void for_each_entry(const std::vector<Cluster>& clusters, std::size_t width, Visitor visit) {
-  std::size_t k = 0;
-  for (const Cluster& cluster : clusters) {
-    for (int n = 0; n < cluster.masked_rows; ++n, k += width) {
-      for (const std::size_t end = k + width; k < end; ++k) visit(k);
+void for_each_entry(const std::vector<Cluster>& clusters, int width, std::uint16_t* entry, Visitor visit) {
+  const auto visit_rows = [&](int rows) {
+    for (const std::uint16_t* const end = entry + std::ptrdiff_t{rows} * width; entry < end; entry += narrowest_row) {
+      TESSERA_UNROLL
+      for (int k = 0; k < narrowest_row; ++k) visit(entry[k]);
     }
-    for (const std::size_t end = k + (cluster.lj_rows + cluster.plain_rows) * width; k < end; ++k) visit(k);
+  };
+  for (const Cluster& cluster : clusters) {
+    for (int n = 0; n < cluster.masked_rows; ++n, entry += width) visit_rows(1);
+    visit_rows(cluster.lj_rows + cluster.plain_rows);
   }
 }
 
@@ -25,7 +28,7 @@ void ListPruner::prune(const Scene& scene, int patch, const PairList& outer, Pai
   staged_.resize(std::max<std::size_t>(staged_.size(), filler + widest_row));
   kernels_.stage(scene, patch, 0, outer.slots.data(), filler, staged_.data());
   staged_[filler] = {{far_away, far_away, far_away}};
-  rows_.resize(std::max(rows_.size(), outer.rows.size()));
+  rows_.resize(std::max(rows_.size(), outer.rows.size() + widest_row));
   size_ = 0;
 
   list.clusters = outer.clusters;
@@ -46,27 +49,17 @@ void ListPruner::prune(const Scene& scene, int patch, const PairList& outer, Pai
   }
 
   slot_of_.assign(outer.slots.size(), 0);
-  for_each_entry(list.clusters, width, [&](std::size_t k) { slot_of_[rows_[k] / slot_stride] = 1; });
+  std::uint32_t* const slot_of = slot_of_.data();
+  for_each_entry(list.clusters, width, rows_.data(), [=](std::uint16_t entry) { at_entry(slot_of, entry) = 1; });
   assign_slots(outer, list);
-  for_each_entry(list.clusters, width, [&](std::size_t k) { rows_[k] = slot_of_[rows_[k] / slot_stride]; });
+  for_each_entry(list.clusters, width, rows_.data(), [=](std::uint16_t& entry) { entry = at_entry(slot_of, entry); });
   resize_tightly(list.rows, size_);
   std::copy_n(rows_.begin(), size_, list.rows.begin());
 }
 
 /// Returns how many entries it appended.
 int ListPruner::append_near(const Cluster& cluster, const std::uint16_t* rows, int count) {
-  near_.resize(std::max<std::size_t>(near_.size(), count));
-  kernels_.find_near(staged_.data(), cluster, radius_, rows, count, near_.data());
-  std::uint16_t* const target = rows_.data() + size_;
-  const int width = kernels_.width;
-  int kept = 0;
-  for (int n = 0; n < count; ++n, rows += width) {
-    const unsigned near = near_[n];
-    for (int lane = 0; lane < width; ++lane) {
-      target[kept] = rows[lane];
-      kept += static_cast<int>(near >> lane & 1U);
-    }
-  }
+  const int kept = kernels_.keep_near(staged_.data(), cluster, radius_, rows, count, rows_.data() + size_);
   size_ += kept;
   return kept;
 }
@@ -82,11 +75,11 @@ void ListPruner::assign_slots(const PairList& outer, PairList& list) {
     const int before = count;
     for (; slot < run.end; ++slot) {
       list.slots[count] = outer.slots[slot];
-      count += std::exchange(slot_of_[slot], static_cast<std::uint16_t>(slot_stride * count));
+      count += static_cast<int>(std::exchange(slot_of_[slot], slot_stride * count));
     }
     if (count > before) list.runs.push_back({run.patch, count});
   }
-  slot_of_.back() = static_cast<std::uint16_t>(slot_stride * count);
+  slot_of_.back() = slot_stride * count;
   list.slots[count] = {};
 }
 

@@ -24,10 +24,9 @@ class ListPruner {
   const PairKernels& kernels_;
   float radius_;
   std::vector<StagedAtom> staged_;
-  std::vector<Lanes> near_;
   std::vector<std::uint16_t> rows_;     // with the outer list's slots
   std::size_t size_ = 0;                // of the rows so far
-  std::vector<std::uint16_t> slot_of_;  // by the outer list's slot: first whether it is used, and then its new entry
+  std::vector<std::uint32_t> slot_of_;  // by the outer list's slot: first whether it is used, and then its new entry
 };
 
 }  // namespace tessera::cpu

@@ -5,7 +5,7 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
+#include <type_traits>
 
 #include "core/pair.hpp"
 #include "domain/scene.hpp"
@@ -13,7 +13,7 @@
 namespace tessera::cpu {
 
 inline constexpr int cluster_size = 8;
-inline constexpr int widest_row = 16;
+inline constexpr int narrowest_row = 4, widest_row = 16;
 
 /// In cutoffs: where the atoms that fill up a row are put.
 inline constexpr float far_away = 1e9F;
@@ -36,6 +36,13 @@ struct Slot {
 /// Rows hold slot numbers times this, which makes them offsets that x86 instructions can scale by themselves.
 inline constexpr int slot_stride = sizeof(StagedAtom) / 8;
 inline constexpr int most_slots = (1 << 16) / slot_stride;
+
+/// array[entry / slot_stride], without the division.
+template <class T>
+TESSERA_INLINE T& at_entry(T* array, std::size_t entry) {
+  using Byte = std::conditional_t<std::is_const_v<T>, const char, char>;
+  return *reinterpret_cast<T*>(reinterpret_cast<Byte*>(array) + entry * (sizeof(T) / slot_stride));
+}
 
 /// Bit i of a mask marks a pair with the cluster's ith atom as not counted here, and bit 8 + i marks it as excluded.
 inline constexpr int absent_bit = 0, excluded_bit = cluster_size;
@@ -95,7 +102,6 @@ struct Found {
 };
 
 struct PairKernels {
-  const char* name;
   int width;  // lanes in a row
 
   /// Sets `count` atoms from their slots and clears their forces. May overwrite the rest of a row after them.
@@ -104,15 +110,16 @@ struct PairKernels {
   /// Adds to the task's forces. Without `with_energies` the result is zero.
   PairEnergies (*add_forces)(const PairTask& task, bool with_energies);
 
-  /// Rounds `count` atoms' forces and adds them to their sums. Not thread-safe.
+  /// Rounds `count` distinct atoms' forces and adds them to their sums. Not thread-safe.
   void (*hand_over)(const StagedAtom* atoms, const Slot* slots, int count, const Forces& forces);
 
   /// Appends the atoms within the radius of any of the cluster's, in rising order, and returns the new ends.
   Found (*search)(const SearchTask& task, Found found);
 
-  /// For each of `count` rows of staged atoms, writes the lanes within `radius` cutoffs of any of the cluster's.
-  void (*find_near)(const StagedAtom* atoms, const Cluster& cluster, float radius, const std::uint16_t* rows, int count,
-                    Lanes* near);
+  /// Copies those entries of `count` rows that are within `radius` cutoffs of any of the cluster's atoms, and returns
+  /// their number. Up to a row beyond them may be overwritten.
+  int (*keep_near)(const StagedAtom* atoms, const Cluster& cluster, float radius, const std::uint16_t* rows, int count,
+                   std::uint16_t* kept);
 };
 
 /// `Forces::add`, compiled for every processor.
@@ -127,8 +134,5 @@ extern const PairKernels pair_kernels;
 namespace avx512 {
 extern const PairKernels pair_kernels;
 }
-
-/// Those that this processor can run, the fastest last.
-std::vector<const PairKernels*> usable_pair_kernels();
 
 }  // namespace tessera::cpu

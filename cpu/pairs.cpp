@@ -30,7 +30,7 @@ Symmetric<double> virial_of(std::span<const StagedAtom> atoms, double unit) {
 
 }  // namespace
 
-Pairs::Pairs(Host& /*host*/, const PairModel& model, const PairKernels& kernels) : model_(model), kernels_(&kernels) {
+Pairs::Pairs(Host& host, const PairModel& model) : model_(model), kernels_(host.instructions.pairs) {
   if (model.lj_types > std::numeric_limits<decltype(Slot::lj_type)>::max()) {
     throw std::length_error("too many Lennard-Jones types");
   }
@@ -38,7 +38,6 @@ Pairs::Pairs(Host& /*host*/, const PairModel& model, const PairKernels& kernels)
 
 void Pairs::build(const Scene& scene) {
   const ClusterOrder order(scene);
-  if (order.local_patches() > std::ssize(force_locks_)) force_locks_ = std::vector<std::mutex>(order.local_patches());
   const bool prunes = model_.outer_radius > 0;
   lists_.resize(scene.patches);
   outer_.resize(prunes ? scene.patches : 0);
@@ -108,10 +107,9 @@ void Pairs::run(const Scene& scene, const Job& job, Wanted wanted, std::vector<S
                       .atoms = stage.data()};
   const PairEnergies energies = kernels_->add_forces(task, wanted == Wanted::energies);
 
-  // One lock per patch costs far less than atomic additions per atom.
   int first = 0;
   for (const PairList::Run& run : list.runs) {
-    const std::scoped_lock lock(force_locks_[run.patch]);
+    const auto lock = force_locks_->lock(run.patch);
     kernels_->hand_over(&stage[first], &list.slots[first], run.end - first, scene.forces);
     first = run.end;
   }

@@ -2,12 +2,13 @@
 #pragma once
 
 #include <cstdint>
-#include <mutex>
+#include <memory>
 #include <vector>
 
 #include "cpu/host.hpp"
 #include "cpu/pair_kernels.hpp"
 #include "cpu/pair_list.hpp"
+#include "cpu/part_locks.hpp"
 #include "domain/scene.hpp"
 
 namespace tessera::cpu {
@@ -15,7 +16,7 @@ namespace tessera::cpu {
 class Pairs {
  public:
   /// The model's table must outlive this object.
-  Pairs(Host& host, const PairModel& model, const PairKernels& kernels = *usable_pair_kernels().back());
+  Pairs(Host& host, const PairModel& model);
 
   /// Makes the lists of all owned patches.
   void build(const Scene& scene);
@@ -48,10 +49,10 @@ class Pairs {
 
   PairModel model_;
   const PairKernels* kernels_;
-  std::vector<std::vector<PairList>> lists_, outer_;  // for owned patches
-  std::vector<Job> jobs_;                             // by patch
-  std::vector<int> first_job_;                        // for owned patches, and one past the last
-  std::vector<std::mutex> force_locks_;               // for local patches
+  std::vector<std::vector<PairList>> lists_, outer_;                        // for owned patches
+  std::vector<Job> jobs_;                                                   // by patch
+  std::vector<int> first_job_;                                              // for owned patches, and one past the last
+  std::unique_ptr<PartLocks> force_locks_ = std::make_unique<PartLocks>();  // by local patch
 };
 
 }  // namespace tessera::cpu

@@ -1,11 +1,23 @@
 // Four floats in the vector registers that every processor has, as a number type for formulas.
 #pragma once
 
+#include <cstdint>
+
 #include "core/math.hpp"
 
 namespace tessera::cpu {
 
 using Floats = float __attribute__((vector_size(16)));
+
+/// Adds four 32-bit integers to four others, with wrapping.
+TESSERA_INLINE void add_four_words(void* target, const void* source) {
+  using FourWords = std::uint32_t __attribute__((vector_size(16)));
+  FourWords sum, addend;
+  __builtin_memcpy(&sum, target, sizeof sum);
+  __builtin_memcpy(&addend, source, sizeof addend);
+  sum += addend;
+  __builtin_memcpy(target, &sum, sizeof sum);
+}
 
 struct Quad {
   Floats value;

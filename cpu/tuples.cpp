@@ -1,30 +1,103 @@
 #include "cpu/tuples.hpp"
 
+#include <vector>
+
+#include "cpu/quad.hpp"
+#include "cpu/step_kernels.hpp"
+
 namespace tessera::cpu {
+
+/// One thread's sums for the atoms that a patch's tuples can name.
+class CornerSums {
+ public:
+  CornerSums(const Scene& scene, PartLocks& locks) : scene_(scene), locks_(locks) {}
+
+  void start(int patch) {
+    int size = 0;
+    for (int corner = 0; corner < corners; ++corner) {
+      const int holder = holders_[corner] = scene_.patch[patch].shell[shell_of_corner(corner)];
+      offsets_[corner] = size - scene_.first_atom[holder];
+      size += scene_.first_atom[holder + 1] - scene_.first_atom[holder];
+    }
+    sums_.assign(size, {});
+  }
+
+  TupleTask task(const TupleScene& s, const Word* tuples, int count) {
+    return {tuples, count, &s.tables, scene_.particle, scene_.frame->nm, sums_.data(), offsets_, this};
+  }
+
+  void add(AtomRef ref, const Float3& quanta) {
+    if (is_narrow(quanta)) {
+      const NarrowForce rounded{round_to_int(quanta.x), round_to_int(quanta.y), round_to_int(quanta.z)};
+      add_four_words(&sums_[ref.atom() + offsets_[ref.corner()]], &rounded);
+    } else {
+      const auto lock = locks_.lock(holders_[ref.corner()]);
+      scene_.forces.spill(ref.atom(), quanta);
+    }
+  }
+
+  void hand_over() const {
+    NarrowForce* const totals = scene_.forces.narrow;
+    const NarrowForce* sum = sums_.data();
+    for (const int holder : holders_) {
+      const int first = scene_.first_atom[holder], last = scene_.first_atom[holder + 1];
+      const auto lock = locks_.lock(holder);
+      for (int atom = first; atom < last; ++atom) add_four_words(totals + atom, sum++);
+    }
+  }
+
+ private:
+  const Scene& scene_;
+  PartLocks& locks_;
+  std::int32_t holders_[corners] = {}, offsets_[corners] = {};
+  std::vector<NarrowForce> sums_;
+};
+
+void add_large_force(CornerSums& sums, AtomRef atom, const Float3& quanta) { sums.add(atom, quanta); }
+
 namespace {
 
-template <bool Tallied>
-void add_tuples(const TupleScene& s) {
+bool has_tuples(const TupleScene& s, int patch) {
+  bool any = false;
+  BondedKinds::for_each(
+      [&]<class Kind>(Kind) { any = any || s.items<Kind>(patch).first < s.items<Kind>(patch).second; });
+  return any;
+}
+
+/// The vector loops give forces only, so energies and the virial take a pass of their own. They are seldom wanted.
+template <class Kind>
+void add_kind(const StepKernels& kernels, const TupleScene& s, int patch, Wanted wanted, CornerSums& sums,
+              EvaluationTally& tally) {
+  constexpr int kind = BondedKinds::index<Kind>;
   const Triangular<float> nm = s.scene.frame->nm;
-  const auto add_force = [&](AtomRef ref, const Float3& quanta) { s.scene.forces.add(ref.atom(), quanta); };
-#pragma omp parallel if (s.scene.patches > 1)
-  {
-    EvaluationTally tally{s.scene.sums};
-#pragma omp for schedule(dynamic) nowait
-    for (int patch = 0; patch < s.scene.patches; ++patch) {
-      BondedKinds::for_each([&]<class Kind>(Kind) {
-        const auto [begin, end] = s.items<Kind>(patch);
-        for (int item = begin; item < end; ++item) add_tuple<Kind, Tallied>(s, nm, item, tally, add_force);
-      });
-    }
-    tally.flush();
+  const auto [begin, end] = s.items<Kind>(patch);
+  if (begin == end) return;
+  if constexpr (has_vector_loop<Kind>) {
+    kernels.add_tuples[kind](sums.task(s, s.tuples.tuple(1 + kind, begin), end - begin));
+  } else {
+    const auto add_force = [&](AtomRef ref, const Float3& quanta) { sums.add(ref, quanta); };
+    for (int item = begin; item < end; ++item) add_tuple<Kind, false>(s, nm, item, tally, add_force);
   }
+  if (wanted == Wanted::forces) return;
+  for (int item = begin; item < end; ++item) add_tuple<Kind, true>(s, nm, item, tally, [](AtomRef, const Float3&) {});
 }
 
 }  // namespace
 
 void Tuples::add_forces(const TupleScene& s, Wanted wanted) {
-  wanted == Wanted::forces ? add_tuples<false>(s) : add_tuples<true>(s);
+#pragma omp parallel if (s.scene.patches > 1)
+  {
+    EvaluationTally tally{s.scene.sums};
+    CornerSums sums(s.scene, *locks_);
+#pragma omp for schedule(dynamic) nowait
+    for (int patch = 0; patch < s.scene.patches; ++patch) {
+      if (!has_tuples(s, patch)) continue;
+      sums.start(patch);
+      BondedKinds::for_each([&]<class Kind>(Kind) { add_kind<Kind>(kernels_, s, patch, wanted, sums, tally); });
+      sums.hand_over();
+    }
+    tally.flush();
+  }
 }
 
 }  // namespace tessera::cpu

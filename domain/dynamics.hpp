@@ -27,36 +27,54 @@ struct Integrate {
         temperature(settings.temperature),
         seed(settings.seed) {}
 
+  TESSERA_INLINE bool is_halted() const { return halted != nullptr && *halted != 0; }
+  TESSERA_INLINE std::int64_t current_step(const AtomView& atoms) const { return *atoms.faults.clock + steps_on; }
+
   template <class G>
   TESSERA_INLINE void operator()(const AtomView& atoms, G& group) const {
     typename G::Vectors force{}, free_step{}, step{};
-    const bool halt = halted != nullptr && *halted != 0;
-    const std::int64_t now = *atoms.faults.clock + steps_on;
+    const bool halt = is_halted();
+    const std::int64_t now = current_step(atoms);
     group.read_forces(force);
-    group.each([&](int k) { group.v[k] = mul_add(dt * group.w[k], force[k], group.v[k]); });
+    const bool constrained = advance(group, now, force, free_step, step);
+    if (!halt) finish(atoms, group, force, free_step, step, constrained);
+  }
+
+  /// The arithmetic, for one group or for one in each lane of vector packs. Changes the group's velocities, finds its
+  /// displacements without and with constraints, and returns whether those could be met.
+  template <class G, class Real, int N>
+  TESSERA_INLINE auto advance(G& group, std::int64_t now, const Vec3<Real> (&force)[N], Vec3<Real> (&free_step)[N],
+                              Vec3<Real> (&step)[N]) const {
+    group.each([&](int k) { group.v[k] = mul_add(Real(dt) * group.w[k], force[k], group.v[k]); });
     bool constrained = true;
     if (damping == 0) {
-      group.each([&](int k) { step[k] = free_step[k] = dt * group.v[k]; });
+      group.each([&](int k) { step[k] = free_step[k] = Real(dt) * group.v[k]; });
     } else {
-      typename G::Vectors change{};
-
-      const float variance = static_cast<float>(units::boltzmann * temperature.at(now)) * damping * (2 - damping);
+      Vec3<Real> change[N]{};
+      const Real variance(static_cast<float>(units::boltzmann * temperature.at(now)) * damping * (2 - damping));
       group.each([&](int k) {
-        const Float3 noise = normal3(random_words(seed, Purpose::langevin, now, group.id(k)));
-        change[k] = mul_add(fast_sqrt(variance * group.w[k]), noise, -damping * group.v[k]);
+        const auto noise =
+            normal3<Real>(random_words<typename G::RandomWord>(seed, Purpose::langevin, now, group.id(k)));
+        change[k] = mul_add(fast_sqrt(variance * group.w[k]), noise, Real(-damping) * group.v[k]);
       });
       // The position constraint removes the kick's part along the bonds, but would remove only half of the noise's.
       constrained = group.constrain_velocities(change);
       group.each([&](int k) {
-        step[k] = free_step[k] = dt * mul_add(0.5F, change[k], group.v[k]);
+        step[k] = free_step[k] = Real(dt) * mul_add(Real(0.5F), change[k], group.v[k]);
         group.v[k] += change[k];
       });
     }
-    constrained = group.constrain_steps(step) && constrained;
+    const auto met = group.constrain_steps(step);
+    return met && decltype(met)(constrained);
+  }
 
+  /// Checks and stores what `advance` found.
+  template <class G>
+  TESSERA_INLINE void finish(const AtomView& atoms, G& group, const typename G::Vectors& force,
+                             const typename G::Vectors& free_step, const typename G::Vectors& step,
+                             bool constrained) const {
     bool sound = constrained;
     group.each([&](int k) { sound = sound && norm2(step[k]) < longest_step * longest_step; });
-    if (halt) return;
     group.clear_forces();
     if (!sound) return report(atoms, group, force, free_step);
     // A true division: the rounding of 1 / dt would bias every correction alike, and that alone makes the energy drift.

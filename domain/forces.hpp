@@ -20,8 +20,10 @@ struct alignas(16) NarrowForce {
 inline constexpr float narrow_limit = 0x1p28F;
 
 /// False for NaN.
-TESSERA_INLINE bool is_narrow(const Float3& quanta) {
-  return std::abs(quanta.x) + std::abs(quanta.y) + std::abs(quanta.z) < narrow_limit;
+template <class Real>
+TESSERA_INLINE auto is_narrow(const Vec3<Real>& quanta) {
+  using std::abs;
+  return abs(quanta.x) + abs(quanta.y) + abs(quanta.z) < Real(narrow_limit);
 }
 
 /// An atom's force is its narrow sum plus, only if that is flagged, its wide sum. Clashes thus survive, and ordinary

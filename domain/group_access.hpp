@@ -20,6 +20,7 @@ class Group {
                                                                 : max_group_atoms;
   /// A vector for each real atom. Entries past the last atom are zero.
   using Vectors = Float3[capacity];
+  using RandomWord = std::uint32_t;
 
   TESSERA_INLINE Group(const AtomView& atoms, GroupRef ref) : atoms_(atoms), ref_(ref), frame_(*atoms.frame) {
     // Every load comes first, so that their latencies overlap.
@@ -145,8 +146,8 @@ class Group {
   Frame frame_;
   WaterShape water_;
   Particle particle_[capacity]{};
-  NarrowForce force_[capacity];
-  std::int32_t id_[capacity];
+  NarrowForce force_[capacity]{};
+  std::int32_t id_[capacity]{};
 };
 
 /// A loop body over groups that calls operation(atoms, group, extra...) with the `Group` of the right shape. General
@@ -180,6 +181,7 @@ struct EachGroup {
   }
 };
 
+/// A back end may overload this for an operation that it has a faster loop for.
 template <class Exec, class Operation>
 void for_each_group(Exec& exec, const AtomView& atoms, const Operation& operation) {
   const auto loop = [&](const auto& body) { exec.for_each(body.count(), body); };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include "core/vec.hpp"
 
@@ -15,8 +16,9 @@ struct MeshWindow {
   Int3 size, origin, extent;
 
   /// Where point i of an axis lies in the window; at or past `extent` if it is outside. Requires 0 <= i < 2 size.
-  TESSERA_INLINE int local(int axis, int i) const {
-    const int offset = i - origin[axis];
+  template <class Index = int>
+  TESSERA_INLINE Index local(int axis, std::type_identity_t<Index> i) const {
+    const Index offset = i - origin[axis];
     return offset < 0 ? offset + size[axis] : offset >= size[axis] ? offset - size[axis] : offset;
   }
 };

@@ -2,15 +2,14 @@
 #pragma once
 
 #include "core/bonded/geometry.hpp"
+#include "core/bonded/parameters.hpp"
 #include "core/energy.hpp"
-#include "core/tuples.hpp"
 
 namespace tessera {
 
-template <class Real, class AddEnergy>
-TESSERA_INLINE void tuple_forces(const Bond::Parameters& p, const float* /*coefficients*/,
-                                 const Vec3<Real> (&x)[Bond::arity], Vec3<Real> (&f)[Bond::arity],
-                                 AddEnergy&& add_energy) {
+template <ParametersOf<Bond> P, class Real, class AddEnergy>
+TESSERA_INLINE void tuple_forces(const P& p, const float* /*coefficients*/, const Vec3<Real> (&x)[Bond::arity],
+                                 Vec3<Real> (&f)[Bond::arity], AddEnergy&& add_energy) {
   const Vec3<Real> d = x[1] - x[0];
   const Real r2 = norm2(d), inv_r = inverse_sqrt(greater(r2, Real(least_length2))), r = r2 * inv_r;
   // The stretch is a small difference, so it takes the low parts of both lengths.
@@ -26,8 +25,8 @@ TESSERA_INLINE void tuple_forces(const Bond::Parameters& p, const float* /*coeff
   }
 }
 
-template <class Real, class AddEnergy>
-TESSERA_INLINE void tuple_forces(const ModifiedExclusion::Parameters& p, const float* /*coefficients*/,
+template <ParametersOf<ModifiedExclusion> P, class Real, class AddEnergy>
+TESSERA_INLINE void tuple_forces(const P& p, const float* /*coefficients*/,
                                  const Vec3<Real> (&x)[ModifiedExclusion::arity],
                                  Vec3<Real> (&f)[ModifiedExclusion::arity], AddEnergy&& add_energy) {
   constexpr float least_r2 = 0.02F * 0.02F;  // nm^2; closer atoms count as this close, so that r^-14 stays finite

@@ -27,18 +27,21 @@ TESSERA_INLINE Turn<Real> operator+(const Turn<Real>& a, const Turn<Real>& b) {
 /// The angle in [-pi, pi].
 TESSERA_INLINE double radians(const Turn<double>& turn) { return std::atan2(turn.sin, turn.cos); }
 
-/// Needs no division: the smaller component is at most sqrt(1/2), where a polynomial gives its arcsine to 2e-8.
-TESSERA_INLINE float radians(const Turn<float>& turn) {
+/// For floats. It needs no division: the smaller component is at most sqrt(1/2), where a polynomial gives its arcsine
+/// to 2e-8.
+template <class Real>
+TESSERA_INLINE Real radians(const Turn<Real>& turn) {
+  using std::abs, std::copysign;
   constexpr float pi = std::numbers::pi_v<float>;
-  const float along = std::fabs(turn.cos), across = std::fabs(turn.sin), x = lesser(along, across), x2 = x * x;
-  float series = mul_add(0.110709049F, x2, -0.0915413511F);
-  series = mul_add(series, x2, 0.0762317078F);
-  series = mul_add(series, x2, 0.0166360863F);
-  series = mul_add(series, x2, 0.0464616093F);
-  series = mul_add(series, x2, 0.0748877827F);
-  series = mul_add(series, x2, 0.166668993F);
-  const float octant = mul_add(series * x2, x, x), quadrant = select(across > along, pi / 2 - octant, octant);
-  return std::copysign(select(turn.cos < 0, pi - quadrant, quadrant), turn.sin);
+  const Real along = abs(turn.cos), across = abs(turn.sin), x = lesser(along, across), x2 = x * x;
+  Real series = mul_add(Real(0.110709049F), x2, Real(-0.0915413511F));
+  series = mul_add(series, x2, Real(0.0762317078F));
+  series = mul_add(series, x2, Real(0.0166360863F));
+  series = mul_add(series, x2, Real(0.0464616093F));
+  series = mul_add(series, x2, Real(0.0748877827F));
+  series = mul_add(series, x2, Real(0.166668993F));
+  const Real octant = mul_add(series * x2, x, x), quadrant = select(along < across, Real(pi / 2) - octant, octant);
+  return copysign(select(turn.cos < Real(0), Real(pi) - quadrant, quadrant), turn.sin);
 }
 
 /// The angle at the second of three atoms.

@@ -4,25 +4,24 @@
 #include <numbers>
 
 #include "core/bonded/geometry.hpp"
+#include "core/bonded/parameters.hpp"
 #include "core/energy.hpp"
-#include "core/tuples.hpp"
 
 namespace tessera {
 
-template <class Real, class AddEnergy>
-TESSERA_INLINE void tuple_forces(const Dihedral::Parameters& p, const float* coefficients,
-                                 const Vec3<Real> (&x)[Dihedral::arity], Vec3<Real> (&f)[Dihedral::arity],
-                                 AddEnergy&& add_energy) {
+template <ParametersOf<Dihedral> P, class Coefficient, class Real, class AddEnergy>
+TESSERA_INLINE void tuple_forces(const P& p, const Coefficient* coefficients, const Vec3<Real> (&x)[Dihedral::arity],
+                                 Vec3<Real> (&f)[Dihedral::arity], AddEnergy&& add_energy) {
   const Twist<Real> twist(x[0], x[1], x[2], x[3]);
-  const float* next = coefficients + p.first_coefficient;
+  const Coefficient* next = coefficients + p.first_coefficient;
   Turn<Real> multiple = twist.turn();
-  Real energy = p.constant, slope = 0, periodicity = 1;
+  Real energy(p.constant), slope(0), periodicity(1);
   for (int n = 0; n < p.order; ++n, next += 2) {
     const Real a = next[0], b = next[1];
     energy = mul_add(a, multiple.cos, mul_add(b, multiple.sin, energy));
     slope = mul_add(periodicity, mul_add(b, multiple.cos, -(a * multiple.sin)), slope);
     multiple = multiple + twist.turn();
-    periodicity += 1;
+    periodicity = periodicity + Real(1);
   }
   twist.forces(slope, f);
   if (p.improper != 0) {

@@ -9,16 +9,6 @@ namespace {
 
 using hippo::tile_height;
 
-/// For the instruction set of the classical kernels.
-const HippoKernels& fastest_kernels() {
-#ifdef __x86_64__
-  static const PairKernels* const classical = usable_pair_kernels().back();
-  if (classical == &avx512::pair_kernels) return avx512::hippo_kernels;
-  if (classical == &avx2::pair_kernels) return avx2::hippo_kernels;
-#endif
-  return baseline::hippo_kernels;
-}
-
 /// Collects a cluster's pairs into batches, and adds up what they give each atom before that is shared.
 template <class Pass>
 class ClusterWork {
@@ -43,7 +33,7 @@ class ClusterWork {
 
   void finish_batch() {
     for (auto& atoms : batch_.atom) std::fill(atoms + batch_.count, std::end(atoms), atoms[batch_.count - 1]);
-    fastest_kernels().run(pass_, batch_);
+    chosen_instruction_set().hippo->run(pass_, batch_);
     Sums other{};
     for (int k = 0; k < batch_.count; ++k) {
       add(k, other);

@@ -36,7 +36,7 @@ class ClusterPositions {
 /// Writes the list's clusters from `header` on, and their entries from `first` on.
 void find_in_list(const PairList& list, const std::vector<Float3>& position, hippo::TileCluster* header,
                   TileEntry* entries, std::int64_t first) {
-  static const int width = usable_pair_kernels().back()->width;
+  const int width = chosen_instruction_set().pairs->width;
   const std::uint16_t* row = list.rows.data();
   for (const Cluster& cluster : list.clusters) {
     const ClusterPositions own(&position[cluster.first_slot], cluster.atoms);

@@ -1,8 +1,6 @@
 // The forces between a cluster and its list. Each lane holds one listed atom, and the cluster's atoms take turns.
 #pragma once
 
-#include <type_traits>
-
 #include "cpu/pair_kernels.hpp"
 #include "cpu/simd/transpose.hpp"
 
@@ -23,7 +21,7 @@ class ClusterForces {
     for (int n = 0; n < cluster_.plain_rows; ++n, row += width) add_row<RowKind::plain>(row);
     for (int i = 0; i < cluster_.atoms; ++i) {
       const Vec3<Pack>& force = own_force_[i];
-      add_force(own_[i], -sums_of_lanes({force.x, force.y, force.z, Pack(0.0F)}));
+      store(&own_[i].force, load<Four>(&own_[i].force) - sums_of_lanes({force.x, force.y, force.z, Pack(0.0F)}));
     }
     if constexpr (WithEnergies) {
       energies.lj += sum_of_lanes<double>(lj_energy_);
@@ -40,20 +38,9 @@ class ClusterForces {
     Vec3<Pack> force;
   };
 
-  TESSERA_INLINE static void add_force(StagedAtom& atom, Four force) {
-    store(&atom.force, load<Four>(&atom.force) + force);
-  }
-
-  /// array[entry / slot_stride], without the division.
-  template <class T>
-  TESSERA_INLINE static T& at(T* array, std::size_t entry) {
-    using Byte = std::conditional_t<std::is_const_v<T>, const char, char>;
-    return *reinterpret_cast<T*>(reinterpret_cast<Byte*>(array) + entry * (sizeof(T) / slot_stride));
-  }
-
   template <RowKind Kind>
   TESSERA_INLINE void add_row(const std::uint16_t* slots) {
-    const FourPacks atoms = gather_fours([&](int lane) { return &at(task_.atoms, slots[lane]); });
+    const FourPacks atoms = gather_fours([&](int lane) { return &at_entry(task_.atoms, slots[lane]); });
     Row row{{atoms.x, atoms.y, atoms.z}, atoms.w, {}, {}};
     if constexpr (Kind == RowKind::masked) row.masks = __builtin_convertvector(load<Shorts>(slots + width), Ints);
     int i = 0;
@@ -62,13 +49,21 @@ class ClusterForces {
       while (i < cluster_.lj_atoms) {
         const std::int64_t type = own[i].lj_type;
         const LjPair* partners = task_.lj + type * task_.lj_types;
-        const TwoPacks lj = gather_twos([&](int lane) { return partners + at(task_.slots, slots[lane]).lj_type; });
+        const TwoPacks lj =
+            gather_twos([&](int lane) { return partners + at_entry(task_.slots, slots[lane]).lj_type; });
         for (; i < cluster_.lj_atoms && own[i].lj_type == type; ++i) add_pairs<Kind, true>(i, row, lj);
       }
     }
-    for (; i < cluster_.atoms; ++i) add_pairs<Kind, false>(i, row, {});
-    scatter_fours({row.force.x, row.force.y, row.force.z, Pack(0.0F)},
-                  [&](int lane, Four force) { add_force(at(task_.atoms, slots[lane]), force); });
+    if (Kind == RowKind::plain && !WithEnergies && cluster_.atoms == cluster_size) {
+      TESSERA_UNROLL
+      for (int k = 0; k < cluster_size; ++k) add_pairs<Kind, false>(k, row, {});
+    } else {
+      for (; i < cluster_.atoms; ++i) add_pairs<Kind, false>(i, row, {});
+    }
+    // Only the slot that fills up rows can come twice.
+    const Entries entries(slots);
+    add_to_fours({row.force.x, row.force.y, row.force.z, Pack(0.0F)},
+                 [&](int lane) { return &at_entry(task_.atoms, entries[lane]).force; });
   }
 
   template <RowKind Kind, bool WithLj>
@@ -76,7 +71,7 @@ class ClusterForces {
     const Pack zero(0.0F), one(1.0F);
     const Vec3<Pack> apart = row.position - broadcast(own_[i].position);
     Pack r2 = lesser(norm2(apart), one), charges = Pack(own_[i].charge) * row.charge;
-    if constexpr (Kind == RowKind::masked) r2 = select({(row.masks & (1 << (absent_bit + i))) != 0}, one, r2);
+    if constexpr (Kind == RowKind::masked) r2 = select(Mask((row.masks & (1 << (absent_bit + i))) != 0), one, r2);
     Pack inv_r = inverse_distance(WithEnergies ? greater(r2, Pack(p_.least_r2)) : r2);
     if constexpr (Kind == RowKind::masked) {
       const Mask excluded{(row.masks & (1 << (excluded_bit + i))) != 0};

@@ -6,18 +6,9 @@
 namespace tessera::cpu::TESSERA_INSTRUCTION_SET {
 
 TESSERA_INLINE bool any(Mask mask) { return lane_bits(mask) != 0; }
-TESSERA_INLINE bool all(Mask mask) { return lane_bits(mask) == (1U << width) - 1; }
+TESSERA_INLINE bool all(Mask mask) { return everywhere(mask); }
 
 TESSERA_INLINE Pack reciprocal(Pack x) { return 1.0F / x.lanes; }
-
-TESSERA_INLINE Pack inverse_sqrt(Pack x) {
-#if defined(__AVX2__) && defined(__FMA__)
-  const Pack y = estimate_inverse_sqrt(x), excess = mul_add(-(x * y), y, Pack(1.0F));
-  return mul_add(y * excess, mul_add(Pack(0.375F), excess, Pack(0.5F)), y);
-#else
-  return inverse_distance(x);
-#endif
-}
 
 /// For x from -126 to 0.
 TESSERA_INLINE Pack power_of_two(Pack x) {

@@ -23,10 +23,6 @@ struct ReadLanes {
   }
 };
 
-TESSERA_INLINE Pack counts_between(Pack from, Pack to) {
-  return __builtin_convertvector(Ints(Words(to.lanes) - Words(from.lanes)), Floats);
-}
-
 TESSERA_INLINE void store_vector(float (&target)[3][PairBatch::capacity], int first, const Vec3<Pack>& vector) {
   store(target[0] + first, vector.x.lanes);
   store(target[1] + first, vector.y.lanes);

@@ -23,9 +23,10 @@ inline constexpr SetBits set_bits = [] {
   return table;
 }();
 
+using Eight [[gnu::vector_size(16)]] = std::uint16_t;
+
 /// Appends first + l for each bit l that is set. May write up to a row beyond the new end.
 TESSERA_INLINE std::uint16_t* append_lanes(std::uint16_t* end, int first, unsigned bits) {
-  using Eight [[gnu::vector_size(16)]] = std::uint16_t;
   TESSERA_UNROLL
   for (int lane = 0; lane < width; lane += 8) {
     const unsigned byte = bits >> lane & 255;
@@ -46,16 +47,40 @@ TESSERA_INLINE Pack least_distance2(const Vec3<Pack>& atoms, const Vec3<Pack> (&
   return least;
 }
 
-inline void find_near(const StagedAtom* atoms, const Cluster& cluster, float radius, const std::uint16_t* rows,
-                      int count, Lanes* near) {
+/// Appends the entries whose bits are set. May write up to a row beyond the new end.
+TESSERA_INLINE std::uint16_t* append_entries(std::uint16_t* end, const std::uint16_t* entries, unsigned bits) {
+#ifdef __AVX2__
+  TESSERA_UNROLL
+  for (int lane = 0; lane < width; lane += 8) {
+    const unsigned byte = bits >> lane & 255;
+    const Eight bytes = load<Eight>(set_bits.positions[byte]) * 0x0202 + 0x0100;
+    store(end, _mm_shuffle_epi8(load<__m128i>(entries + lane), __m128i(bytes)));
+    end += set_bits.count[byte];
+  }
+#else
+  for (int lane = 0; lane < width; ++lane) {
+    *end = entries[lane];
+    end += bits >> lane & 1U;
+  }
+#endif
+  return end;
+}
+
+[[gnu::flatten]] inline int keep_near(const StagedAtom* atoms, const Cluster& cluster, float radius,
+                                      const std::uint16_t* rows, int count, std::uint16_t* kept) {
   const Pack radius2(radius * radius);
   Vec3<Pack> own[cluster_size];
-  for (int i = 0; i < cluster_size; ++i)
+  for (int i = 0; i < cluster_size; ++i) {
     own[i] = broadcast(atoms[cluster.first_slot + (i < cluster.atoms ? i : 0)].position);
-  for (int n = 0; n < count; ++n, rows += width) {
-    const FourPacks row = gather_fours([&](int lane) { return atoms + rows[lane] / slot_stride; });
+  }
+  Lanes near[most_slots / width];
+  for (int n = 0; n < count; ++n) {
+    const FourPacks row = gather_fours([&](int lane) { return &at_entry(atoms, rows[n * width + lane]); });
     near[n] = lane_bits(least_distance2({row.x, row.y, row.z}, own) < radius2);
   }
+  std::uint16_t* end = kept;
+  for (int n = 0; n < count; ++n, rows += width) end = append_entries(end, rows, near[n]);
+  return static_cast<int>(end - kept);
 }
 
 inline Found search(const SearchTask& task, Found found) {

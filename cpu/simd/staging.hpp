@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include "cpu/pair_kernels.hpp"
+#include "cpu/quad.hpp"
 #include "cpu/simd/transpose.hpp"
 
 namespace tessera::cpu::TESSERA_INSTRUCTION_SET {
@@ -15,16 +16,22 @@ TESSERA_INLINE Pack staged_counts(std::uint32_t centre, Words images, int axis, 
   return mul_add(Pack(0x1p30F), __builtin_convertvector(quarter_cells, Floats), __builtin_convertvector(rest, Floats));
 }
 
+TESSERA_INLINE Words odd_words(Words low, Words high) {
+  return [&]<int... Lane>(std::integer_sequence<int, Lane...>) {
+    return __builtin_shufflevector(low, high, (2 * Lane + 1)...);
+  }
+  (std::make_integer_sequence<int, width>());
+}
+
 [[gnu::flatten]] inline void stage(const Scene& scene, int patch, float charge_scale, const Slot* slots, int count,
                                    StagedAtom* atoms) {
   static_assert(offsetof(Slot, image) == 4 && sizeof(Slot) == 8);
-  const Triangular<float>& s = scene.frame->cutoffs;
-  const Triangular<Pack> scale{Pack(s.ax), Pack(s.bx), Pack(s.by), Pack(s.cx), Pack(s.cy), Pack(s.cz)};
+  const Triangular<Pack> scale = broadcast(scene.frame->cutoffs);
   const Fraction centre = scene.patch[patch].centre;
   const Particle* const particles = scene.particle;
   const auto stage_row = [&](const Slot* row, StagedAtom* target) {
     const FourPacks raw = gather_fours([&](int lane) { return particles + row[lane].atom; });
-    const Words images = Words(gather_twos([&](int lane) { return row + lane; }).second.lanes);
+    const Words images = odd_words(load<Words>(row), load<Words>(row + width / 2));
     const Vec3<Pack> r = scale({staged_counts(centre.x, images, 0, raw.x), staged_counts(centre.y, images, 1, raw.y),
                                 staged_counts(centre.z, images, 2, raw.z)});
     scatter_fours({r.x, r.y, r.z, Pack(charge_scale) * raw.w}, [&](int lane, Four atom) {
@@ -40,35 +47,36 @@ TESSERA_INLINE Pack staged_counts(std::uint32_t centre, Words images, int axis, 
   stage_row(last_row, atoms + first);
 }
 
-using FourWords [[gnu::vector_size(16)]] = std::uint32_t;
-
-/// False for NaN.
-TESSERA_INLINE bool all_below(Four values, float limit) {
-  const auto below = Four(FourWords(values) & 0x7FFFFFFF) < limit;
-#ifdef __x86_64__
-  return _mm_movemask_ps(Four(below)) == 15;
-#else
-  return (below[0] & below[1] & below[2] & below[3]) != 0;
-#endif
-}
-
-TESSERA_INLINE FourWords rounded(Four values) {
-#ifdef __x86_64__
-  return FourWords(_mm_cvtps_epi32(values));
-#else
-  FourWords result;
-  for (int k = 0; k < 4; ++k) result[k] = round_to_int(values[k]);
-  return result;
-#endif
-}
-
 inline void hand_over(const StagedAtom* atoms, const Slot* slots, int count, const Forces& forces) {
+  constexpr int packs = 8 / quarters, batch = packs * quarters;
   NarrowForce* const sums = forces.narrow;
-  for (int s = 0; s < count; ++s) {
-    if (const Four force = load<Four>(&atoms[s].force); all_below(force, narrow_limit / 4)) [[likely]] {
-      store(sums + slots[s].atom, load<FourWords>(sums + slots[s].atom) + rounded(force));
+  int first = 0;
+  for (; first + batch <= count; first += batch) {
+    // All loads come before the stores; see `Entries`.
+    NarrowForce* targets[batch];
+    Words totals[packs];
+    Mask narrow(true);
+    TESSERA_UNROLL
+    for (int s = 0; s < batch; ++s) targets[s] = sums + slots[first + s].atom;
+    TESSERA_UNROLL
+    for (int n = 0; n < packs; ++n) {
+      const Pack force = join([&](int k) { return load<Four>(&atoms[first + n * quarters + k].force); });
+      narrow = narrow && abs(force) < Pack(narrow_limit / 4);
+      totals[n] = Words(rounded(force)) + Words(join([&](int k) { return load<Four>(targets[n * quarters + k]); }));
+    }
+    if (!everywhere(narrow)) [[unlikely]]
+      break;
+    TESSERA_UNROLL
+    for (int n = 0; n < packs; ++n) {
+      split(Floats(totals[n]), [&](int k, Four total) { store(targets[n * quarters + k], total); });
+    }
+  }
+  for (; first < count; ++first) {
+    if (const Float3& force = atoms[first].force; is_narrow(force)) [[likely]] {
+      const NarrowForce quanta{round_to_int(force.x), round_to_int(force.y), round_to_int(force.z)};
+      add_four_words(sums + slots[first].atom, &quanta);
     } else {
-      add_large_force(forces, slots[s].atom, atoms[s].force);
+      add_large_force(forces, slots[first].atom, force);
     }
   }
 }

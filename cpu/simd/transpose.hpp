@@ -1,6 +1,7 @@
 // Between records of four or two floats in memory and packs that hold one record per lane.
 #pragma once
 
+#include <cstddef>
 #include <utility>
 
 #include "cpu/simd/pack.hpp"
@@ -78,6 +79,34 @@ TESSERA_INLINE void scatter_fours(const FourPacks& packs, Visitor visit) {
   split(records.z.lanes, [&](int k, Four record) { visit(4 * k + 2, record); });
   split(records.w.lanes, [&](int k, Four record) { visit(4 * k + 3, record); });
 }
+
+/// Adds the four floats of each lane l to those at `address(l)`, which must differ from the other lanes'.
+template <class Address>
+TESSERA_INLINE void add_to_fours(const FourPacks& packs, Address address) {
+  const FourPacks records = transposed(packs);
+  const auto sum = [&](Pack addend, int first) {
+    return addend.lanes + join([&](int k) { return load<Four>(address(4 * k + first)); });
+  };
+  const Floats sums[] = {sum(records.x, 0), sum(records.y, 1), sum(records.z, 2), sum(records.w, 3)};
+  TESSERA_UNROLL
+  for (int first = 0; first < 4; ++first) {
+    split(sums[first], [&](int k, Four record) { store(address(4 * k + first), record); });
+  }
+}
+
+/// A row of 16-bit numbers in a few registers. Where they address stores, this beats loading each between those: many
+/// hosts do not let a load pass a store whose address is still unknown.
+class Entries {
+ public:
+  TESSERA_INLINE explicit Entries(const std::uint16_t* row) {
+    TESSERA_UNROLL
+    for (std::ptrdiff_t k = 0; k < quarters; ++k) words_[k] = load<std::uint64_t>(row + 4 * k);
+  }
+  TESSERA_INLINE std::size_t operator[](int lane) const { return words_[lane / 4] >> (lane % 4 * 16) & 0xFFFF; }
+
+ private:
+  std::uint64_t words_[quarters];
+};
 
 struct TwoPacks {
   Pack first, second;

@@ -12,6 +12,7 @@
 
 #include "core/error.hpp"
 #include "cpu/backend.hpp"
+#include "cpu/instruction_set.hpp"
 #include "gpu/backend.hpp"
 
 namespace tessera {
@@ -65,6 +66,17 @@ void explain_binding(const World& world, int threads, Log& log) {
   log.line(fmt::format("This rank is bound to {} of {} processors; mpirun --bind-to none lifts that", bound, usable));
 }
 
+/// Collective. All ranks take the same, since the bits depend on it; `auto` is the fastest that all have.
+void use_instruction_set(const World& world, int requested) {
+  const std::vector<cpu::InstructionSet> usable = cpu::usable_instruction_sets();
+  const auto common = static_cast<int>(world.reduce(static_cast<int>(usable.size()), Reduction::min));
+  if (requested > common) {
+    throw InputError(fmt::format("instruction-set is {}, but the processors have no more than {}",
+                                 instruction_set_names.at(requested), instruction_set_names.at(common)));
+  }
+  cpu::chosen_instruction_set() = usable.at((requested == 0 ? common : requested) - 1);
+}
+
 /// Collective. The reason why some rank has no GPU, or nothing.
 std::optional<std::string> why_no_gpu(const World& world, const gpu::Devices& devices) {
   const int mine = devices.visible.empty() ? world.rank() : world.size();
@@ -95,7 +107,8 @@ Machine::Machine(const World& world, const MachineRequest& request, Log& log)
   const int threads = use_threads(world, request.threads);
   if (kind_ == BackendKind::cpu) {
     explain_binding(world, threads, log);
-    device = fmt::format("CPU ({}), {} thread{}", cpu::instruction_set(), threads, threads == 1 ? "" : "s");
+    use_instruction_set(world, request.instruction_set);
+    device = fmt::format("CPU ({}), {} thread{}", cpu::chosen_instruction_set().name, threads, threads == 1 ? "" : "s");
   }
   transport_ = make_transport(world, request.transport, kind_ == BackendKind::cuda ? Memory::device : Memory::host);
   ranks_ = world.all_gather(fmt::format("host {}, {}, transport {}", host_name(), device, transport_->describe()));

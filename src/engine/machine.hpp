@@ -17,10 +17,14 @@ namespace tessera {
 enum class BackendKind : std::uint8_t { automatic, cuda, cpu };
 inline constexpr std::array<std::string_view, 3> backend_names = {"auto", "cuda", "cpu"};
 
+/// After `auto`, in the order of `cpu::usable_instruction_sets`.
+inline constexpr std::array<std::string_view, 4> instruction_set_names = {"auto", "baseline", "avx2", "avx512"};
+
 struct MachineRequest {
   BackendKind backend = BackendKind::automatic;
   TransportKind transport = TransportKind::automatic;
   std::optional<int> threads;
+  int instruction_set = 0;  // in `instruction_set_names`
   bool rebalance = true;
 };
 

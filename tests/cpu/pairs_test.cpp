@@ -12,12 +12,12 @@
 namespace tessera::test {
 namespace {
 
-using cpu::PairKernels;
+using cpu::InstructionSet;
 using cpu::Pairs;
 
-Pairs built_pairs(const PairScene& system, const Scene& scene, const PairKernels& kernels) {
-  cpu::Host host;
-  Pairs pairs(host, system.model(), kernels);
+Pairs built_pairs(const PairScene& system, const Scene& scene, const InstructionSet& instructions) {
+  cpu::Host host{instructions};
+  Pairs pairs(host, system.model());
   pairs.build(scene);
   return pairs;
 }
@@ -44,11 +44,12 @@ void expect_brute_force(const PairRecipe& recipe, int stride = 1) {
   PairScene system(recipe);
   const Scene scene = system.arrange();
   std::vector<Pairs> all;
-  for (const PairKernels* kernels : cpu::usable_pair_kernels()) all.push_back(built_pairs(system, scene, *kernels));
+  for (const InstructionSet& instructions : cpu::usable_instruction_sets())
+    all.push_back(built_pairs(system, scene, instructions));
   system.drift();
   const PairReference reference = system.brute_force(stride);
   for (std::size_t k = 0; k < all.size(); ++k) {
-    SCOPED_TRACE(cpu::usable_pair_kernels()[k]->name);
+    SCOPED_TRACE(cpu::usable_instruction_sets()[k].name);
     const PairResult result = evaluate(system, scene, all[k]), virial = evaluate(system, scene, all[k], Wanted::virial);
     expect_close(result, reference, stride);
     EXPECT_TRUE(evaluate(system, scene, all[k], Wanted::forces) == PairResult{result.forces});
@@ -113,16 +114,16 @@ TEST(Pairs, HundredsOfLjTypesOrNone) {
 TEST(Pairs, BitsDependOnNeitherThreadsNorNumberingNorRanges) {
   const int threads = omp_get_max_threads();
   PairScene system({.lattice = {13, 13, 13}});
-  for (const PairKernels* kernels : cpu::usable_pair_kernels()) {
+  for (const InstructionSet& instructions : cpu::usable_instruction_sets()) {
     std::vector<PairResult> results;
     for (const int count : {1, 2, 5}) {
       omp_set_num_threads(count);
       const Scene scene = system.arrange(count, 27);
-      Pairs pairs = built_pairs(system, scene, *kernels);
+      Pairs pairs = built_pairs(system, scene, instructions);
       pairs.add_forces(scene, {count, scene.patches - count}, Wanted::energies);
       pairs.add_forces(scene, {0, count}, Wanted::energies);
       results.push_back(system.take_result());
-      EXPECT_TRUE(results.back() == results.front()) << kernels->name << " on " << count << " threads";
+      EXPECT_TRUE(results.back() == results.front()) << instructions.name << " on " << count << " threads";
     }
   }
   omp_set_num_threads(threads);
@@ -131,7 +132,7 @@ TEST(Pairs, BitsDependOnNeitherThreadsNorNumberingNorRanges) {
 TEST(Pairs, BitsDependOnNeitherOwnershipNorEarlierBuilds) {
   PairScene system({});
   const Scene whole = system.arrange(3, 27);
-  Pairs pairs = built_pairs(system, whole, *cpu::usable_pair_kernels().back());
+  Pairs pairs = built_pairs(system, whole, cpu::chosen_instruction_set());
   pairs.add_forces(whole, {0, 4}, Wanted::energies);
   const PairResult expected = system.take_result();
   pairs.build(system.arrange(4, 20));
@@ -143,7 +144,7 @@ TEST(Pairs, BitsDependOnNeitherOwnershipNorEarlierBuilds) {
 TEST(Pairs, ReadsOnlyTheAtomsThatItMarks) {
   PairScene system({});
   Scene scene = system.arrange(5, 2);
-  Pairs pairs = built_pairs(system, scene, *cpu::usable_pair_kernels().back());
+  Pairs pairs = built_pairs(system, scene, cpu::chosen_instruction_set());
   const PairResult expected = evaluate(system, scene, pairs);
   std::vector<std::int32_t> used(scene.atoms);
   pairs.mark_used(scene, used.data());
@@ -164,7 +165,7 @@ TEST(Pairs, WorkIsTheNumberOfListEntries) {
   system.place(2, {1.9, 0.6, 0.6});
   const Scene scene = system.arrange();
   std::vector<std::int32_t> work(scene.patches, -1);
-  built_pairs(system, scene, *cpu::usable_pair_kernels().back()).count_work(scene, work.data());
+  built_pairs(system, scene, cpu::chosen_instruction_set()).count_work(scene, work.data());
   EXPECT_EQ(std::ranges::max(work), 3);
   EXPECT_EQ(std::reduce(work.begin(), work.end()), 4);
 }
@@ -173,10 +174,10 @@ TEST(Pairs, ClashesSpillAndOverlapsStayFiniteWithEnergies) {
   // Atoms 0 and 5 exclude no later atom.
   PairScene system({.lattice = {4, 4, 4}, .lj_types = 1});
   system.place(0, {0.6, 0.6, 0.6});
-  for (const PairKernels* kernels : cpu::usable_pair_kernels()) {
+  for (const InstructionSet& instructions : cpu::usable_instruction_sets()) {
     system.place(5, {0.6, 0.6, 0.621});
     Scene scene = system.arrange();
-    Pairs pairs = built_pairs(system, scene, *kernels);
+    Pairs pairs = built_pairs(system, scene, instructions);
     const PairResult clash = evaluate(system, scene, pairs);
     EXPECT_GT(norm(clash.forces[0]), narrow_limit / quanta_per_force);
     expect_close(clash, system.brute_force());

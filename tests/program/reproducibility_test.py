@@ -1,10 +1,11 @@
 """The same input and options give the same files, however the job is run and observed."""
 
+import math
 import os
 import unittest
 from pathlib import Path
 
-from harness import DIPEPTIDE, FOUR_SITE, PEPTIDE, VACUUM, ProgramTest, flags, read_dcd
+from harness import BACKEND, DIPEPTIDE, FOUR_SITE, PEPTIDE, VACUUM, ProgramTest, flags, read_dcd
 
 LENGTH = flags(steps=600, energy_every=50, trajectory_every=100)
 CASES = os.environ.get("TESSERA_CASES")
@@ -40,6 +41,27 @@ class SameBits(ProgramTest):
         migrated = self.compare([*FOUR_SITE, "--thermostat", "none"], [{"ranks": 2}, {"ranks": 4}, {"ranks": 5}])
         for kind in ("atoms", "cross_term"):
             self.assertGreater(migrated[kind], 0, kind)
+
+    @unittest.skipUnless(BACKEND == "cpu", "only the CPU has instruction sets")
+    def test_every_instruction_set_has_its_own_bits_and_the_same_forces(self) -> None:
+        forces = {}
+        for name in ("baseline", "avx2", "avx512"):
+            job = [*FOUR_SITE, "--instruction-set", name]
+            probe = self.start("info", *job)
+            if "the processors have no more than" in probe.communicate()[1]:
+                self.assertEqual((probe.returncode, bool(forces)), (2, True))
+                break
+            for tolerance in (7e-4, 1e-4, 1e-5):
+                self.result("energy", *job, ewald_tolerance=tolerance, forces="f.txt")
+                forces[name, tolerance] = list(map(float, (self.folder / "f.txt").read_text().split()))
+                expected = forces["baseline", tolerance]
+                self.assertLess(math.dist(forces[name, tolerance], expected), 1e-5 * math.hypot(*expected), name)
+                self.assertEqual(forces[name, tolerance] == expected, name == "baseline")
+            self.result("run", *job, steps=60, output="one")
+            self.result("run", *job, steps=60, ranks=2, output="two")
+            self.assert_same_files("one", "two", ("chk",))
+            for file in self.folder.iterdir():
+                file.unlink()
 
     def test_with_a_distributed_mesh(self) -> None:
         self.compare([*DIPEPTIDE, "--mesh", "distributed"], [{"ranks": 3}])

@@ -20,6 +20,8 @@ OptionGroup machine_options() {
               {"transport", value::one_of(transport_names), "auto", may_change, "how ranks exchange data"},
               {"threads", value::integer(1, 1024), "", may_change,
                "per rank on the CPU; by default OMP_NUM_THREADS, or the rank's share of the cores"},
+              {"instruction-set", value::one_of(instruction_set_names), "auto", may_change,
+               "of the CPU's vector units; auto is the fastest that every rank has"},
               {"rebalance", value::boolean(), "true", may_change, "move patches between ranks to even out the work"},
               {"mesh", value::one_of(mesh_names), "auto", must_match,
                "whether each rank transforms the whole Ewald mesh or a part; auto goes by its size"},
@@ -35,6 +37,7 @@ OptionGroup machine_options() {
 MachineRequest choose_machine(const Options& options) {
   MachineRequest request{.backend = options.choice<BackendKind>("backend"),
                          .transport = options.choice<TransportKind>("transport"),
+                         .instruction_set = options.choice<int>("instruction-set"),
                          .rebalance = options.boolean("rebalance")};
   if (options.has("threads")) request.threads = static_cast<int>(options.integer("threads"));
   return request;
