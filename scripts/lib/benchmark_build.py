@@ -55,7 +55,9 @@ class Builder:
         patch = shutil.copy(Path(openmm.__file__).with_name("app") / "data/POPC.pdb", self.scratch / "membrane.pdb")
         topology = app.PDBFile(str(patch)).topology
         force_field = app.ForceField("charmm36.xml", "charmm36/water.xml")
-        self.write_topology("membrane", force_field.createSystem(topology, rigidWater=False, removeCMMotion=False), topology)
+        self.write_topology(
+            "membrane", force_field.createSystem(topology, rigidWater=False, removeCMMotion=False), topology
+        )
         self.keep("membrane.pdb")
 
     def octahedron(self) -> None:

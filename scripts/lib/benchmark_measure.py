@@ -58,6 +58,7 @@ class Session:
     seconds: float  # of each timing, roughly
     relax_picoseconds: float
     drift_picoseconds: float
+    most_atoms: float
     gromacs_program: str | None
     openmm_python: str | None
     scratch: Path
@@ -99,7 +100,8 @@ class Session:
 
     def steps(self, atoms: int, peer: bool = False) -> int:
         cost = COST[self.backend] * (PEER_SLOWDOWN[self.backend] if peer else 1) * atoms
-        return 20 * max(1, round(self.seconds * 1e6 / cost / 20))
+        # Whole hundreds hold their share of pair searches, whose intervals divide 100.
+        return 100 * max(1, round(self.seconds * 1e6 / cost / 100))
 
     def speed(self) -> None:
         for name in self.names:
@@ -123,6 +125,8 @@ class Session:
         atoms, points = engine.ask("info")["atoms"], []
         for copies in SIZES:
             larger = engine.with_system(copies=copies)
+            if atoms * larger.system.copy_count > self.most_atoms:
+                break
             points.append(larger.speed(self.steps(2 * atoms * larger.system.copy_count)))
             self.record({"sizes": points})
 
@@ -154,7 +158,9 @@ class Session:
             if self.openmm_python:
                 tasks += [partial(start, self.openmm_python, name, kind) for kind in openmm.variants(SYSTEMS[name])]
             if self.gromacs_program:
-                runs[name] = gromacs.Gromacs(self.gromacs_program, on_gpu, self.threads, SYSTEMS[name], engines[name].folder)
+                runs[name] = gromacs.Gromacs(
+                    self.gromacs_program, on_gpu, self.threads, SYSTEMS[name], engines[name].folder
+                )
                 tasks += [partial(prepare, name, mesh) for mesh in gromacs.MESHES]
         self.side_by_side(lambda task: task(), tasks)
         return Peers(runs, errors, workers)

@@ -38,10 +38,9 @@ def systems_with(results: Record, *parts: str) -> dict[str, Record]:
     return {name: found[name] for name in SYSTEMS if any(part in found.get(name, {}) for part in parts)}
 
 
-def lead(parts: Record) -> float | None:
-    """tessera's speed over that of the faster peer."""
-    times = [parts[peer]["us_per_step"] for peer in PEERS if peer in parts]
-    return min(times) / parts["speed"]["us_per_step"] if times and "speed" in parts else None
+def yardstick(parts: Record) -> float:
+    """The faster peer's µs a step, or tessera's if there is no peer."""
+    return min((parts[peer]["us_per_step"] for peer in PEERS if peer in parts), default=parts["speed"]["us_per_step"])
 
 
 def speed_table(results: Record) -> str:
@@ -51,7 +50,10 @@ def speed_table(results: Record) -> str:
         row = {"System": SYSTEMS[name].title, "Atoms": f"{parts['speed']['atoms']:,}"}
         row |= {"tessera, ns/day": rounded(SYSTEMS[name].ns_per_day(step))}
         row |= {f"{title}, µs a step": rounded(parts[p]["us_per_step"]) for p, title in ENGINES.items() if p in parts}
-        rows.append(row | ({"Ratio to the faster": f"{ratio:.2f}"} if (ratio := lead(parts)) else {}))
+        row |= {
+            f"Ratio to {title}": f"{parts[p]['us_per_step'] / step:.2f}" for p, title in PEERS.items() if p in parts
+        }
+        rows.append(row)
     return table("Speed", rows)
 
 
@@ -123,7 +125,7 @@ def draw_speeds(axes: Any, systems: dict[str, Record]) -> None:
         rows = [(row, name, parts) for row, (name, parts) in enumerate(systems.items()) if part in parts]
         if not rows:
             continue
-        shares = [(lead(p) or 1) * p["speed"]["us_per_step"] / p[part]["us_per_step"] for _, _, p in rows]
+        shares = [yardstick(p) / p[part]["us_per_step"] for _, _, p in rows]
         bars = axes.barh([row + 0.28 * (index - 1) for row, _, _ in rows], shares, 0.26, label=title, color=f"C{index}")
         speeds = [f"{SYSTEMS[name].ns_per_day(parts[part]['us_per_step']):,.0f}" for _, name, parts in rows]
         axes.bar_label(bars, speeds, padding=3, fontsize=8)
@@ -131,7 +133,7 @@ def draw_speeds(axes: Any, systems: dict[str, Record]) -> None:
     axes.set_yticks(range(len(systems)), labels, fontsize=9)
     axes.invert_yaxis()
     axes.margins(x=0.12)
-    axes.set(title="Speed, labelled in ns/day", xlabel="relative to the faster of GROMACS and OpenMM")
+    axes.set(title="Speed, labelled in ns/day", xlabel="relative to the faster peer")
     axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.12), ncols=len(ENGINES), frameon=False)
 
 
@@ -145,10 +147,12 @@ def draw_sizes(axes: Any, points: list[Record]) -> None:
 def draw(results: Record, file: Path) -> None:
     from matplotlib.figure import Figure
 
-    systems, points = systems_with(results, "speed"), results.get("sizes")
-    panels = [(paint, what) for paint, what in ((draw_speeds, systems), (draw_sizes, points)) if what]
-    figure = Figure(figsize=(6 * max(1, len(panels)), 4.8), layout="constrained")
-    for index, (paint, what) in enumerate(panels):
-        paint(figure.add_subplot(1, len(panels), index + 1), what)
-    figure.suptitle(", ".join({parts["speed"]["placement"] for parts in systems.values()}))
+    systems, points = systems_with(results, "speed"), results.get("sizes", [])
+    count = bool(systems) + bool(points)
+    figure = Figure(figsize=(6 * max(1, count), 4.8), layout="constrained")
+    if systems:
+        draw_speeds(figure.add_subplot(1, count, 1), systems)
+    if points:
+        draw_sizes(figure.add_subplot(1, count, count), points)
+    figure.suptitle(", ".join(sorted({parts["speed"]["device"] for parts in systems.values()})))
     figure.savefig(file, dpi=110)

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shlex
 import subprocess
 from dataclasses import dataclass, replace
@@ -121,7 +122,7 @@ class Tessera:
         return kept | {
             "host_mib": bench["peak_host_mib"][0],
             "device_mib": bench["device_mib"][0],
-            "placement": bench["by_rank"][0]["placement"].split(", ")[1],
+            "device": re.findall(r"(?<=\()[^,]+(?=, \w+:)|CPU \(.*threads?", bench["by_rank"][0]["placement"])[0],
         }
 
     def evaluate(self, *options: object) -> Evaluation:

@@ -20,7 +20,7 @@ from lib.benchmark_tessera import Evaluation, drift_of  # noqa: E402
 def speed(atoms, us_per_step):
     memory = {"device_mib": 500 + 600 * atoms / 2**20, "host_mib": 100 + 250 * atoms / 2**20}
     timing = {"us_per_step": us_per_step, "phases": {"pairs": us_per_step / 2}, "setup_seconds": 0.5}
-    return {"atoms": atoms, "placement": "a GPU", **timing, **memory}
+    return {"atoms": atoms, "device": "a GPU", **timing, **memory}
 
 
 def peer(us_per_step):
@@ -43,7 +43,7 @@ class ReportTest(unittest.TestCase):
         (self.folder / name).write_text(json.dumps({"backend": "cuda", **results}))
         return name
 
-    def test_later_files_replace_parts_and_the_faster_peer_counts(self):
+    def test_later_files_replace_parts_and_the_figures_follow(self):
         early = {"npt": {"speed": speed(20000, 999), "gromacs": peer(200), "openmm": peer(150)}}
         late = {
             "npt": {"speed": speed(20000, 60), "accuracy": {"force_error": 5.12e-4}},
@@ -54,8 +54,8 @@ class ReportTest(unittest.TestCase):
         chart = ["--chart", "chart.png"] if find_spec("matplotlib") else []
         lines = self.benchmark("report", *files, "--merged", "all.json", *chart).stdout.splitlines()
         for line in (
-            "| DHFR | 20,000 | 3,456 | 50.0 |  |  |  |",
-            "| ApoA1, NPT at 4 fs | 20,000 | 5,760 | 60.0 | 200.0 | 150.0 | 2.50 |",
+            "| DHFR | 20,000 | 3,456 | 50.0 |  |  |  |  |",
+            "| ApoA1, NPT at 4 fs | 20,000 | 5,760 | 60.0 | 200.0 | 150.0 | 3.33 | 2.50 |",
             "| ApoA1, NPT at 4 fs | 5.1e-4 | 8.0e-4 | 8.0e-4 |  |  |",
             "| DHFR |  |  |  | -3.0e-4 ± 1e-4 | 200 |",
             "| 2,000,000 | 2,000 | 1.00 | 1,644 | 577 | 0.5 |",
