@@ -110,7 +110,7 @@ class CourierOn final : public Courier {
     parcel = {lists.size(TESSERA_READ_ATOMS), lists.size(TESSERA_TOTAL_FORCE_ATOMS), lists.size(TESSERA_PUSHED_ATOMS)};
     Slice used{};
     const auto take = [](auto*& part, double* base, std::size_t& at, std::size_t count) {
-      if (base != nullptr) part = reinterpret_cast<std::remove_reference_t<decltype(part)>>(base + at);
+      if (base != nullptr && count > 0) part = reinterpret_cast<std::remove_reference_t<decltype(part)>>(base + at);
       at += divide_up(count * sizeof *part, sizeof(double));
     };
     take(parcel.moment, values, used.values, 1);
@@ -211,6 +211,7 @@ class CourierOn final : public Courier {
 
   tessera_frame frame_of(const Call& call, const courier::Parcel& parcel, const double* masses,
                          const double* charges) const {
+    const std::uint32_t given = parcel.read > 0 ? call.quantities : 0;
     return {parcel.read,
             parcel.total,
             parcel.pushed,
@@ -218,8 +219,8 @@ class CourierOn final : public Courier {
             reinterpret_cast<const double*>(parcel.positions),
             reinterpret_cast<const std::int32_t*>(parcel.images),
             reinterpret_cast<const double*>(parcel.velocities),
-            (call.quantities & TESSERA_MASSES) != 0 ? masses : nullptr,
-            (call.quantities & TESSERA_CHARGES) != 0 ? charges : nullptr,
+            (given & TESSERA_MASSES) != 0 ? masses : nullptr,
+            (given & TESSERA_CHARGES) != 0 ? charges : nullptr,
             reinterpret_cast<const double*>(parcel.total_forces),
             reinterpret_cast<double*>(parcel.forces),
             parcel.result,

@@ -21,7 +21,7 @@ Array = NDArray[np.float64]
 
 HERE = Path(__file__).resolve().parent
 KT = 0.008314462618 * 300  # kJ/mol
-STEPS_PER_NS = 500_000
+STEPS_PER_NS = 250_000
 PHI = "dihedral 'index 5' 'index 7' 'index 9' 'index 15'"
 STIFFNESS = 400  # kJ/mol/rad^2
 TARGETS = np.loadtxt(HERE / "windows.txt")  # degrees
@@ -39,8 +39,8 @@ def radians_between(a: Array, b: Array) -> Array:
 
 def profile(probability: Array) -> Array:
     """The free energy of the merged bins, from the probability of the fine ones."""
-    energy = -KT * np.log(np.maximum(probability.reshape(-1, MERGED).sum(axis=1), 1e-300))
-    return energy - energy.min()
+    merged = probability.reshape(-1, MERGED).sum(axis=1) / probability.sum()
+    return -KT * np.log(np.maximum(merged, 1e-300))
 
 
 def umbrella_profile(series: list[Path]) -> Array:
@@ -101,8 +101,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     parser.add_argument("--program", default=os.environ.get("TESSERA_PROGRAM", "tessera"), help="what to run")
     parser.add_argument("--folder", type=Path, default=Path("alanine"), help="for all files")
-    parser.add_argument("--window-ns", type=float, default=0.4, help="the length of an umbrella window")
-    parser.add_argument("--metadynamics-ns", type=float, default=3, help="the length of a metadynamics run")
+    parser.add_argument("--window-ns", type=float, default=1.2, help="the length of an umbrella window")
+    parser.add_argument("--metadynamics-ns", type=float, default=4, help="the length of a metadynamics run")
     parser.add_argument("--replicas", type=int, default=4, help="the number of such runs")
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)), help="runs at a time")
     options = parser.parse_args()
@@ -117,13 +117,14 @@ def main() -> int:
     windows = [options.folder / f"window-{n + 1}" for n in range(len(TARGETS))]
     runs = [(folder, options.metadynamics_ns, "--plumed", str(HERE / "plumed.dat")) for folder in replicas]
     for folder, target in zip(windows, TARGETS, strict=True):
-        runs.append((folder, options.window_ns, "--client", f"pull {PHI} k={STIFFNESS} target={target:g} every=25"))
+        runs.append((folder, options.window_ns, "--client", f"pull {PHI} k={STIFFNESS} target={target:g} every=10"))
     with ThreadPoolExecutor(options.jobs) as pool:
         seeds = [*range(1001, 1001 + len(replicas)), *range(1, 1 + len(windows))]
         list(pool.map(lambda seed, run: simulate(program, run[0], seed, *run[1:]), seeds, runs))
 
     umbrella = umbrella_profile([folder / "md.pull.dat" for folder in windows])
     metadynamics = metadynamics_profile([folder / "HILLS" for folder in replicas])
+    umbrella, metadynamics = umbrella - umbrella.min(), metadynamics - umbrella.min()  # both are normalised
     table = np.column_stack([FINE.reshape(-1, MERGED).mean(axis=1), umbrella, metadynamics])
     np.savetxt(options.folder / "free-energy.csv", table, "%.3f", ",", header="phi,umbrella,metadynamics", comments="")
     if importlib.util.find_spec("matplotlib"):

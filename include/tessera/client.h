@@ -73,7 +73,8 @@ typedef struct tessera_result {
 } tessera_result;
 
 /* One evaluation. The arrays follow the client's lists, and last for this call and the work that it enqueues. They
- * are in device memory for `launch` and in host memory for `compute`. Those that were not asked for are null. */
+ * are in device memory for `launch` and in host memory for `compute`. Those that are empty or not asked for are null.
+ */
 typedef struct tessera_frame {
   int32_t read_count, total_force_count, pushed_count;
   const tessera_moment* moment;
