@@ -14,18 +14,21 @@ class MeetingPlace {
   explicit MeetingPlace(Space& space) : space_(space), buffer_(space) {}
 
   /// Takes one upload, or none if a rank without peers arranges the same again.
-  void arrange(Round round, std::span<const Peer> peers, std::span<std::byte* const> outboxes) {
+  void arrange(Round round, std::span<const Peer> peers, std::span<std::byte* const> outboxes = {},
+               const Halves& inbox = {}) {
     if (peers.empty()) round = 0;
     image_.clear();
     append(std::span(&round, 1));
-    const std::size_t outboxes_at = append(outboxes), peers_at = append(peers);
+    const std::size_t inbox_at = append(std::span(&inbox, 1)), outboxes_at = append(outboxes), peers_at = append(peers);
     if (image_ == uploaded_) return;
     std::byte* base = buffer_.reserve(image_.size());
     space_.upload(base, image_);
     uploaded_ = image_;
     meeting_ = {reinterpret_cast<Round*>(base), reinterpret_cast<const Peer*>(base + peers_at),
-                static_cast<int>(peers.size()),
-                outboxes.empty() ? nullptr : reinterpret_cast<std::byte**>(base + outboxes_at)};
+                static_cast<int>(peers.size()), nullptr, nullptr};
+    if (outboxes.empty()) return;
+    meeting_.outboxes = reinterpret_cast<std::byte**>(base + outboxes_at);
+    meeting_.inbox = reinterpret_cast<Halves*>(base + inbox_at);
   }
   const Meeting& meeting() const { return meeting_; }
 

@@ -110,7 +110,7 @@ class MpiNetwork final : public Network {
   }
 
   void check_health() override {}
-  bool recordable() const override { return false; }
+
   std::string describe() const override {
     if (staged_) return "mpi (staged in host memory)";
     return memory_ == Memory::device ? "mpi (CUDA-aware)" : "mpi";

@@ -36,7 +36,7 @@ class Network {
   virtual void sum(std::span<std::int32_t> values, Stream stream) = 0;
   /// Ends the job if enqueued work has failed.
   virtual void check_health() = 0;
-  virtual bool recordable() const = 0;
+
   virtual std::string describe() const = 0;
 };
 

@@ -40,6 +40,13 @@ Node find_node(const World& world) {
   return node;
 }
 
+int regular_node_size(const World& world, const Node& node) {
+  const int size = static_cast<int>(node.peers.size()) + 1;
+  const bool in_order = std::ranges::all_of(node.peers, [&](int peer) { return peer / size == node.rank / size; });
+  const std::vector<int> sizes = world.all_gather(in_order ? size : 0);
+  return std::ranges::count(sizes, size) == world.size() ? size : world.size();
+}
+
 void require_mappings(const World& world, const Node& node, Space& space) {
   SharedBlock own;
   attempt_on_all_ranks(world, [&] {

@@ -52,6 +52,8 @@ struct Node {
 
 /// Collective. The ranks of this host, or the part of them that TESSERA_RANKS_PER_NODE says.
 Node find_node(const World& world);
+/// Collective. See Transport::ranks_per_node.
+int regular_node_size(const World& world, const Node& node);
 
 /// Collective. Throws Unavailable unless every rank can map its peers' memory.
 void require_mappings(const World& world, const Node& node, Space& space);

@@ -28,8 +28,15 @@ struct Peer {
   Round *flag_there, *flag_here;
   Word* there[2];
   const Word* here[2];
-  Word* inbox;  // where a channel delivers this peer's words
-  std::int64_t inbox_words;
+
+  std::int64_t rank;
+};
+
+/// A channel's inbox is a whole half of its mailbox.
+struct Halves {
+  const std::byte* current;  // that of the last round signalled
+  std::byte* half[2];
+  std::int64_t own_offset;  // of the bytes that this rank sends to itself
   std::int64_t rank;
 };
 
@@ -38,7 +45,16 @@ struct Meeting {
   Round* round;  // the last one signalled
   const Peer* peers;
   int peer_count;
-  std::byte** outboxes;  // by rank, kept pointing at the next round's half; null if there is no such table
+  std::byte** outboxes;  // by rank, kept pointing at the next round's half; null but in a channel
+  Halves* inbox;         // likewise
+
+  /// One caller does this for each round, beside `signal_peer` for each peer.
+  TESSERA_INLINE void begin(Round next) const {
+    *round = next;
+    if (inbox == nullptr) return;
+    inbox->current = inbox->half[next % 2];
+    outboxes[inbox->rank] = inbox->half[(next + 1) % 2] + inbox->own_offset;
+  }
 };
 
 enum class Meet : std::uint8_t { signal, await, signal_and_await };
@@ -77,10 +93,10 @@ struct Shares {
   }
 };
 
-/// A pass over words between meetings.
+/// A pass over the words of a sum between meetings.
 struct Move {
   enum class Kind : std::uint8_t {
-    deliver,       // this round's half to the inbox, whose address does not depend on the round
+
     scatter,       // each peer's share of the values to that peer
     add,           // what the peers have scattered to this rank's share
     add_and_send,  // likewise, and the result to every peer
@@ -106,7 +122,7 @@ struct Move {
     };
     for (int p = 0; p < meeting.peer_count; ++p) {
       const Peer& peer = meeting.peers[p];
-      if (kind == Kind::deliver) copy(peer.inbox, peer.here[now], peer.inbox_words);
+
       if (kind == Kind::scatter) copy(peer.there[next], values + shares.begin(peer.rank), shares.size(peer.rank));
       if (kind == Kind::gather) copy(values + shares.begin(peer.rank), peer.here[now], shares.size(peer.rank));
     }

@@ -31,7 +31,7 @@ PeerSum::PeerSum(const Node& node, Space& space, Traffic& traffic)
   std::vector<Peer> peers(node.peers.size());
   for (std::size_t p = 0; p < peers.size(); ++p)
     peers[p] = mailbox_.mailbox_peer(p, slot(p), slot(node.position_at(p)));
-  place_.arrange(0, peers, {});
+  place_.arrange(0, peers);
 }
 
 void PeerSum::operator()(std::span<std::int32_t> values, Stream stream) {

@@ -31,7 +31,7 @@ RoutedChannel::RoutedChannel(const Node& node, Space& space, std::unique_ptr<Exc
       space_(space),
       exchange_(std::move(exchange)),
       traffic_(traffic),
-      inbox_(space),
+
       remote_outboxes_(space),
       mailbox_(node, space),
       place_(space) {}
@@ -44,10 +44,12 @@ void RoutedChannel::plan(Sizes send_bytes, Sizes receive_bytes) {
   check_sizes(send_bytes);
   check_sizes(receive_bytes);
   check_agreement(node_.rank, node_.rank, send_bytes[node_.rank], receive_bytes[node_.rank]);
-  plan_own_memory(send_bytes, receive_bytes);
-  if (!node_.peers.empty()) plan_mailboxes(send_bytes, receive_bytes);
+  outboxes_.resize(send_bytes.size());
+  const Halves inbox = plan_mailboxes(send_bytes, receive_bytes);
+  plan_messages(send_bytes, receive_bytes, inbox);
   // Only the back end knows how many rounds were replayed, so each plan starts a new series, which no old flag is in.
-  place_.arrange(++plans_ << 32U, partners_, outboxes_);
+  place_.arrange(++plans_ << 32U, partners_, outboxes_, inbox);
+  half_ = 0;
 
   per_round_ = {};
   for (int rank = 0; rank < std::ssize(send_bytes); ++rank) {
@@ -57,71 +59,90 @@ void RoutedChannel::plan(Sizes send_bytes, Sizes receive_bytes) {
   }
 }
 
-void RoutedChannel::plan_own_memory(Sizes send_bytes, Sizes receive_bytes) {
-  const auto ranks = static_cast<int>(send_bytes.size());
-  std::size_t remote_bytes = 0;
-  for (int rank = 0; rank < ranks; ++rank) remote_bytes += is_remote(rank) ? padded(send_bytes[rank]) : 0;
-  std::byte* in = inbox_.reserve(std::reduce(receive_bytes.begin(), receive_bytes.end()));
-  std::byte* out = exchange_ ? remote_outboxes_.reserve(remote_bytes) : nullptr;
-
-  inboxes_.resize(ranks);
-  outboxes_.resize(ranks);
-  sends_.clear();
-  receives_.clear();
-  for (int rank = 0; rank < ranks; in += receive_bytes[rank++]) {
-    inboxes_[rank] = in;
-    outboxes_[rank] = in;
-    if (!is_remote(rank)) continue;
-    outboxes_[rank] = out;
-    if (send_bytes[rank] > 0) sends_.push_back({rank, {out, out + send_bytes[rank]}});
-    if (receive_bytes[rank] > 0) receives_.push_back({rank, {in, in + receive_bytes[rank]}});
-    out += padded(send_bytes[rank]);
-  }
-}
-
-void RoutedChannel::plan_mailboxes(Sizes send_bytes, Sizes receive_bytes) {
+/// A series starts with an odd round. A rank without partners counts no rounds, and its halves are the same.
+Halves RoutedChannel::plan_mailboxes(Sizes send_bytes, Sizes receive_bytes) {
   struct Offer {
     NodeWindow::Slot slot;
     std::int64_t bytes;
   };
+  const auto offset_of = [&](int rank) { return std::reduce(receive_bytes.begin(), receive_bytes.begin() + rank); };
+  const auto is_partner = [&](int rank) { return send_bytes[rank] > 0 || receive_bytes[rank] > 0; };
+  const std::size_t half = padded(std::reduce(receive_bytes.begin(), receive_bytes.end()));
+  const std::size_t between_halves = std::ranges::any_of(node_.peers, is_partner) ? half : 0;
   std::vector<Offer> ours;
-  std::size_t used = 0;
+  ours.reserve(node_.peers.size());
   for (const int peer : node_.peers) {
-    const std::size_t half = padded(receive_bytes[peer]);
-    ours.push_back({{used, half}, receive_bytes[peer]});
-    used += 2 * half;
+    ours.push_back({{static_cast<std::size_t>(offset_of(peer)), between_halves}, receive_bytes[peer]});
   }
-  mailbox_.reserve(mailbox_.flag_space() + used);
+  mailbox_.reserve(mailbox_.flag_space() + between_halves + half);
   const std::vector<Offer> theirs = node_.exchange(ours);
 
   partners_.clear();
-  most_words_from_partner_ = 0;
   for (std::size_t p = 0; p < ours.size(); ++p) {
     const int rank = node_.peers[p];
     check_agreement(node_.rank, rank, send_bytes[rank], theirs[p].bytes);
-    Peer peer = mailbox_.mailbox_peer(p, ours[p].slot, theirs[p].slot);
-    peer.inbox = reinterpret_cast<Word*>(inboxes_[rank]);
-    peer.inbox_words = receive_bytes[rank] / std::int64_t{sizeof(Word)};
-    outboxes_[rank] = reinterpret_cast<std::byte*>(peer.there[1]);  // a series starts with an odd round
-    most_words_from_partner_ = std::max(most_words_from_partner_, peer.inbox_words);
-    if (send_bytes[rank] > 0 || receive_bytes[rank] > 0) partners_.push_back(peer);
+    const Peer peer = mailbox_.mailbox_peer(p, ours[p].slot, theirs[p].slot);
+    outboxes_[rank] = reinterpret_cast<std::byte*>(peer.there[1]);
+    if (is_partner(rank)) partners_.push_back(peer);
+  }
+  std::byte* const even = mailbox_.of(node_.rank) + mailbox_.flag_space();
+  const Halves inbox{even, {even, even + between_halves}, offset_of(node_.rank), node_.rank};
+  outboxes_[node_.rank] = inbox.half[1] + inbox.own_offset;
+  return inbox;
+}
+
+void RoutedChannel::plan_messages(Sizes send_bytes, Sizes receive_bytes, const Halves& inbox) {
+  const auto ranks = static_cast<int>(send_bytes.size());
+  std::size_t remote_bytes = 0;
+  for (int rank = 0; rank < ranks; ++rank) remote_bytes += is_remote(rank) ? padded(send_bytes[rank]) : 0;
+  std::byte* out = exchange_ ? remote_outboxes_.reserve(remote_bytes) : nullptr;
+
+  sends_.clear();
+  receives_ = {};
+  std::int64_t offset = 0;
+  for (int rank = 0; rank < ranks; offset += receive_bytes[rank++]) {
+    if (!is_remote(rank)) continue;
+    outboxes_[rank] = out;
+    if (send_bytes[rank] > 0) sends_.push_back({rank, {out, out + send_bytes[rank]}});
+    out += padded(send_bytes[rank]);
+    for (int half = 0; half < 2 && receive_bytes[rank] > 0; ++half) {
+      std::byte* const in = inbox.half[half] + offset;
+      receives_[half].push_back({rank, {in, in + receive_bytes[rank]}});
+    }
   }
 }
 
 void RoutedChannel::start(Stream stream) {
-  if (!partners_.empty()) space_.meet(place_.meeting(), Meet::signal, stream);
-  if (!sends_.empty() || !receives_.empty()) exchange_->start(sends_, receives_, stream);
+  meet(Meet::signal, stream);
+  start_messages(stream);
+}
+
+Inbox RoutedChannel::finish(Stream stream) {
+  meet(Meet::await, stream);
+  return finish_messages(stream);
+}
+
+// Messages go first, so that they travel during the meeting.
+Inbox RoutedChannel::exchange(Stream stream) {
+  start_messages(stream);
+  meet(Meet::signal_and_await, stream);
+  return finish_messages(stream);
+}
+
+void RoutedChannel::meet(Meet what, Stream stream) {
+  if (!partners_.empty()) space_.meet(place_.meeting(), what, stream);
+}
+
+void RoutedChannel::start_messages(Stream stream) {
+  half_ = 1 - half_;
+  if (!sends_.empty() || !receives_[half_].empty()) exchange_->start(sends_, receives_[half_], stream);
   traffic_.bytes += per_round_.bytes;
   traffic_.messages += per_round_.messages;
 }
 
-const std::byte* RoutedChannel::finish(Stream stream) {
-  if (!partners_.empty()) {
-    space_.meet(place_.meeting(), Meet::await, stream);
-    space_.move({Move::Kind::deliver, place_.meeting(), most_words_from_partner_}, stream);
-  }
-  if (!sends_.empty() || !receives_.empty()) exchange_->finish(stream);
-  return inbox_.data();
+Inbox RoutedChannel::finish_messages(Stream stream) {
+  if (!sends_.empty() || !receives_[half_].empty()) exchange_->finish(stream);
+  return {&place_.meeting().inbox->current};
 }
 
 }  // namespace tessera::comm

@@ -2,6 +2,7 @@
 // and by messages to the rest.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <vector>
 
@@ -19,27 +20,33 @@ class RoutedChannel final : public Channel {
   void plan(std::span<const std::int64_t> send_bytes, std::span<const std::int64_t> receive_bytes) override;
   std::byte* const* outboxes() override { return place_.meeting().outboxes; }
   void start(Stream stream) override;
-  const std::byte* finish(Stream stream) override;
+  Inbox finish(Stream stream) override;
+  Inbox exchange(Stream stream) override;
 
  private:
   using Sizes = std::span<const std::int64_t>;
   bool is_remote(int rank) const;
-  void plan_own_memory(Sizes send_bytes, Sizes receive_bytes);
-  void plan_mailboxes(Sizes send_bytes, Sizes receive_bytes);
+  Halves plan_mailboxes(Sizes send_bytes, Sizes receive_bytes);
+  void plan_messages(Sizes send_bytes, Sizes receive_bytes, const Halves& inbox);
+  void meet(Meet what, Stream stream);
+  void start_messages(Stream stream);
+  Inbox finish_messages(Stream stream);
 
   const Node& node_;
   Space& space_;
   std::unique_ptr<Exchange> exchange_;
   Traffic& traffic_;
-  Buffer inbox_, remote_outboxes_;
+  Buffer remote_outboxes_;
   NodeWindow mailbox_;
   MeetingPlace place_;
 
   Round plans_ = 0;
-  std::vector<std::byte*> outboxes_, inboxes_;  // by rank
-  std::vector<Message> sends_, receives_;
-  std::vector<Peer> partners_;  // the peers with words in either direction
-  std::int64_t most_words_from_partner_ = 0;
+  std::vector<std::byte*> outboxes_;  // by rank
+  std::vector<Message> sends_;
+  std::array<std::vector<Message>, 2> receives_;  // into each half
+  int half_ = 0;                                  // of the last round; rounds with messages are never replayed
+  std::vector<Peer> partners_;                    // the peers with words in either direction
+
   Traffic per_round_;
 };
 

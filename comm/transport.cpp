@@ -22,8 +22,10 @@ class RoutedTransport final : public Transport {
   RoutedTransport(const World& world, TransportKind kind, Memory memory)
       : world_(world), space_(memory == Memory::host ? make_host_space() : make_device_space()), node_{world.rank()} {
     if (world.size() == 1) return;
+    const Node node = find_node(world);
+    ranks_per_node_ = regular_node_size(world, node);
     if (kind == TransportKind::p2p || kind == TransportKind::automatic) {
-      attempt("p2p", kind, [&] { join_node(kind); });
+      attempt("p2p", kind, [&] { join_node(node, kind); });
     }
     if (spans_world(node_)) {
       peer_sum_.emplace(node_, *space_, traffic_);
@@ -67,7 +69,8 @@ class RoutedTransport final : public Transport {
     });
   }
 
-  bool recordable() const override { return !network_ || network_->recordable(); }
+  bool recordable() const override { return !network_; }
+  int ranks_per_node() const override { return ranks_per_node_; }
   Traffic traffic() const override { return traffic_; }
 
   std::string describe() const override {
@@ -94,8 +97,7 @@ class RoutedTransport final : public Transport {
     }
   }
 
-  void join_node(TransportKind kind) {
-    const Node node = find_node(world_);
+  void join_node(const Node& node, TransportKind kind) {
     if (kind == TransportKind::p2p && !spans_world(node)) throw Unavailable("the ranks are on several nodes");
     require_mappings(world_, node, *space_);
     node_ = node;
@@ -107,6 +109,7 @@ class RoutedTransport final : public Transport {
   const World& world_;
   std::unique_ptr<Space> space_;
   Node node_;
+  int ranks_per_node_ = 1;
   bool maps_windows_ = false;
   Traffic traffic_;
   std::optional<PeerSum> peer_sum_;

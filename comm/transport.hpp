@@ -8,6 +8,7 @@
 #include <string>
 
 #include "comm/world.hpp"
+#include "core/math.hpp"
 
 namespace tessera {
 
@@ -29,6 +30,17 @@ class Window {
   virtual std::byte* of(int rank) const = 0;
 };
 
+/// The senders' bytes in rank order without gaps, aligned to 16 bytes. Their place changes from round to round, so
+/// back-end code looks it up, and a recorded round can be replayed.
+struct Inbox {
+  const std::byte* const* place = nullptr;
+
+  template <class T>
+  TESSERA_INLINE const T* as() const {
+    return reinterpret_cast<const T*>(*place);
+  }
+};
+
 /// A repeated exchange among neighbours. One round is: write the outboxes, `start`, `finish`, read the inbox, all in
 /// the order of one stream. Every rank takes part in every round, and a rank may send to itself.
 class Channel {
@@ -36,15 +48,16 @@ class Channel {
   virtual ~Channel() = default;
   /// Collective; the work of earlier rounds must have been waited for. Sizes are by rank, are multiples of 4, and agree
   /// between the two ends. Recorded rounds may be replayed any number of times, but only until the next plan; on a lone
-  /// rank, until a plan changes what `outboxes` or `finish` returns.
+  /// rank, until a plan changes what `outboxes` returns.
   virtual void plan(std::span<const std::int64_t> send_bytes, std::span<const std::int64_t> receive_bytes) = 0;
   /// A table in back-end memory: where this round's bytes for each rank go. Under `p2p` that is the peer's memory.
   /// Its entries change from round to round, and hold from the last `finish` until `start`.
   virtual std::byte* const* outboxes() = 0;
   virtual void start(Stream stream) = 0;
-  /// Returns the inbox: the senders' bytes in rank order without gaps, aligned to 16 bytes. Work that is enqueued
-  /// before the next `outboxes` may read it.
-  virtual const std::byte* finish(Stream stream) = 0;
+  /// Work that is enqueued before the next `outboxes` may read the result.
+  virtual Inbox finish(Stream stream) = 0;
+  /// `start` and `finish`, in fewer launches.
+  virtual Inbox exchange(Stream stream) = 0;
 };
 
 /// What a rank has sent to other ranks. Recorded work counts once, however often it is replayed.
@@ -62,9 +75,10 @@ class Transport {
   virtual void sum(std::span<std::int32_t> values, Stream stream) = 0;
   /// Blocks until the stream is idle. Ends the job with the cause if a peer keeps it waiting past the time limit.
   virtual void wait(Stream stream) = 0;
-  /// Whether `start`, `finish` and `sum` only enqueue work, so that a CUDA graph may record them. The same on all
-  /// ranks.
+  /// Whether a CUDA graph may record rounds and sums: if no network is involved. The same on all ranks.
   virtual bool recordable() const = 0;
+  /// If the ranks fill equal nodes in order, those of one node, and otherwise all. The same on all ranks.
+  virtual int ranks_per_node() const = 0;
   /// Of channels and sums since the transport was made. Direct writes to windows are not seen.
   virtual Traffic traffic() const = 0;
   /// For the log: what this rank uses and, if that is a fallback, why.

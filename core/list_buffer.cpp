@@ -38,6 +38,9 @@ constexpr double swing_amplitude = 0.036;
 /// stiffly and overshoot their anchors: OPC drifts five times as much as the estimate.
 constexpr double site_model_margin = 7;
 
+/// The least buffer of outer lists, in deviations of the most mobile atom: 3.5 of those of a pair.
+constexpr double outer_deviations = 5;
+
 constexpr std::array divisors = {1, 2, 4, 5, 10, 20, 25, 50, 100};
 
 int choose_interval(double dt) {
@@ -282,9 +285,12 @@ ListPlan choose_outer_plan(const Model& model, std::span<const Double3> position
     if (interval ? steps != *interval : steps * dt > longest_outer_lifetime) continue;
     const std::vector<double> variances = fluid.variances(steps, list_lead(inner.interval, dt));
     constexpr double deviations = 7;
-    if (!interval && deviations * std::sqrt(std::ranges::max(variances)) > greatest_travel) continue;
+    const double deviation = std::sqrt(std::ranges::max(variances));
+    if (!interval && deviations * deviation > greatest_travel) continue;
     const std::optional<double> radius = fluid.least_radius(steps, variances, outer_list_share);
-    if (radius) return {std::max(*radius, inner.radius), steps};
+    // Opposite charges that move alike cancel in the estimate, but not pair by pair.
+    const double least = interactions.cutoff + bin * std::ceil(outer_deviations * deviation / bin);
+    if (radius) return {std::max({*radius, least, inner.radius}), steps};
     if (interval) fluid.refuse(steps);
   }
   return inner;

@@ -49,9 +49,13 @@ TESSERA_INLINE float inverse_sqrt(float x) {
 #endif
 }
 
+/// For normal numbers. The GPU library's branches for the others would keep calls from overlapping.
 TESSERA_INLINE double inverse_sqrt(double x) {
 #ifdef __CUDA_ARCH__
-  return rsqrt(x);
+  double y;
+  asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(y) : "d"(x));
+  const double error = fma(-(x * y), y, 1.0);
+  return fma(fma(0.375, error, 0.5), error * y, y);
 #else
   return 1.0 / std::sqrt(x);
 #endif

@@ -53,11 +53,12 @@ template <class Payload>
 struct Unpack {
   Payload payload;
   const Link* links;
-  const std::byte* inbox;
+  Inbox inbox;
   int stride;
 
   TESSERA_INLINE void operator()(int i) const {
-    payload.write(links[i].atom, *reinterpret_cast<const typename Payload::Value*>(inbox + std::int64_t{i} * stride));
+    const std::byte* in = inbox.as<std::byte>() + std::int64_t{i} * stride;
+    payload.write(links[i].atom, *reinterpret_cast<const typename Payload::Value*>(in));
   }
 };
 
@@ -77,6 +78,13 @@ struct FlagLinks {
   std::int32_t* flags;
 
   TESSERA_INLINE void operator()(int i) const { flags[i] = used[links[i].atom]; }
+};
+
+struct ReceiveFlags {
+  Inbox inbox;
+  std::int32_t* flags;
+
+  TESSERA_INLINE void operator()(int i) const { flags[i] = inbox.as<std::int32_t>()[i]; }
 };
 
 /// Keeps the links whose scanned flags rise, and counts them by rank.
@@ -153,7 +161,7 @@ class Halo {
     exec_.zero(kept_of_rank_.data(), 2 * ranks_);
     exec_.for_each(imports_.count, halo::FlagLinks{imports_.links.data(), used, flags_.data()});
     keep_flagged(imports_, kept_of_rank_.data());
-    exec_.copy(flags_.data(), reinterpret_cast<const std::int32_t*>(back_->finish(exec_.stream())), exports_.count);
+    exec_.for_each(exports_.count, halo::ReceiveFlags{back_->finish(exec_.stream()), flags_.data()});
     keep_flagged(exports_, kept_of_rank_.data() + ranks_);
 
     const std::vector<std::int32_t> kept = exec_.download(kept_of_rank_.data(), 2 * ranks_);
@@ -176,10 +184,18 @@ class Halo {
 
   /// An owned atom gets one `write` from each of its copies, possibly at the same time.
   template <class Payload>
-  void send_back(const Payload& payload) {
+  void start_back(const Payload& payload) {
     static_assert(sizeof(typename Payload::Value) <= back_stride);
     start(*back_, imports_, payload, back_stride);
+  }
+  template <class Payload>
+  void finish_back(const Payload& payload) {
     finish(*back_, exports_, payload, back_stride);
+  }
+  template <class Payload>
+  void send_back(const Payload& payload) {
+    start_back(payload);
+    finish_back(payload);
   }
 
  private:
@@ -254,7 +270,7 @@ class Halo {
 
   template <class Payload>
   void finish(Channel& channel, const Links& to, const Payload& payload, int stride) {
-    const std::byte* inbox = channel.finish(exec_.stream());
+    const Inbox inbox = channel.finish(exec_.stream());
     exec_.for_each(to.count, halo::Unpack<Payload>{payload, to.links.data(), inbox, stride});
   }
 

@@ -146,8 +146,7 @@ class Migration {
     exec_.for_each_in_segments(
         layout_.segments(), first_.data(),
         migration::Post<Items>{items, routes, channel_->outboxes(), exec_.upload(out_word_, out_word)});
-    channel_->start(exec_.stream());
-    receive = {reinterpret_cast<const Word*>(channel_->finish(exec_.stream())),
+    receive = {channel_->exchange(exec_.stream()),
                message,
                regions(),
                destination_table_.data() + world_.rank(),

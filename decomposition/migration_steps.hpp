@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "comm/transport.hpp"
 #include "core/atomic.hpp"
 #include "decomposition/ownership.hpp"
 #include "decomposition/records.hpp"
@@ -101,7 +102,7 @@ struct Post {
 
 /// Steps 3 and 5 for items that came by message: first they reserve slots, and later they are written to them.
 struct Receive {
-  const Word* inbox;
+  Inbox inbox;
   MessageLayout message;
   int regions;
   const Destination* self;
@@ -111,8 +112,8 @@ struct Receive {
   TESSERA_INLINE void operator()(int arrival) const {
     const int region = segment_containing(message.first_item, regions, arrival), kind = region % item_kinds;
     const int width = self->layout.width[kind];
-    const Word* in =
-        inbox + message.first_word[region] + std::int64_t{arrival - message.first_item[region]} * (width + 1);
+    const Word* in = inbox.as<Word>() + message.first_word[region] +
+                     std::int64_t{arrival - message.first_item[region]} * (width + 1);
     if (!write) {
       slot[arrival] = ~atomic_add_across_ranks(self->arrived() + kind * self->layout.patches + in[0], 1);
       return;

@@ -13,15 +13,17 @@ namespace {
 
 class Bisection {
  public:
-  Bisection(const PatchGrid& grid, std::span<const std::int64_t> work)
-      : grid_(grid), work_(work), owner_(work.size()) {}
+  Bisection(const PatchGrid& grid, std::span<const std::int64_t> work, int ranks_per_slab)
+      : grid_(grid), work_(work), ranks_per_slab_(ranks_per_slab), owner_(work.size()) {}
 
   void split(std::span<std::int32_t> patches, int first_rank, int ranks) {
     if (ranks == 1 || patches.empty()) {
       for (const int patch : patches) owner_[patch] = first_rank;
       return;
     }
-    const int axis = longest_axis(patches), lower_ranks = ranks / 2;
+    const int slabs = ranks / ranks_per_slab_;
+    const int axis = slabs > 1 ? 0 : longest_axis(patches);
+    const int lower_ranks = slabs > 1 ? slabs / 2 * ranks_per_slab_ : ranks / 2;
     std::ranges::sort(patches, {}, [&](int patch) {
       const Int3 at = grid_.coordinates(patch);
       return std::tuple(at[axis], at[(axis + 1) % 3], at[(axis + 2) % 3]);
@@ -61,15 +63,19 @@ class Bisection {
 
   PatchGrid grid_;
   std::span<const std::int64_t> work_;
+  int ranks_per_slab_;
   std::vector<std::int32_t> owner_;
 };
 
 }  // namespace
 
-std::vector<std::int32_t> assign_patches(const PatchGrid& grid, std::span<const std::int64_t> work, int ranks) {
+std::vector<std::int32_t> assign_patches(const PatchGrid& grid, std::span<const std::int64_t> work, int ranks,
+                                         int ranks_per_node) {
+  constexpr int least_layers = 3;  // of patches in a slab
+  const bool in_slabs = ranks_per_node > 0 && ranks / ranks_per_node * least_layers <= grid.size.x;
   std::vector<std::int32_t> patches(work.size());
   std::iota(patches.begin(), patches.end(), 0);
-  Bisection bisection(grid, work);
+  Bisection bisection(grid, work, in_slabs ? ranks_per_node : ranks);
   bisection.split(patches, 0, ranks);
   std::vector<std::int32_t> owner = bisection.take_owners();
   level_loads(grid, work, ranks, owner);

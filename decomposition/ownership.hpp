@@ -10,7 +10,10 @@
 namespace tessera {
 
 /// Owners by patch: compact regions of nearly equal work, by bisection and `level_loads`. Ranks may get no patch.
-std::vector<std::int32_t> assign_patches(const PatchGrid& grid, std::span<const std::int64_t> work, int ranks);
+/// Nodes of `ranks_per_node` get slabs along x if those are not too thin. The mesh's planes are shared out likewise, so
+/// most of its charges then stay within the node. Zero stands for one node.
+std::vector<std::int32_t> assign_patches(const PatchGrid& grid, std::span<const std::int64_t> work, int ranks,
+                                         int ranks_per_node = 0);
 
 /// The work of the busiest rank.
 std::int64_t greatest_load(std::span<const std::int32_t> owner, std::span<const std::int64_t> work, int ranks);

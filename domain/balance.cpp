@@ -23,13 +23,14 @@ std::vector<std::int64_t> work_of_patches(std::span<const std::int32_t> list_ent
   return work;
 }
 
-std::optional<std::vector<std::int32_t>> better_assignment(const World& world, const Partition& present,
+std::optional<std::vector<std::int32_t>> better_assignment(const World& world, int ranks_per_node,
+                                                           const Partition& present,
                                                            std::span<const std::int64_t> work_of_owned) {
   constexpr double least_gain = 1.02;
   std::vector<std::int64_t> work(present.grid.count());
   for (int patch = 0; patch < present.owned; ++patch) work[present.local[patch]] = work_of_owned[patch];
   world.reduce(work, Reduction::sum);
-  std::vector<std::int32_t> owner = assign_patches(present.grid, work, world.size());
+  std::vector<std::int32_t> owner = assign_patches(present.grid, work, world.size(), ranks_per_node);
   const auto load = [&](std::span<const std::int32_t> owners) {
     return static_cast<double>(greatest_load(owners, work, world.size()));
   };

@@ -16,7 +16,8 @@ std::vector<std::int64_t> work_of_patches(std::span<const std::int32_t> list_ent
                                           std::span<const std::int32_t> first);
 
 /// Collective. New owners for all patches, if they would relieve the busiest rank enough to be worth the move.
-std::optional<std::vector<std::int32_t>> better_assignment(const World& world, const Partition& present,
+std::optional<std::vector<std::int32_t>> better_assignment(const World& world, int ranks_per_node,
+                                                           const Partition& present,
                                                            std::span<const std::int64_t> work_of_owned);
 
 /// Collective. `first_atom` holds the offsets of the owned patches.

@@ -147,26 +147,19 @@ class DistributedMesh {
     backward(own_planes(), real);
   }
 
-  /// Ends a round, and returns its inbox.
-  template <class T>
-  const T* deliver(Channel& channel) {
-    channel.start(exec_.stream());
-    return reinterpret_cast<const T*>(channel.finish(exec_.stream()));
-  }
-
   void solve_together(Wanted wanted, ExactSum* sums) {
     const int plane_points = view_.window.extent.y * view_.window.extent.z;
     exec_.for_each(window_points(),
                    SendWindow{window_routes_.data(), plane_points, charge_.data(), windows_.there->outboxes()});
-    const auto* const charges = deliver<std::int32_t>(*windows_.there);
+    const Inbox charges = windows_.there->exchange(exec_.stream());
     forward(SharedLines{first_run_.data(), runs_.data(), size_.z, charges, nullptr},
-            SharedRows{y_routes_.data(), nullptr, transposition_.there->outboxes()});
-    const auto* const rows = deliver<Complex>(*transposition_.there);
+            SharedRows{y_routes_.data(), {}, transposition_.there->outboxes()});
+    const Inbox rows = transposition_.there->exchange(exec_.stream());
     convolve(SharedRows{x_routes_.data(), rows, transposition_.back->outboxes()}, wanted, sums);
-    const auto* const planes = deliver<Complex>(*transposition_.back);
+    const Inbox planes = transposition_.back->exchange(exec_.stream());
     backward(SharedRows{y_routes_.data(), planes, nullptr},
-             SharedLines{first_run_.data(), runs_.data(), size_.z, nullptr, windows_.back->outboxes()});
-    const auto* const potential = deliver<float>(*windows_.back);
+             SharedLines{first_run_.data(), runs_.data(), size_.z, {}, windows_.back->outboxes()});
+    const Inbox potential = windows_.back->exchange(exec_.stream());
     exec_.for_each(window_points(), ReceiveWindow{window_routes_.data(), plane_points, potential, potential_.data()});
   }
 

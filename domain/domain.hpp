@@ -59,8 +59,8 @@ class Domain final : public Backend {
     const PatchGrid grid{layout.patches};
     const std::vector<std::int64_t> even(grid.count(), 1);
     const std::vector<ListAnchor> anchors =
-        store_.load(partition(grid, assign_patches(grid, even, setup_.world.size())), source,
-                    list_lead(layout.rebuild_interval, setup_.integration.dt));
+        store_.load(partition(grid, assign_patches(grid, even, setup_.world.size(), setup_.transport.ranks_per_node())),
+                    source, list_lead(layout.rebuild_interval, setup_.integration.dt));
     field_.plan_mesh();
     field_.build_lists();
     field_.mark_lists_built();
@@ -78,6 +78,7 @@ class Domain final : public Backend {
     discard_forces();
     set_clock();
     const bool repartition = next_partition_.has_value();
+    if (!store_.alone()) exec_.forget();
     replay(rebuild_key, [&] {
       timed_("migration", [&] { store_.migrate(std::exchange(next_partition_, std::nullopt)); });
       field_.build_lists();
@@ -99,7 +100,7 @@ class Domain final : public Backend {
   void rebalance() override {
     if (store_.alone()) return;
     const Partition& present = store_.partition();
-    if (auto owner = better_assignment(setup_.world, present, patch_work())) {
+    if (auto owner = better_assignment(setup_.world, setup_.transport.ranks_per_node(), present, patch_work())) {
       next_partition_ = partition(present.grid, std::move(*owner));
     }
   }
@@ -116,14 +117,9 @@ class Domain final : public Backend {
       return advance(count - 1);
     }
     if (steps_on_unchecked_ > 0) check_lists();
-    set_clock();
-    replay(count, [&] {
-      for (int k = 0; k < count; ++k) {
-        add_forces(Wanted::forces, k);
-        integrate(k);
-      }
-    });
-    step_ += count;
+    // On several ranks a recording serves only until the next migration, and so must be quick to make.
+    const int at_once = store_.alone() ? count : 1;
+    for (int done = 0; done < count; done += at_once) take_steps(at_once);
     if (unchecked_lists_) steps_on_unchecked_ = count;
   }
 
@@ -275,7 +271,32 @@ class Domain final : public Backend {
   // Positive keys are numbers of steps.
   static constexpr int rebuild_key = 0, prune_key = -1, evaluate_key = -2;
 
-  /// With several ranks the counts change at every rebuild, so a recording would never be used twice.
+  /// On several ranks only the classical terms order their rounds so that a recording cannot deadlock.
+  bool records_steps() const {
+    if (timed_.running() || !setup_.transport.recordable()) return false;
+    if (store_.alone()) return hook_ == nullptr || hook_->is_steady();
+    return hook_ == nullptr && field_.hippo() == nullptr;
+  }
+
+  void take_steps(int count) {
+    const auto steps = [&] {
+      exec_.for_each(1, dynamics::AdvanceClock{store_.clock(), count});
+      for (int k = 0; k < count; ++k) {
+        add_forces(Wanted::forces, k);
+        integrate(k);
+      }
+    };
+    set_clock(step_ - count);
+    if (records_steps()) {
+      exec_.replay(count, steps);
+    } else {
+      steps();
+    }
+    clock_ = step_;
+    step_ += count;
+  }
+
+  /// For work that several ranks repeat too seldom between migrations.
   template <class Work>
   void replay(int key, Work&& work) {
     if (!store_.alone() || timed_.running()) return work();
@@ -325,9 +346,10 @@ class Domain final : public Backend {
     if (!forces_ready_) evaluate(Wanted::forces);
   }
 
-  void set_clock() {
-    if (std::exchange(clock_, step_) != step_) exec_.for_each(1, dynamics::SetClock{store_.clock(), step_});
+  void set_clock(std::int64_t step) {
+    if (std::exchange(clock_, step) != step) exec_.for_each(1, dynamics::SetClock{store_.clock(), step});
   }
+  void set_clock() { set_clock(step_); }
 
   void integrate(int steps_on) {
     dynamics::Integrate operation(setup_.integration);

@@ -13,7 +13,8 @@ inline constexpr float longest_step = 0.2F;
 /// One step of the middle scheme (Zhang et al., J. Phys. Chem. A 123, 6056, 2019), which is leapfrog without friction.
 /// It consumes the forces.
 struct Integrate {
-  float dt;
+  static constexpr bool awaits_earlier_kernels = true;
+  float dt, per_dt;
   float damping;  // 1 - exp(-friction dt)
   TemperatureRamp temperature;
   std::uint64_t seed;
@@ -22,7 +23,7 @@ struct Integrate {
 
   explicit Integrate(const Integration& settings)
       : dt(static_cast<float>(settings.dt)),
-
+        per_dt(1 / dt),
         damping(static_cast<float>(-std::expm1(-settings.friction * settings.dt))),
         temperature(settings.temperature),
         seed(settings.seed) {}
@@ -32,31 +33,39 @@ struct Integrate {
 
   template <class G>
   TESSERA_INLINE void operator()(const AtomView& atoms, G& group) const {
-    typename G::Vectors force{}, free_step{}, step{};
+    typename G::Vectors force{}, noise{}, free_step{}, step{};
     const bool halt = is_halted();
-    const std::int64_t now = current_step(atoms);
+    draw_noise(group, current_step(atoms), noise);
+    await_earlier_kernels();
+    group.reload_forces();
     group.read_forces(force);
-    const bool constrained = advance(group, now, force, free_step, step);
+    const bool constrained = advance(group, noise, force, free_step, step);
     if (!halt) finish(atoms, group, force, free_step, step, constrained);
+  }
+
+  /// The random part of the thermostat's change of each velocity.
+  template <class G, class Real, int N>
+  TESSERA_INLINE void draw_noise(const G& group, std::int64_t now, Vec3<Real> (&noise)[N]) const {
+    if (damping == 0) return;
+    const Real variance(static_cast<float>(units::boltzmann * temperature.at(now)) * damping * (2 - damping));
+    group.each([&](int k) {
+      noise[k] = fast_sqrt(variance * group.w[k]) *
+                 normal3<Real>(random_words<typename G::RandomWord>(seed, Purpose::langevin, now, group.id(k)));
+    });
   }
 
   /// The arithmetic, for one group or for one in each lane of vector packs. Changes the group's velocities, finds its
   /// displacements without and with constraints, and returns whether those could be met.
   template <class G, class Real, int N>
-  TESSERA_INLINE auto advance(G& group, std::int64_t now, const Vec3<Real> (&force)[N], Vec3<Real> (&free_step)[N],
-                              Vec3<Real> (&step)[N]) const {
+  TESSERA_INLINE auto advance(G& group, const Vec3<Real> (&noise)[N], const Vec3<Real> (&force)[N],
+                              Vec3<Real> (&free_step)[N], Vec3<Real> (&step)[N]) const {
     group.each([&](int k) { group.v[k] = mul_add(Real(dt) * group.w[k], force[k], group.v[k]); });
     bool constrained = true;
     if (damping == 0) {
       group.each([&](int k) { step[k] = free_step[k] = Real(dt) * group.v[k]; });
     } else {
       Vec3<Real> change[N]{};
-      const Real variance(static_cast<float>(units::boltzmann * temperature.at(now)) * damping * (2 - damping));
-      group.each([&](int k) {
-        const auto noise =
-            normal3<Real>(random_words<typename G::RandomWord>(seed, Purpose::langevin, now, group.id(k)));
-        change[k] = mul_add(fast_sqrt(variance * group.w[k]), noise, Real(-damping) * group.v[k]);
-      });
+      group.each([&](int k) { change[k] = mul_add(Real(-damping), group.v[k], noise[k]); });
       // The position constraint removes the kick's part along the bonds, but would remove only half of the noise's.
       constrained = group.constrain_velocities(change);
       group.each([&](int k) {
@@ -77,16 +86,22 @@ struct Integrate {
     group.each([&](int k) { sound = sound && norm2(step[k]) < longest_step * longest_step; });
     group.clear_forces();
     if (!sound) return report(atoms, group, force, free_step);
-    // A true division: the rounding of 1 / dt would bias every correction alike, and that alone makes the energy drift.
-    group.each([&](int k) {
-      const Float3 correction = step[k] - free_step[k];
-      group.v[k] += Float3{correction.x / dt, correction.y / dt, correction.z / dt};
-    });
+    group.each([&](int k) { group.v[k] += over_dt(step[k] - free_step[k]); });
     group.store_velocities();
     group.move(step);
   }
 
  private:
+  /// A true quotient: the rounding of 1 / dt would bias every correction alike, and that alone makes the energy drift.
+  TESSERA_INLINE Float3 over_dt(const Float3& correction) const {
+#ifdef __CUDA_ARCH__
+    const Float3 guess = per_dt * correction;  // a division would branch for each component
+    return mul_add(per_dt, mul_add(-dt, guess, correction), guess);
+#else
+    return {correction.x / dt, correction.y / dt, correction.z / dt};
+#endif
+  }
+
   /// Names the first cause rather than its consequence.
   template <class G>
   TESSERA_INLINE void report(const AtomView& atoms, const G& group, const typename G::Vectors& force,
@@ -236,6 +251,13 @@ struct AdjustVelocity {
     const Float3 v = entry.inverse_mass == 0 ? Float3{} : entry.value - shift;
     entry.value = {mul_add(gain.x, v.x, v.x), mul_add(gain.y, v.y, v.y), mul_add(gain.z, v.z, v.z)};
   }
+};
+
+struct AdvanceClock {
+  std::int64_t* clock;
+  int steps;
+
+  TESSERA_INLINE void operator()(int /*only*/) const { *clock += steps; }
 };
 
 struct SetClock {

@@ -115,6 +115,9 @@ class ForceField {
   }
 
   /// Enqueues the additions to the owned atoms' forces and, as wanted, to `sums`.
+  ///
+  /// A device may run a recording's branches one after another, in another order on each rank. That cannot deadlock,
+  /// because every wait for peers is made to follow the signals of all earlier rounds.
   void add_forces(Wanted wanted) {
     const Scene scene = this->scene();
     const Partition& partition = store_.partition();
@@ -127,7 +130,11 @@ class ForceField {
     exec_.fork(lane::halo, [&] {
       if (shared) timed_("halo", [&] { store_.halo().start_out(positions); });
     });
-    if (mesh_) exec_.fork(lane::mesh, [&] { timed_("spread", [&] { mesh_kernels_.spread(scene, mesh_->view()); }); });
+    if (mesh_)
+      exec_.fork(lane::mesh, [&] {
+        timed_("spread", [&] { mesh_kernels_.spread(scene, mesh_->view()); });
+        if (shared) exec_.join(lane::halo);
+      });
     add_pairs(scene, {0, partition.interior}, wanted);
     exec_.resume(lane::halo, [&] {
       if (shared) timed_("halo", [&] { store_.halo().finish_out(positions); });
@@ -137,15 +144,16 @@ class ForceField {
     });
     if (hippo_) hippo_->add_forces(wanted);
     if (direct_) timed_("pairs", [&] { direct_->add_forces(scene, pair_model_, wanted); });
+    if (mesh_) exec_.resume(lane::mesh, [&] { timed_("mesh", [&] { mesh_->solve(wanted, scene.sums); }); });
+    if (shared)
+      exec_.resume(lane::halo, [&] { timed_("halo", [&] { store_.halo().start_back(ReturnForce{scene.forces}); }); });
+    if (shared && mesh_) exec_.resume(lane::halo, [&] { exec_.join(lane::mesh); });
     if (mesh_) {
-      exec_.resume(lane::mesh, [&] {
-        timed_("mesh", [&] { mesh_->solve(wanted, scene.sums); });
-        timed_("gather", [&] { mesh_kernels_.gather(scene, mesh_->view()); });
-      });
+      exec_.resume(lane::mesh, [&] { timed_("gather", [&] { mesh_kernels_.gather(scene, mesh_->view()); }); });
       exec_.join(lane::mesh);
     }
     if (shared)
-      exec_.resume(lane::halo, [&] { timed_("halo", [&] { store_.halo().send_back(ReturnForce{scene.forces}); }); });
+      exec_.resume(lane::halo, [&] { timed_("halo", [&] { store_.halo().finish_back(ReturnForce{scene.forces}); }); });
     exec_.join(lane::halo);
   }
 

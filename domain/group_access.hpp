@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "core/early_start.hpp"
 #include "core/settle.hpp"
 #include "core/shake.hpp"
 #include "core/system.hpp"
@@ -36,6 +37,11 @@ class Group {
     each([&](int k) {
       if (k > 0) x[k] = frame_.separation(particle_[k].position, particle_[0].position);
     });
+  }
+
+  /// If they were not complete when the group was made.
+  TESSERA_INLINE void reload_forces() {
+    each([&](int k) { force_[k] = atoms_.forces.narrow[atom(k)]; });
   }
 
   /// Calls visit(k) for each real atom, with k known at compile time in small groups.
@@ -154,6 +160,7 @@ class Group {
 /// groups are rare and need a large stack, so they have a loop of their own.
 template <class Operation, bool General>
 struct EachGroup {
+  static constexpr bool awaits_earlier_kernels = AwaitsEarlierKernels<Operation>;
   AtomView atoms;
   Operation operation;
 

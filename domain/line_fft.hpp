@@ -31,21 +31,43 @@ std::vector<Complex> make_twiddles(int length);
 /// The frequency that each row holds after a forward transform.
 std::vector<int> frequencies_of_rows(const LineFft& fft);
 
-/// exp(2 pi i k / Radix) for k in [1, Radix / 2].
+/// exp(2 pi i k / Radix) for k in [0, Radix / 2].
 template <int Radix>
 TESSERA_INLINE Complex root_of_unity(int k) {
+  if (k == 0) return {1, 0};
   if constexpr (Radix == 3) return {-0.5F, 0.866025404F};
   if constexpr (Radix == 5) return k == 1 ? Complex{0.309016994F, 0.951056516F} : Complex{-0.809016994F, 0.587785252F};
+  if constexpr (Radix == 9) {
+    return k == 1   ? Complex{0.766044443F, 0.642787610F}
+           : k == 2 ? Complex{0.173648178F, 0.984807753F}
+           : k == 3 ? Complex{-0.5F, 0.866025404F}
+                    : Complex{-0.939692621F, 0.342020143F};
+  }
   return k == 1   ? Complex{0.623489802F, 0.781831482F}
          : k == 2 ? Complex{-0.222520934F, 0.974927912F}
                   : Complex{-0.900968868F, 0.433883739F};
 }
 
-/// The forward transform of 2, 3, 4, 5, 7 or 8 points, in their natural order.
+/// The forward transform of up to 10 or of 12 points, in their natural order.
 template <int Radix, class Value>
 TESSERA_INLINE void butterfly(Value (&x)[Radix]) {
-  constexpr int half = Radix / 2;
-  if constexpr (Radix % 2 == 0) {
+  constexpr int half = Radix / 2, twos = Radix & -Radix, rest = Radix / twos;
+  if constexpr (twos > 1 && rest > 1) {  // Good and Thomas: coprime factors need no twiddle factors
+    Value rows[twos][rest];
+    TESSERA_UNROLL
+    for (int j = 0; j < rest; ++j) {
+      Value column[twos];
+      TESSERA_UNROLL
+      for (int i = 0; i < twos; ++i) column[i] = x[(i * rest + j * twos) % Radix];
+      butterfly(column);
+      TESSERA_UNROLL
+      for (int i = 0; i < twos; ++i) rows[i][j] = column[i];
+    }
+    TESSERA_UNROLL
+    for (int i = 0; i < twos; ++i) butterfly(rows[i]);
+    TESSERA_UNROLL
+    for (int k = 0; k < Radix; ++k) x[k] = rows[k % twos][k % rest];
+  } else if constexpr (twos > 1) {
     Value even[half], odd[half];
     TESSERA_UNROLL
     for (int k = 0; k < half; ++k) {

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/complex.hpp"
+#include "core/list_buffer.hpp"
 
 namespace tessera {
 namespace {
@@ -50,11 +51,11 @@ Routing<Route> route_transposition(int axis, int length, int groups, int depth, 
 }
 
 Double3 window_margin(const Cell& cell, const Int3& mesh, const PatchGrid& grid, double cutoff) {
-  // A patch is thicker than the cutoff by twice the reach of a group, and atoms also move between rebuilds.
-  constexpr double least_margin = 0.55, travel = 0.25;  // nm
+  // A patch is thicker than the cutoff by twice the reach of a group, and groups move between migrations.
+  constexpr double least_margin = 0.55;  // nm
   const Double3 height = heights(cell);
   const double thinnest = std::min({height.x / grid.size.x, height.y / grid.size.y, height.z / grid.size.z});
-  const double margin = std::max(least_margin, (thinnest - cutoff) / 2 + travel);
+  const double margin = std::max(least_margin, (thinnest - cutoff) / 2 + greatest_travel);
   return {margin * mesh.x / height.x, margin * mesh.y / height.y, margin * mesh.z / height.z};
 }
 

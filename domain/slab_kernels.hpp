@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "comm/transport.hpp"
 #include "core/batch.hpp"
 #include "domain/influence.hpp"
 #include "domain/line_fft.hpp"
@@ -35,11 +36,11 @@ struct SendWindow {
 struct ReceiveWindow {
   const Route* planes;
   int plane_points;
-  const float* inbox;
+  Inbox inbox;
   float* potential;
 
   TESSERA_INLINE void operator()(int point) const {
-    potential[point] = inbox[planes[point / plane_points].received + point % plane_points];
+    potential[point] = inbox.as<float>()[planes[point / plane_points].received + point % plane_points];
   }
 };
 
@@ -48,16 +49,17 @@ struct SharedLines {
   const std::int32_t* first_run;
   const Run* runs;
   int length;
-  const std::int32_t* inbox;
+  Inbox inbox;
   Outboxes outboxes;
 
   /// Requires zero quanta.
   template <int Step>
   TESSERA_INLINE void read(int line, Batch<Step> batch, std::int32_t (&quanta)[batch_size]) const {
+    const auto* const received = inbox.as<std::int32_t>();
     for (int i = first_run[line], end = first_run[line + 1]; i < end; ++i) {
       const Run run = runs[i];
       std::int32_t held[batch_size] = {};
-      for_held(run, batch, [&](int k, int offset) { held[k] = inbox[run.received + offset]; });
+      for_held(run, batch, [&](int k, int offset) { held[k] = received[run.received + offset]; });
       batch.each([&](int k, int /*z*/) { quanta[k] = static_cast<std::int32_t>(std::int64_t{quanta[k]} + held[k]); });
     }
   }
@@ -189,11 +191,11 @@ struct BackwardAlongZ : AlongZ {
 /// Lines along x or y whose rows come from or go to the slabs of other ranks.
 struct SharedRows {
   const Route* rows;
-  const Complex* inbox;
+  Inbox inbox;
   Outboxes outboxes;
 
   TESSERA_INLINE Complex read(int group, int row, int line) const {
-    return inbox[rows[row].received + group * rows[row].stride + line];
+    return inbox.as<Complex>()[rows[row].received + group * rows[row].stride + line];
   }
   TESSERA_INLINE void write(int group, int row, int line, Complex value) const {
     const Route route = rows[row];

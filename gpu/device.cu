@@ -53,22 +53,34 @@ void Device::exclusive_scan(const std::int32_t* counts, std::int32_t* offsets, i
 
 void Device::replay(int key, const std::function<void()>& work) {
   // The first run is direct: it sizes the buffers, and work that never recurs is not worth a graph.
-  const auto [entry, first] = graphs_.try_emplace(key);
-  if (first) return work();
-  if (!entry->second) {
-    cudaGraph_t recording = nullptr;
-    check(cudaStreamBeginCapture(stream(), cudaStreamCaptureModeThreadLocal));
-    work();
-    check(cudaStreamEndCapture(stream(), &recording));
-    const Owned<cudaGraph_t, cudaGraphDestroy> graph(recording);
-    cudaGraphExec_t executable = nullptr;
-    check(cudaGraphInstantiateWithFlags(&executable, graph.get(), cudaGraphInstantiateFlagUseNodePriority));
-    entry->second.reset(executable);
-  }
-  check(cudaGraphLaunch(entry->second.get(), stream()));
+  Recording& recording = recordings_[key];
+  const int runs = std::exchange(recording.runs, lesser(recording.runs + 1, 2));
+  if (runs == 0) return work();
+  if (runs == 1) record(recording, work);
+  check(cudaGraphLaunch(recording.graph.get(), stream()));
 }
 
-void Device::forget() { graphs_.clear(); }
+void Device::record(Recording& recording, const std::function<void()>& work) {
+  cudaGraph_t captured = nullptr;
+  check(cudaStreamBeginCapture(stream(), cudaStreamCaptureModeThreadLocal));
+  recording_ = true;
+  work();
+  recording_ = false;
+  check(cudaStreamEndCapture(stream(), &captured));
+  const Owned<cudaGraph_t, cudaGraphDestroy> graph(captured);
+  if (recording.graph) {
+    cudaGraphExecUpdateResultInfo result{};
+    if (cudaGraphExecUpdate(recording.graph.get(), captured, &result) == cudaSuccess) return;
+    cudaGetLastError();  // its shape has changed
+  }
+  cudaGraphExec_t executable = nullptr;
+  check(cudaGraphInstantiateWithFlags(&executable, captured, cudaGraphInstantiateFlagUseNodePriority));
+  recording.graph.reset(executable);
+}
+
+void Device::forget() {
+  for (auto& [key, recording] : recordings_) recording.runs = 0;
+}
 
 double Device::time(const std::function<void()>& work) {
   const Event start = make_event(cudaEventDefault), stop = make_event(cudaEventDefault);
@@ -99,6 +111,7 @@ void Device::allow_shared(const void* kernel, std::size_t bytes) {
   check(cudaFuncGetAttributes(&attributes, kernel));
   const std::size_t most = properties_.sharedMemPerBlockOptin - attributes.sharedSizeBytes;
   check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(most)));
+
   allowed_shared_[kernel] = most;
 }
 

@@ -73,10 +73,24 @@ class Device {
     check(cudaGetLastError());
   }
 
+  /// As `launch`, for a kernel that keeps the rules of `core/early_start.hpp`.
+  template <class... Parameters, class... Arguments>
+  void launch_early(void (*kernel)(Parameters...), int blocks, int threads, std::size_t shared_bytes,
+                    const Arguments&... arguments) {
+    if (!recording_ || properties_.major < 9 || blocks <= 0) {
+      return launch(kernel, blocks, threads, shared_bytes, arguments...);
+    }
+    if (shared_bytes > 0) allow_shared(reinterpret_cast<const void*>(kernel), shared_bytes);
+    cudaLaunchAttribute early{.id = cudaLaunchAttributeProgrammaticStreamSerialization};
+    early.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t configuration{dim3(blocks), dim3(threads), shared_bytes, stream(), &early, 1};
+    check(cudaLaunchKernelEx(&configuration, kernel, arguments...));
+  }
+
   template <class Body>
   void for_each(int count, Body body) {
     const int threads = threads_for(count);
-    launch(each_item<Body>, divide_up(count, threads), threads, 0, count, body);
+    launch_early(each_item<Body>, divide_up(count, threads), threads, 0, count, body);
   }
 
   template <int N, class Body>
@@ -176,6 +190,12 @@ class Device {
     DeviceArray<std::byte> scratch;
   };
 
+  struct Recording {
+    Owned<cudaGraphExec_t, cudaGraphExecDestroy> graph;  // an outdated one is quicker to update than to make anew
+    int runs = 0;                                        // since the last `forget`, up to two
+  };
+
+  void record(Recording& recording, const std::function<void()>& work);
   /// Small launches are bound by latency, and spread over more multiprocessors in small blocks.
   int threads_for(int count) const { return count < 256 * properties_.multiProcessorCount ? 64 : 128; }
   void order(int before, int after);
@@ -188,9 +208,10 @@ class Device {
   cudaDeviceProp properties_{};
   std::array<Lane, 4> lanes_;
   int lane_ = 0;
+  bool recording_ = false;
   PinnedBytes bounce_;
   std::map<const void*, std::size_t> allowed_shared_;
-  std::map<int, Owned<cudaGraphExec_t, cudaGraphExecDestroy>> graphs_;
+  std::map<int, Recording> recordings_;
 };
 
 }  // namespace tessera::gpu

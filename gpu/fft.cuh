@@ -6,12 +6,16 @@
 #include "comm/transport.hpp"
 #include "core/complex.hpp"
 #include "core/vec.hpp"
+#include "gpu/small_mesh.cuh"
 
 namespace tessera::gpu {
 
 /// As cpu::Fft. Transforms are enqueued on the stream and allocate nothing, so graphs may record them.
 class Fft {
  public:
+  /// Takes the place of the library for the meshes that it serves.
+  using Small = SmallMesh;
+
   explicit Fft(const Int3& size);
 
   void forward(float* real, Complex* spectrum, Stream stream) const;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <cub/block/block_scan.cuh>
 
+#include "core/early_start.hpp"
 #include "core/exact_sum.hpp"
 
 namespace tessera::gpu {
@@ -14,6 +15,7 @@ inline constexpr int segment_threads = 128, sort_threads = 256;
 
 template <class Body>
 __global__ void __launch_bounds__(128, 4) each_item(int count, const __grid_constant__ Body body) {
+  if constexpr (!AwaitsEarlierKernels<Body>) await_earlier_kernels();
   if (const unsigned i = blockIdx.x * blockDim.x + threadIdx.x; i < count) body(static_cast<int>(i));
 }
 

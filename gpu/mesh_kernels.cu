@@ -11,7 +11,7 @@
 namespace tessera::gpu {
 namespace {
 
-constexpr int threads = 256, max_side = 23;
+constexpr int threads = 256, max_side = 23, points_at_once = 5;
 
 struct Arguments {
   Scene scene;
@@ -90,19 +90,27 @@ class Piece {
     }
   }
 
-  /// Calls visit(offset in the piece, offset in the window) for this thread's share of the points in the window.
+  /// Calls visit(offsets in the piece, offsets in the window) for this thread's share of the points, a few at a time so
+  /// that their latencies overlap. An offset in the window is negative where there is no such point.
   template <class Visit>
   __device__ __forceinline__ void for_each_point(Visit visit) const {
     const int columns = side_.y * side_.z, plane = window_.extent.y * window_.extent.z;
     const int points = side_.x * columns, held = window_.extent.x * plane, period = window_.size.x * plane;
     for (int column = threadIdx.x; column < columns; column += threads) {
-      const int y = local(1, column / side_.z), z = local(2, column % side_.z), in_plane = y * window_.extent.z + z;
+      const int row = static_cast<int>(__fdividef(static_cast<float>(column) + 0.5F, static_cast<float>(side_.z)));
+      const int y = local(1, row), z = local(2, column - row * side_.z);
       if (y >= window_.extent.y || z >= window_.extent.z) continue;
-      int there = local(0, 0) * plane + in_plane;
-#pragma unroll 2
-      for (int here = column; here < points; here += columns) {
-        if (there < held) visit(here, there);
-        there += there + plane >= period ? plane - period : plane;
+      int next = local(0, 0) * plane + y * window_.extent.z + z;
+#pragma unroll 1
+      for (int first = column; first < points; first += points_at_once * columns) {
+        int here[points_at_once], there[points_at_once];
+#pragma unroll
+        for (int k = 0; k < points_at_once; ++k) {
+          here[k] = first + k * columns;
+          there[k] = here[k] < points && next < held ? next : -1;
+          next += next + plane >= period ? plane - period : plane;
+        }
+        visit(here, there);
       }
     }
   }
@@ -147,6 +155,12 @@ __device__ int window_offset(const MeshWindow& window, const Int3& at) {
   return (local(0) * window.extent.y + local(1)) * window.extent.z + local(2);
 }
 
+/// The compiler would branch around an atomic.
+__device__ __forceinline__ void add_unless_zero(std::int32_t* total, std::int32_t value) {
+  asm volatile("{ .reg .pred p; setp.ne.s32 p, %1, 0; @p red.relaxed.gpu.global.add.s32 [%0], %1; }" ::"l"(total),
+               "r"(value));
+}
+
 template <int Order>
 __device__ __noinline__ void spread_stray(const MeshView& mesh, Particle particle) {
   const Stencil<Order> stencil(particle.position, mesh.window.size);
@@ -163,12 +177,14 @@ __device__ __noinline__ Float3 gather_stray(const MeshView& mesh, Particle parti
   });
 }
 
+/// Few enough registers that a block fits beside one of pairs and one of tuples.
 template <int Order>
-__global__ void __launch_bounds__(threads, Order == 4 ? 4 : 2) spread_charges(const __grid_constant__ Arguments a) {
+__global__ void __launch_bounds__(threads, Order == 4 ? 5 : 2) spread_charges(const __grid_constant__ Arguments a) {
   extern __shared__ __align__(16) std::int32_t charge[];
   const int first = a.scene.first_atom[blockIdx.x], end = a.scene.first_atom[blockIdx.x + 1];
   const Piece<Order> piece(a);
   if (first == end) return;
+  let_next_kernels_start();
   Particle particle = a.scene.particle[min(first + static_cast<int>(threadIdx.x), end - 1)];
   for (int k = threadIdx.x; 4 * k < a.side.x * a.side.y * a.side.z; k += threads)
     reinterpret_cast<int4*>(charge)[k] = {};
@@ -188,8 +204,12 @@ __global__ void __launch_bounds__(threads, Order == 4 ? 4 : 2) spread_charges(co
     }
   }
   __syncthreads();
-  piece.for_each_point([&](int here, int there) {
-    if (charge[here] != 0) atomicAdd(a.mesh.charge + there, charge[here]);
+  piece.for_each_point([&](const int* here, const int* there) {
+    std::int32_t quanta[points_at_once];
+#pragma unroll
+    for (int k = 0; k < points_at_once; ++k) quanta[k] = there[k] >= 0 ? charge[here[k]] : 0;
+#pragma unroll
+    for (int k = 0; k < points_at_once; ++k) add_unless_zero(a.mesh.charge + there[k], quanta[k]);
   });
 }
 
@@ -199,10 +219,15 @@ __global__ void __launch_bounds__(threads, Order == 4 ? 4 : 2) gather_forces(con
   const int first = a.scene.first_atom[blockIdx.x], end = a.scene.first_atom[blockIdx.x + 1];
   const Piece<Order> piece(a);
   if (first == end) return;
+  let_next_kernels_start();
   Particle particle = a.scene.particle[min(first + static_cast<int>(threadIdx.x), end - 1)];
   const Triangular<float> counts = a.scene.frame->counts;
-  piece.for_each_point(
-      [&](int here, int there) { __pipeline_memcpy_async(potential + here, a.mesh.potential + there, sizeof(float)); });
+  piece.for_each_point([&](const int* here, const int* there) {
+#pragma unroll
+    for (int k = 0; k < points_at_once; ++k) {
+      if (there[k] >= 0) __pipeline_memcpy_async(potential + here[k], a.mesh.potential + there[k], sizeof(float));
+    }
+  });
   __pipeline_commit();
   __pipeline_wait_prior(0);
   __syncthreads();

@@ -57,7 +57,7 @@ class PairBlock {
 
   __device__ void run(Shared& shared) {
     const Chunk chunk = a_.lists.chunk[a_.first_chunk + blockIdx.x];
-    if (chunk.clusters == 0) return;
+    if (chunk.clusters == 0) return await_earlier_kernels();  // the next kernel waits for this one alone
     const ClusterList* headers = a_.lists.cluster + chunk.first_cluster;
     const bool keeps_list = threadIdx.x < min(chunk.clusters, Shared::kept_lists);
     const ClusterList kept = keeps_list ? headers[threadIdx.x] : ClusterList{};

@@ -79,6 +79,7 @@ __device__ __forceinline__ void for_each_staged(const Scene& scene, const Chunk&
     Particle particle[batch];
 #pragma unroll
     for (int k = 0; k < batch; ++k) entry[k] = staged[min(start + k * static_cast<int>(blockDim.x), chunk.slots - 1)];
+    await_earlier_kernels();
 #pragma unroll
     for (int k = 0; k < batch; ++k) particle[k] = scene.particle[max(entry[k].atom, 0)];
 #pragma unroll

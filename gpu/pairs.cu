@@ -181,8 +181,15 @@ void Pairs::add_forces(const Scene& scene, PatchRange range, Wanted wanted) {
   const auto shared_bytes = [&](int warps) { return pair_shared_bytes(lists_.slot_capacity, warps); };
   // In a small system, the only block on a multiprocessor leaves registers for the mesh kernels.
   const int warps = std::min(warps_per_block(20, 12, shared_bytes), max_pair_threads / warp_size);
-  device_.launch(pair_kernel(model_.parameters, wanted == Wanted::energies), range.count * chunks_per_patch_,
-                 warps * warp_size, shared_bytes(warps), arguments);
+  const PairKernel kernel = pair_kernel(model_.parameters, wanted == Wanted::energies);
+  const int blocks = range.count * chunks_per_patch_;
+  // An early start puts the pairs ahead of the mesh, which pays unless the mesh's latency bounds the step.
+  const char* xx = getenv("EARLY");
+  if (xx ? atoi(xx) : blocks > device_.properties().multiProcessorCount) {
+    device_.launch_early(kernel, blocks, warps * warp_size, shared_bytes(warps), arguments);
+  } else {
+    device_.launch(kernel, blocks, warps * warp_size, shared_bytes(warps), arguments);
+  }
 }
 
 void Pairs::count_work(const Scene& scene, std::int32_t* per_patch) {

@@ -37,6 +37,7 @@ __global__ void __launch_bounds__(threads, Tallied ? 2 : 4)
   __syncthreads();
 
   const Triangular<float> nm = s.scene.frame->nm;
+  let_next_kernels_start();
   EvaluationTally tally{s.scene.sums};
   const auto add_force = [&](AtomRef ref, const Float3& quanta) {
     if (!is_narrow(quanta)) [[unlikely]] {

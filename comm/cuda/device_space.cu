@@ -27,7 +27,7 @@ __global__ void meet_kernel(Meeting meeting, Meet what, std::int64_t limit_ns, v
   if (what != Meet::await) {
     ++round;
     __syncthreads();
-    if (threadIdx.x == 0) *meeting.round = round;
+    if (threadIdx.x == 0) meeting.begin(round);
     for (int p = threadIdx.x; p < meeting.peer_count; p += blockDim.x) signal_peer(meeting, meeting.peers[p], round);
     __syncthreads();
   }

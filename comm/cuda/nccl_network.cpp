@@ -119,8 +119,6 @@ class NcclNetwork final : public Network {
     }
   }
 
-  bool recordable() const override { return true; }
-
   std::string describe() const override {
     int version = 0;
     check_nccl(nccl().get_version(&version));

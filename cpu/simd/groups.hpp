@@ -72,9 +72,10 @@ template <GroupShape Shape>
   unsigned constrained = 0;
   for (int first = 0; first < GroupBatch::size; first += width) {
     GroupPack<Shape> groups(batch, first);
-    typename GroupPack<Shape>::Vectors force, free_step, step;
+    typename GroupPack<Shape>::Vectors force, noise{}, free_step, step;
     groups.read(batch.force, force);
-    constrained |= lane_bits(operation.advance(groups, now, force, free_step, step)) << first;
+    operation.draw_noise(groups, now, noise);
+    constrained |= lane_bits(operation.advance(groups, noise, force, free_step, step)) << first;
     groups.write(groups.v, batch.v);
     groups.write(free_step, batch.free_step);
     groups.write(step, batch.step);

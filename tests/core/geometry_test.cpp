@@ -111,6 +111,11 @@ class ListPlanning : public ::testing::Test {
     return choose_list_plan(compile_model(system_, settings_), x_, cell_, interactions_, dt, temperature, interval);
   }
 
+  ListPlan outer_plan(double dt, double temperature = 300, std::optional<int> interval = {}) const {
+    return choose_outer_plan(compile_model(system_, settings_), x_, cell_, interactions_, dt, temperature,
+                             plan(dt, temperature), interval);
+  }
+
   System system_ = empty_system();
   std::vector<Double3> x_;
   Cell cell_ = cube(edge);
@@ -126,6 +131,23 @@ TEST_F(ListPlanning, AListLivesAboutTwentyFemtoseconds) {
   EXPECT_EQ(plan(0.002, 300, 5).interval, 5);
   EXPECT_THROW(plan(0.002, 300, 30), InputError);
   EXPECT_THROW(plan(0.002, 300, 0), InputError);
+}
+
+TEST_F(ListPlanning, OuterListsLiveUpToAHundredFemtoseconds) {
+  EXPECT_EQ(outer_plan(0.002).interval, 50);
+  EXPECT_EQ(outer_plan(0.004).interval, 25);
+  EXPECT_LT(outer_plan(0.002, 1000).interval, 50);
+  EXPECT_EQ(outer_plan(0.002, 300, 10).radius, plan(0.002).radius);
+  EXPECT_GT(outer_plan(0.002, 300, 100).radius, outer_plan(0.002).radius);
+  EXPECT_THROW(outer_plan(0.002, 300, 25), InputError);
+}
+
+TEST_F(ListPlanning, OuterListsCoverTheMotionOfAtomsWhoseForcesCancel) {
+  const double usual = outer_plan(0.002).radius;
+  std::ranges::fill(system_.lj, system_.lj.back());
+  for (auto& atom : system_.atoms) atom.charge = 0;
+  EXPECT_NEAR(outer_plan(0.002).radius, usual, 0.02);
+  EXPECT_GT(usual, plan(0.002).radius + 0.15);
 }
 
 TEST_F(ListPlanning, TheBufferGrowsWithAgeHeatAndAForceJump) {

@@ -54,6 +54,15 @@ TEST(Ownership, GivesCompactRegions) {
   }
 }
 
+TEST(Ownership, GivesNodesSlabsUnlessTheyWouldBeThin) {
+  const PatchGrid grid{{9, 12, 24}};
+  const Work work(grid.count(), 1);
+  const std::vector<std::int32_t> owner = assign_patches(grid, work, 12, 4);
+  for (int patch = 0; patch < grid.count(); ++patch) EXPECT_EQ(owner[patch] / 4, grid.coordinates(patch).x / 3);
+  EXPECT_EQ(greatest_load(owner, work, 12), grid.count() / 12);
+  EXPECT_EQ(assign_patches(grid, work, 12, 3), assign_patches(grid, work, 12));
+}
+
 TEST(Ownership, LeavesSpareRanksIdle) {
   const Work work(4, 1);
   EXPECT_EQ(greatest_load(assign_patches({{2, 1, 2}}, work, 7), work, 7), 1);

@@ -152,7 +152,7 @@ TEST_P(Solver, FlagsAnAtomOutsideTheWindow) {
   sample.positions[0].x = 2;
   sample.charges[0] = 1;
   MeshRun run = start(sample);
-  constexpr int layers = 16, margins = 8, stencil = 4;
+  constexpr int layers = 16, margins = 9, stencil = 4;  // 0.7 nm on either side, in whole points
   const int size = run.window().size.x;
   EXPECT_LE(run.window().extent.x,
             divide_up(divide_up(layers, test_world().size()) * size, layers) + margins + stencil);

@@ -54,6 +54,17 @@ struct Compare {
   }
 };
 
+/// Finds no word right in an inbox that is not aligned.
+struct CompareMessage {
+  Inbox inbox;
+  int offset, from, to;
+  Score* score;
+  TESSERA_INLINE void operator()(int i) const {
+    const auto* words = inbox.as<std::int32_t>();
+    if (reinterpret_cast<std::uintptr_t>(words) % 16 == 0) Compare{words + offset, from, from + 1, to, score}(i);
+  }
+};
+
 /// Reserves a slot by the counter in a window's first word, as migration does, and writes an item to it.
 struct Claim {
   std::int32_t* window;
@@ -61,7 +72,7 @@ struct Claim {
   TESSERA_INLINE void operator()(int i) const { window[1 + atomic_add_across_ranks(window, 1)] = first_item + i; }
 };
 
-using Job = std::variant<NextRound, Pack, Fill, Compare, Claim>;
+using Job = std::variant<NextRound, Pack, Fill, Compare, CompareMessage, Claim>;
 
 class Runner {
  public:

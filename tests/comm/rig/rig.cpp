@@ -62,8 +62,8 @@ Scorer::Scorer(Rig& rig, int lane)
   rig.space->upload(score_.get(), std::as_bytes(std::span(&start, 1)));
 }
 
-void Scorer::compare(const std::int32_t* values, int count, int first, int end, int to) {
-  run(Compare{values, first, end, to, score()}, count);
+void Scorer::compare(const Job& comparison, int count) {
+  run(comparison, count);
   compared_ += count;
 }
 
@@ -94,22 +94,18 @@ void CheckedChannel::plan(const Words& words) {
   words_ = words;
 }
 
-void CheckedChannel::start() {
+void CheckedChannel::pack() {
   const int self = test_world().rank();
   run(NextRound{score()}, 1);
   std::byte* const* outboxes = channel_->outboxes();
   for (int to = 0; to < test_world().size(); ++to) run(Pack{outboxes, self, to, score()}, words_(self, to));
-  channel_->start(stream());
 }
 
-const std::byte* CheckedChannel::finish() {
+void CheckedChannel::check(Inbox inbox) {
   const int self = test_world().rank();
-  const std::byte* inbox = channel_->finish(stream());
-  const auto* next = reinterpret_cast<const std::int32_t*>(inbox);
-  for (int from = 0; from < test_world().size(); next += words_(from++, self)) {
-    compare(next, words_(from, self), from, from + 1, self);
+  for (int from = 0, offset = 0; from < test_world().size(); offset += words_(from++, self)) {
+    compare(CompareMessage{inbox, offset, from, self, score()}, words_(from, self));
   }
-  return inbox;
 }
 
 }  // namespace tessera::transport_test

@@ -55,7 +55,10 @@ class Scorer {
   Stream stream() const { return stream_; }
   Score* score() const { return reinterpret_cast<Score*>(score_.get()); }
   void run(const Job& job, int count) { rig_.runner->run(job, count, stream_); }
-  void compare(const std::int32_t* values, int count, int first, int end, int to);
+  void compare(const Job& comparison, int count);
+  void compare(const std::int32_t* values, int count, int first, int end, int to) {
+    compare(Compare{values, first, end, to, score()}, count);
+  }
   /// Replays `work` if the transport allows that, and otherwise repeats it.
   void repeat(int times, const std::function<void()>& work);
   /// Waits for the stream.
@@ -74,14 +77,20 @@ class CheckedChannel : public Scorer {
 
   explicit CheckedChannel(Rig& rig, int lane = 0) : Scorer(rig, lane), channel_(rig.transport->make_channel()) {}
   void plan(const Words& words);
-  void start();
-  const std::byte* finish();
+  void start() {
+    pack();
+    channel_->start(stream());
+  }
+  void finish() { check(channel_->finish(stream())); }
   void round() {
-    start();
-    finish();
+    pack();
+    check(channel_->exchange(stream()));
   }
 
  private:
+  void pack();
+  void check(Inbox inbox);
+
   std::unique_ptr<Channel> channel_;
   Words words_;
 };
