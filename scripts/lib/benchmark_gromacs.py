@@ -3,6 +3,7 @@
 import gzip
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -57,7 +58,9 @@ def run_parameters(system: System, mesh: str) -> dict[str, object]:
     else:
         parameters |= {"DispCorr": "EnerPres"}
     if system.hydrogen_mass:
-        parameters |= {"mass-repartition-factor": round(system.hydrogen_mass / 1.008, 3)}
+        # GROMACS draws velocities for the old masses, so at the full temperature it would start far too hot.
+        factor = round(system.hydrogen_mass / 1.008, 3)
+        parameters |= {"mass-repartition-factor": factor, "gen-temp": 2 * TEMPERATURE / (1 + factor)}
     if system.npt:
         parameters |= {"pcoupl": "C-rescale", "ref-p": 1, "compressibility": 4.5e-5}
         parameters |= {"nstpcouple": 100, "tau-p": 2500 * system.dt}
@@ -108,20 +111,21 @@ class Gromacs:
         ns_per_day = float(re.findall(r"Performance:\s+(\S+)", (self.folder / "md.log").read_text())[-1])
         return self.system.ns_per_day(1) / ns_per_day
 
-    def speed(self, steps: int) -> Record:
-        """Changes one setting at a time, and keeps each change that helps."""
+    def search(self, steps: int) -> Iterator[Record]:
+        """Changes one setting at a time, and keeps each change that helps. Yields the best so far after each run."""
         interval = round((0.4 if self.on_gpu else 0.1) / self.system.dt)
         best = Settings("coarse", interval, "gpu" if self.on_gpu else "cpu")
-        times = {best: self.time(best, steps)}
-        changes: list[Record] = [{"search_every": interval // 2}, {"search_every": interval * 3 // 2}, {"mesh": "fine"}]
-        for change in [*changes, {"bonded": "cpu"}]:
-            if (settings := replace(best, **change)) not in times:
-                times[settings] = self.time(settings, steps)
-                best = min(times, key=times.__getitem__)
-        return {
-            "version": re.findall(r"GROMACS version:\s+([\d.]+)", (self.folder / "md.log").read_text())[0],
-            "us_per_step": times[best],
-            "settings": str(best),
-            "mesh": best.mesh,
-            "tried": {str(settings): time for settings, time in times.items()},
-        }
+        times: dict[Settings, float] = {}
+        changes: list[Record] = [{}, {"mesh": "fine"}, {"search_every": interval // 2}]
+        for change in [*changes, {"search_every": interval * 3 // 2}, {"bonded": "cpu"}]:
+            if (settings := replace(best, **change)) in times:
+                continue
+            times[settings] = self.time(settings, steps)
+            best = min(times, key=times.__getitem__)
+            yield {
+                "version": re.findall(r"GROMACS version:\s+([\d.]+)", (self.folder / "md.log").read_text())[0],
+                "us_per_step": times[best],
+                "settings": str(best),
+                "mesh": best.mesh,
+                "tried": {str(tried): time for tried, time in times.items()},
+            }

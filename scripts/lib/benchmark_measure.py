@@ -179,5 +179,5 @@ class Session:
             for name in self.names if self.openmm_python else []:
                 self.time_openmm(name, peers, steps[name])
         for name, run in peers.gromacs_runs.items():
-            speed = run.speed(steps[name])
-            self.record_part(name, "gromacs", speed | peers.gromacs_errors[name, speed["mesh"]])
+            for speed in run.search(steps[name]):
+                self.record_part(name, "gromacs", speed | peers.gromacs_errors[name, speed["mesh"]])
