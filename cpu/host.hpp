@@ -15,6 +15,7 @@
 #include "core/exact_sum.hpp"
 #include "cpu/bundle.hpp"
 #include "cpu/instruction_set.hpp"
+#include "cpu/shares.hpp"
 
 namespace tessera::cpu {
 
@@ -49,18 +50,19 @@ class Host {
   /// Calls body(i) for i in [0, count), in any order.
   template <class Body>
   void for_each(int count, Body body) {
-#pragma omp parallel for schedule(static, 128) if (count > 512)
-    for (int i = 0; i < count; ++i) body(i);
+    Shares shares(count, chunk);
+#pragma omp parallel if (count > 2 * chunk)
+    shares.take([&](int i) { body(i); });
   }
 
   /// Calls body(i, tally) likewise, and adds what it tallies to totals[0 .. N).
   template <int N, class Body>
   void sum(int count, ExactSum* totals, Body body) {
-#pragma omp parallel if (count > 512)
+    Shares shares(count, chunk);
+#pragma omp parallel if (count > 2 * chunk)
     {
       Tally<N> tally{totals};
-#pragma omp for schedule(static, 128) nowait
-      for (int i = 0; i < count; ++i) body(i, tally);
+      shares.take([&](int i) { body(i, tally); });
       tally.flush();
     }
   }
@@ -177,6 +179,9 @@ class Host {
   }
   /// Of device memory.
   std::int64_t bytes_in_use() const { return 0; }
+
+ private:
+  static constexpr int chunk = 256;  // items that a thread takes at a time
 };
 
 }  // namespace tessera::cpu

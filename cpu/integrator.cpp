@@ -1,6 +1,7 @@
 #include "cpu/integrator.hpp"
 
 #include <span>
+#include <utility>
 
 #include "cpu/step_kernels.hpp"
 
@@ -25,27 +26,44 @@ class BatchIntegrator {
   BatchIntegrator(const StepKernels& kernels, const AtomView& atoms, const dynamics::Integrate& operation)
       : kernels_(kernels), atoms_(atoms), operation_(operation) {}
 
-  /// None of them may be general.
-  void integrate(std::span<const GroupRef> groups) {
-    while (!groups.empty()) {
-      batch_.shape = static_cast<GroupShape>(groups[0].shape);
-      const auto fits = [&](GroupRef group) {
-        return group.shape == groups[0].shape && (batch_.shape != GroupShape::water || group.type == groups[0].type);
-      };
-      std::size_t count = 1;
-      while (count < std::min<std::size_t>(groups.size(), GroupBatch::size) && fits(groups[count])) ++count;
-      switch (batch_.shape) {
-        case GroupShape::water: integrate_batch<GroupShape::water>(groups.first(count)); break;
-        case GroupShape::star: integrate_batch<GroupShape::star>(groups.first(count)); break;
-        default: integrate_batch<GroupShape::single>(groups.first(count));
-      }
-      groups = groups.subspan(count);
+  /// Takes on the groups that start at these atoms, but for general ones. Some wait for `flush`.
+  void add_groups(int first_atom, int last_atom) {
+    for (int atom = first_atom; atom < last_atom; ++atom) {
+      const Species& species = atoms_.tables.species[atoms_.identity[atom].species];
+      if (species.member != 0) continue;
+      const GroupType& type = atoms_.tables.group_types[species.group_type];
+      if (type.shape == GroupShape::general) continue;
+      const GroupRef group{atom, static_cast<std::uint32_t>(species.group_type), static_cast<std::uint32_t>(type.shape),
+                           static_cast<std::uint32_t>(type.atoms), static_cast<std::uint32_t>(type.sites)};
+      Queue& queue = queues_[group.shape];
+      if (type.shape == GroupShape::water && queue.groups[0].type != group.type) integrate(queue);
+      queue.groups[queue.count++] = group;
+      if (queue.count == GroupBatch::size) integrate(queue);
     }
   }
 
+  void flush() {
+    for (Queue& queue : queues_) integrate(queue);
+  }
+
  private:
+  struct Queue {
+    GroupRef groups[GroupBatch::size];
+    std::size_t count;
+  };
+
+  void integrate(Queue& queue) {
+    const std::span<const GroupRef> groups(queue.groups, std::exchange(queue.count, 0));
+    if (groups.empty()) return;
+    switch (batch_.shape = static_cast<GroupShape>(groups[0].shape)) {
+      case GroupShape::water: return integrate_batch<GroupShape::water>(groups);
+      case GroupShape::star: return integrate_batch<GroupShape::star>(groups);
+      default: return integrate_batch<GroupShape::single>(groups);
+    }
+  }
+
   template <GroupShape Shape>
-  [[gnu::flatten]] void integrate_batch(std::span<const GroupRef> groups) {
+  [[gnu::flatten, gnu::noinline]] void integrate_batch(std::span<const GroupRef> groups) {
     const int count = static_cast<int>(groups.size());
     if constexpr (Shape == GroupShape::water) batch_.water = atoms_.tables.waters[groups[0].type];
     for (int lane = 0; lane < GroupBatch::size; ++lane) fill<Shape>(lane, groups[std::min(lane, count - 1)]);
@@ -85,6 +103,7 @@ class BatchIntegrator {
   }
 
   GroupBatch batch_{};
+  Queue queues_[group_shapes] = {};
   const StepKernels& kernels_;
   const AtomView atoms_;
   const dynamics::Integrate operation_;
@@ -94,15 +113,14 @@ class BatchIntegrator {
 
 void for_each_group(Host& host, const AtomView& atoms, const dynamics::Integrate& operation) {
   if (operation.is_halted()) return;
-  constexpr int chunk = 8 * GroupBatch::size;
-  const int count = atoms.groups - atoms.general_groups;
-#pragma omp parallel if (count > 4 * chunk)
+  // By atom rather than through the list of groups, whose order is not that of space.
+  constexpr int chunk = 512;
+  Shares shares(atoms.home_atoms, chunk);
+#pragma omp parallel if (atoms.home_atoms > 2 * chunk)
   {
     BatchIntegrator integrator(*host.instructions.steps, atoms, operation);
-#pragma omp for schedule(static, 1) nowait
-    for (int first = 0; first < count; first += chunk) {
-      integrator.integrate({atoms.group + first, atoms.group + std::min(count, first + chunk)});
-    }
+    shares.take_chunks([&](int first, int last) { integrator.add_groups(first, last); });
+    integrator.flush();
   }
   const EachGroup<dynamics::Integrate, true> general{atoms, operation};
   host.for_each(general.count(), general);

@@ -63,8 +63,9 @@ struct MeshKernels::Scratch {
   template <class Body>
   void for_each_piece(const Scene& scene, const MeshView& mesh, Body body) {
     threads.resize(omp_get_max_threads());
-#pragma omp parallel for schedule(guided)
-    for (int patch = 0; patch < scene.patches; ++patch) {
+    Shares patches(scene.patches);
+#pragma omp parallel
+    patches.take([&](int patch) {
       Piece piece{.mesh = &mesh,
                   .particles = scene.particle,
                   .forces = scene.forces,
@@ -72,7 +73,7 @@ struct MeshKernels::Scratch {
                   .first_atom = scene.first_atom[patch],
                   .last_atom = scene.first_atom[patch + 1]};
       if (kernels.enclose(piece)) body(piece, threads[omp_get_thread_num()]);
-    }
+    });
   }
 };
 

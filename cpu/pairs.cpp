@@ -41,27 +41,26 @@ void Pairs::build(const Scene& scene) {
   const bool prunes = model_.outer_radius > 0;
   lists_.resize(scene.patches);
   outer_.resize(prunes ? scene.patches : 0);
+  Shares patches(scene.patches);
 #pragma omp parallel
   {
     PairListBuilder builder(*kernels_, (prunes ? model_.outer_radius : model_.list_radius) / model_.parameters.cutoff);
-#pragma omp for schedule(dynamic) nowait
-    for (int patch = 0; patch < scene.patches; ++patch)
-      builder.build(scene, order, patch, (prunes ? outer_ : lists_)[patch]);
+    patches.take([&](int patch) { builder.build(scene, order, patch, (prunes ? outer_ : lists_)[patch]); });
   }
   if (prunes) return prune(scene);
   list_jobs();
 }
 
 void Pairs::prune(const Scene& scene) {
+  Shares patches(scene.patches);
 #pragma omp parallel
   {
     ListPruner pruner(*kernels_, model_.list_radius / model_.parameters.cutoff);
-#pragma omp for schedule(dynamic) nowait
-    for (int patch = 0; patch < scene.patches; ++patch) {
+    patches.take([&](int patch) {
       lists_[patch].resize(outer_[patch].size());
       for (std::size_t k = 0; k < outer_[patch].size(); ++k)
         pruner.prune(scene, patch, outer_[patch][k], lists_[patch][k]);
-    }
+    });
   }
   list_jobs();
 }
@@ -77,13 +76,13 @@ void Pairs::list_jobs() {
 
 void Pairs::add_forces(const Scene& scene, PatchRange range, Wanted wanted) {
   if (range.count == 0) return;
-  const int first = first_job_[range.first], last = first_job_[range.first + range.count];
+  const int first = first_job_[range.first];
+  Shares jobs(first_job_[range.first + range.count] - first);
 #pragma omp parallel
   {
     std::vector<StagedAtom> stage;
     EvaluationTally tally{scene.sums};
-#pragma omp for schedule(dynamic) nowait
-    for (int job = first; job < last; ++job) run(scene, jobs_[job], wanted, stage, tally);
+    jobs.take([&](int job) { run(scene, jobs_[first + job], wanted, stage, tally); });
     tally.flush();
   }
 }

@@ -42,7 +42,10 @@ class CornerSums {
     for (const int holder : holders_) {
       const int first = scene_.first_atom[holder], last = scene_.first_atom[holder + 1];
       const auto lock = locks_.lock(holder);
-      for (int atom = first; atom < last; ++atom) add_four_words(totals + atom, sum++);
+      for (int atom = first; atom < last; ++atom, ++sum) {
+        // Most atoms got nothing, and their totals may be in another thread's cache.
+        if ((sum->x | sum->y | sum->z) != 0) add_four_words(totals + atom, sum);
+      }
     }
   }
 
@@ -85,17 +88,17 @@ void add_kind(const StepKernels& kernels, const TupleScene& s, int patch, Wanted
 }  // namespace
 
 void Tuples::add_forces(const TupleScene& s, Wanted wanted) {
+  Shares patches(s.scene.patches);
 #pragma omp parallel if (s.scene.patches > 1)
   {
     EvaluationTally tally{s.scene.sums};
     CornerSums sums(s.scene, *locks_);
-#pragma omp for schedule(dynamic) nowait
-    for (int patch = 0; patch < s.scene.patches; ++patch) {
-      if (!has_tuples(s, patch)) continue;
+    patches.take([&](int patch) {
+      if (!has_tuples(s, patch)) return;
       sums.start(patch);
       BondedKinds::for_each([&]<class Kind>(Kind) { add_kind<Kind>(kernels_, s, patch, wanted, sums, tally); });
       sums.hand_over();
-    }
+    });
     tally.flush();
   }
 }
