@@ -1,8 +1,8 @@
-"""Makes this example's files: python examples/hippo/make_water.py
+"""Makes this example's files: python examples/hippo/make_water.py build/bin/tessera
 
 The water is that of Rackers, Silva, Wang and Ponder, J. Chem. Theory Comput. 17, 7056 (2021), with harmonic bonds and
-angles, no charge flux, and extrapolated dipoles. Its molecules start on a lattice, turned at random. The files are
-written as OpenMM serialises them, in nm, kJ/mol and e, but OpenMM is not needed.
+angles, no charge flux, and extrapolated dipoles. Its molecules start on a lattice, turned at random, and the program
+equilibrates them. The System is written as OpenMM serialises it, in nm, kJ/mol and e, but OpenMM is not needed.
 """
 
 from __future__ import annotations
@@ -10,6 +10,9 @@ from __future__ import annotations
 import gzip
 import itertools
 import math
+import subprocess
+import sys
+import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 from xml.etree import ElementTree
@@ -146,8 +149,20 @@ def state_xml(model: Model) -> str:
     return text_of(root)
 
 
+def make_example(program: Path, folder: Path) -> None:
+    lattice = water(2.487 * np.eye(3), side=8)
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, "water.xml").write_text(system_xml(lattice))
+        Path(scratch, "lattice.xml").write_text(state_xml(lattice))
+        dynamics = "run --dt 0.5fs --temperature 298 --seed 1 --barostat c-rescale --barostat-time 1"
+        for stage in (
+            "minimize --coordinates lattice.xml --steps 300 --output minimum",
+            f"{dynamics} --coordinates minimum.chk --steps 20000 --output liquid --final-structure water.rst7",
+        ):
+            subprocess.run([program, *stage.split(), "--topology", "water.xml"], cwd=scratch, check=True)
+        for name in ("water.xml", "water.rst7"):
+            (folder / f"{name}.gz").write_bytes(gzip.compress(Path(scratch, name).read_bytes(), mtime=0))
+
+
 if __name__ == "__main__":
-    example = water(2.487 * np.eye(3), side=8)
-    example.positions = example.positions.round(5)
-    for stem, text in (("system", system_xml(example)), ("state", state_xml(example))):
-        Path(__file__).with_name(f"{stem}.xml.gz").write_bytes(gzip.compress(text.encode(), mtime=0))
+    make_example(Path(sys.argv[1]).resolve(), Path(__file__).parent)

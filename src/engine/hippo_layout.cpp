@@ -9,7 +9,7 @@ namespace tessera {
 
 Interactions interactions_for_lists(const Interactions& interactions) {
   if (!interactions.hippo || interactions.electrostatics == Electrostatics::direct) return interactions;
-  return {.electrostatics = Electrostatics::reaction_field, .cutoff = interactions.cutoff};
+  return {.cutoff = interactions.cutoff};
 }
 
 double reach_for_hippo_tuples(const Model& model, std::span<const Double3> positions, const Geometry& geometry) {

@@ -8,8 +8,7 @@
 
 namespace tessera {
 
-/// Classical interactions that need at least as wide a list buffer. HIPPO's buffer costs next to nothing, since each
-/// evaluation first takes it out.
+/// What the list buffer is sized for. Near the cutoff, HIPPO is its net charges with about the default Ewald screen.
 Interactions interactions_for_lists(const Interactions& interactions);
 
 /// The least group reach whose patches keep every frame and exception within neighbouring ones. The cell is periodic,
