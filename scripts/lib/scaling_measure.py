@@ -20,6 +20,8 @@ from typing import Any
 
 Record = dict[str, Any]
 
+RANKS_PER_NODE = 8  # it shapes the ranks' regions
+
 # Only the GPU's times are kept, so the ranks may share cores.
 CROWDED_HOST = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
@@ -27,6 +29,7 @@ CROWDED_HOST = {
     "OMPI_MCA_mpi_yield_when_idle": "1",
     "OMP_WAIT_POLICY": "passive",
     "TESSERA_HEARTBEAT_TIMEOUT": "300",
+    "TESSERA_RANKS_PER_NODE": str(RANKS_PER_NODE),
 }
 
 
@@ -107,11 +110,13 @@ class Session:
         threads = max((os.cpu_count() or 1) // ranks // 2, 1)
         options = ["--backend", "cpu", "--threads", threads, "--transport", "mpi", "--steps", 1]
         options += ["--electrostatics", electrostatics, "--list-radius", radius, "--rebuild-interval", interval]
+        options += ["--migration-interval", interval]
         options += ["--mesh", "distributed"] if electrostatics == "ewald" else []
         bench = self.ask([*self.launcher, "-n", str(ranks), *self.bench(copies, *options)])
         return bench and {
             "copies": copies,
             "ranks": bench["ranks"],
+            "ranks_per_node": RANKS_PER_NODE,
             "electrostatics": electrostatics,
             "rebuild_interval": interval,
             "imbalance": round(bench["imbalance"], 4),
@@ -135,7 +140,7 @@ def measure(session: Session, shares: list[str], targets: list[Target], steps: i
     if not session.content["one_gpu"]:
         return
 
-    # A reaction field sends what Ewald does but for the mesh, and a second interval tells rebuilds from steps.
+    # A reaction field sends what Ewald does but for the mesh, and a second interval tells migrations from steps.
     jobs = [(t.copies, t.ranks[-1]) for t in targets] + [(t.copies, ranks) for t in targets for ranks in t.ranks[:-1]]
     runs = [(*jobs[0], "reaction-field", 2)] + [(*job, kind, 1) for job in jobs for kind in ("ewald", "reaction-field")]
     with ThreadPoolExecutor(2) as pool:

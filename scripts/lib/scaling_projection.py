@@ -40,12 +40,12 @@ def traffic_table(points: list[Projection]) -> str:
                 f"{each.size / 1e3:.0f} kB to {each.messages:.0f}"
                 for each in (sent.positions, sent.forces, sent.window, sent.transposition)
             ),
-            f"{sent.rebuild.size / 1e3:.0f} kB",
+            f"{sent.migration.size / 1e3:.0f} kB",
         ]
         for point in points
         if (sent := point.traffic) and sent.counted
     ]
-    return table(["Ranks", "Imbalance", "Positions", "Forces", "Window", "Transposition", "Rebuild"], rows)
+    return table(["Ranks", "Imbalance", "Positions", "Forces", "Window", "Transposition", "Migration"], rows)
 
 
 def draw(device: str, studies: list[tuple[Record, list[Projection]]], file: Path) -> None:
