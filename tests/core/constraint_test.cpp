@@ -195,7 +195,7 @@ TEST(Shake, AStepAcrossTheBondThatIsLongerThanItFails) {
   for (const double size : {3.0, double{NAN}}) {
     const Vectors steps = {{}, size * cross(group.x[1], {0, 0, 1})};
     Loaded<float, 4> as_star(group, steps), as_network(group, steps);
-  const float lengths[] = {group.constraints[0].length, 0, 0};
+    const float lengths[] = {group.constraints[0].length, 0, 0};
     EXPECT_FALSE(Star<float>(as_star.x, as_star.w).constrain_steps(lengths, as_star.u));
     EXPECT_FALSE(shake<float>(group.constraints, as_network.x, as_network.w, as_network.u));
   }

@@ -117,7 +117,9 @@ void expect_scalar_results(const cpu::StepKernels& kernels, double friction) {
             &other = other_results[(lane + GroupBatch::size - 5) % GroupBatch::size];
       Sample<Shape>& expected = samples[lane];
       const bool is_torn = lane == torn && Shape != GroupShape::single;
-      ASSERT_EQ(operation.advance(expected, now, expected.force, expected.free_step, expected.step), !is_torn);
+      typename Sample<Shape>::Vectors noise{};
+      operation.draw_noise(expected, now, noise);
+      ASSERT_EQ(operation.advance(expected, noise, expected.force, expected.free_step, expected.step), !is_torn);
       ASSERT_EQ(result.constrained, !is_torn);
       for (int k = 0; k < expected.atoms && !is_torn; ++k) {
         ASSERT_LT(norm(result.v[k] - expected.v[k]), 2e-5F);
