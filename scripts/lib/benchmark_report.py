@@ -110,7 +110,7 @@ def size_table(results: Record) -> str:
         return table("Size", rows, text_columns=0)
     atoms = [point["atoms"] for point in points]
     device, host = (np.polyfit(atoms, [p[key] for p in points], 1)[0] * MIB for key in ("device_mib", "host_mib"))
-    memory = f"Each atom adds {device:,.0f} bytes on the device and {host:,.0f} on the host."
+    memory = f"Each atom adds {host:,.0f} bytes on the host{f' and {device:,.0f} on the device' if device else ''}."
     return f"{table('Size', rows, text_columns=0)}\n{memory}\n"
 
 

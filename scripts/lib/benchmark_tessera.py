@@ -51,15 +51,16 @@ class Evaluation:
 def drift_of(times: Vectors, totals: Vectors, atoms: int) -> dict[str, float]:
     """In kJ/mol/ns per atom, from times in ps. The first tenth, in which the start settles, is left out.
 
-    The error is the larger of the fit's, which takes the noise as white, and that of a random walk, which is judged by
-    the changes from each eighth of the run to the next.
+    The error has two parts: white noise, judged from row to row, and a random walk, judged by what white noise does
+    not explain of the changes from each eighth of the run to the next.
     """
-    start = len(times) // 10
+    start, blocks = len(times) // 10, 8
     times, totals = times[start:] / 1000, totals[start:] / atoms
-    (slope, _), covariance = np.polyfit(times, totals, 1, cov=True)
-    time_means, total_means = ([part.mean() for part in np.array_split(values, 8)] for values in (times, totals))
-    rates = np.diff(total_means) / np.diff(time_means)
-    error = max(np.sqrt(covariance[0, 0]), rates.std(ddof=1) / np.sqrt(len(rates)))
+    slope, white = np.polyfit(times, totals, 1)[0], np.diff(totals).var() / 2
+    time_means, means = ([part.mean() for part in np.array_split(values, blocks)] for values in (times, totals))
+    gaps = np.diff(time_means)
+    walk = (np.diff(means) / gaps).var(ddof=1) - 2 * white * blocks / len(times) / gaps.mean() ** 2
+    error = np.sqrt(white / (len(times) * times.var()) + max(0, walk) / (blocks - 1))
     return {"per_atom": float(slope), "error": float(error)}
 
 
@@ -139,7 +140,7 @@ class Tessera:
         # The noise in the slope goes as 1 / sqrt(atoms × length³), so larger systems need less time.
         length = picoseconds * min(1, (DRIFT_ATOMS / atoms) ** (1 / 3))
         steps = 100 * max(10, round(length / self.system.dt / 100))
-        outputs = ["--energy-every", 100, "--trajectory-every", 0, "--checkpoint-every", 0, "--output", "nve"]
+        outputs = ["--energy-every", 20, "--trajectory-every", 0, "--checkpoint-every", 0, "--output", "nve"]
         self.with_system(npt=False).ask("run", "--thermostat", "none", "--steps", steps, *outputs)
         with (self.folder / "nve.csv").open() as file:
             times, totals = np.array([(row["time"], row["total"]) for row in csv.DictReader(file)], float).T

@@ -59,7 +59,7 @@ class ReportTest(unittest.TestCase):
             "| ApoA1, NPT at 4 fs | 5.1e-4 | 8.0e-4 | 8.0e-4 |  |  |",
             "| DHFR |  |  |  | -3.0e-4 ± 1e-4 | 200 |",
             "| 2,000,000 | 2,000 | 1.00 | 1,644 | 577 | 0.5 |",
-            "Each atom adds 600 bytes on the device and 250 on the host.",
+            "Each atom adds 250 bytes on the host and 600 on the device.",
         ):
             self.assertIn(line, lines)
         self.assertEqual(self.benchmark("report", "all.json").stdout.splitlines(), lines)
@@ -94,7 +94,7 @@ class ArithmeticTest(unittest.TestCase):
         for runs in (noise, noise.cumsum(axis=1)):
             drifts = [drift_of(times, totals, 1) for totals in runs]
             ratio = np.mean([drift["error"] for drift in drifts]) / np.std([drift["per_atom"] for drift in drifts])
-            self.assertTrue(0.6 < ratio < 4, ratio)
+            self.assertTrue(0.6 < ratio < 2, ratio)
 
     def test_virtual_sites_do_not_count_in_the_force_error(self):
         reference = Evaluation(-200, np.array([[3.0, 4, 0], [0, 0, 0]]))
