@@ -184,8 +184,7 @@ void Pairs::add_forces(const Scene& scene, PatchRange range, Wanted wanted) {
   const PairKernel kernel = pair_kernel(model_.parameters, wanted == Wanted::energies);
   const int blocks = range.count * chunks_per_patch_;
   // An early start puts the pairs ahead of the mesh, which pays unless the mesh's latency bounds the step.
-  const char* xx = getenv("EARLY");
-  if (xx ? atoi(xx) : blocks > device_.properties().multiProcessorCount) {
+  if (blocks > device_.properties().multiProcessorCount) {
     device_.launch_early(kernel, blocks, warps * warp_size, shared_bytes(warps), arguments);
   } else {
     device_.launch(kernel, blocks, warps * warp_size, shared_bytes(warps), arguments);
