@@ -271,11 +271,11 @@ class Domain final : public Backend {
   // Positive keys are numbers of steps.
   static constexpr int rebuild_key = 0, prune_key = -1, evaluate_key = -2;
 
-  /// On several ranks only the classical terms order their rounds so that a recording cannot deadlock.
+  /// On several ranks a hook does not order its rounds so that a recording cannot deadlock.
   bool records_steps() const {
     if (timed_.running() || !setup_.transport.recordable()) return false;
     if (store_.alone()) return hook_ == nullptr || hook_->is_steady();
-    return hook_ == nullptr && field_.hippo() == nullptr;
+    return hook_ == nullptr;
   }
 
   void take_steps(int count) {

@@ -21,6 +21,14 @@ struct MeshWindow {
     const Index offset = i - origin[axis];
     return offset < 0 ? offset + size[axis] : offset >= size[axis] ? offset - size[axis] : offset;
   }
+
+  /// Whether the stencil that starts at `first` lies within the window.
+  TESSERA_INLINE bool holds(const Int3& first, int order) const {
+    const auto along = [&](int axis) {
+      return extent[axis] == size[axis] || local(axis, first[axis]) + order <= extent[axis];
+    };
+    return along(0) && along(1) && along(2);
+  }
 };
 
 /// What spreading writes and gathering reads.

@@ -1,23 +1,13 @@
 // One block per patch works on the patch's piece of the mesh in shared memory. The few atoms that have strayed from the
 // piece use global memory, with the same arithmetic.
-#include <cuda_pipeline_primitives.h>
-
-#include <algorithm>
 #include <stdexcept>
 
 #include "core/bspline.hpp"
 #include "gpu/mesh_kernels.cuh"
+#include "gpu/mesh_piece.cuh"
 
 namespace tessera::gpu {
 namespace {
-
-constexpr int threads = 256, max_side = 23, points_at_once = 5;
-
-struct Arguments {
-  Scene scene;
-  MeshView mesh;
-  Int3 side;  // of a piece
-};
 
 template <int Order>
 struct Stencil {
@@ -75,90 +65,9 @@ struct Stencil {
   }
 };
 
-/// A box of points around a patch. It may be larger than the mesh, and then holds some points twice.
-template <int Order>
-class Piece {
- public:
-  __device__ explicit Piece(const Arguments& a) : window_(a.mesh.window), side_(a.side) {
-    const Fraction centre = a.scene.patch[blockIdx.x].centre;
-#pragma unroll
-    for (int axis = 0; axis < 3; ++axis) {
-      // Rounded to the nearest, in half points.
-      const int size = window_.size[axis],
-                origin = (static_cast<int>(__umulhi(centre[axis], 2 * size)) - side_[axis] + Order) >> 1;
-      origin_[axis] = origin < 0 ? origin + size : origin;
-    }
-  }
-
-  /// Calls visit(offsets in the piece, offsets in the window) for this thread's share of the points, a few at a time so
-  /// that their latencies overlap. An offset in the window is negative where there is no such point.
-  template <class Visit>
-  __device__ __forceinline__ void for_each_point(Visit visit) const {
-    const int columns = side_.y * side_.z, plane = window_.extent.y * window_.extent.z;
-    const int points = side_.x * columns, held = window_.extent.x * plane, period = window_.size.x * plane;
-    for (int column = threadIdx.x; column < columns; column += threads) {
-      const int row = static_cast<int>(__fdividef(static_cast<float>(column) + 0.5F, static_cast<float>(side_.z)));
-      const int y = local(1, row), z = local(2, column - row * side_.z);
-      if (y >= window_.extent.y || z >= window_.extent.z) continue;
-      int next = local(0, 0) * plane + y * window_.extent.z + z;
-#pragma unroll 1
-      for (int first = column; first < points; first += points_at_once * columns) {
-        int here[points_at_once], there[points_at_once];
-#pragma unroll
-        for (int k = 0; k < points_at_once; ++k) {
-          here[k] = first + k * columns;
-          there[k] = here[k] < points && next < held ? next : -1;
-          next += next + plane >= period ? plane - period : plane;
-        }
-        visit(here, there);
-      }
-    }
-  }
-
-  /// The offset of a stencil's corner in the piece, or -1 if the stencil does not lie within it.
-  __device__ int corner(const Int3& first) const {
-    int offset = 0;
-    bool inside = true;
-#pragma unroll
-    for (int axis = 0; axis < 3; ++axis) {
-      const int along = first[axis] - origin_[axis] + (first[axis] < origin_[axis] ? window_.size[axis] : 0);
-      inside = inside && along + Order <= side_[axis];
-      offset = offset * side_[axis] + along;
-    }
-    return inside ? offset : -1;
-  }
-
-  __device__ int offset(int i, int j, int k) const { return (i * side_.y + j) * side_.z + k; }
-
- private:
-  __device__ int local(int axis, int i) const {
-    int point = origin_[axis] + i;
-    while (point >= window_.size[axis]) point -= window_.size[axis];
-    return window_.local(axis, point);
-  }
-
-  const MeshWindow& window_;
-  const Int3& side_;
-  Int3 origin_;
-};
-
-template <int Order>
-__device__ bool in_window(const MeshWindow& window, const Int3& first) {
-  const auto holds = [&](int axis) {
-    return window.extent[axis] == window.size[axis] || window.local(axis, first[axis]) + Order <= window.extent[axis];
-  };
-  return holds(0) && holds(1) && holds(2);
-}
-
 __device__ int window_offset(const MeshWindow& window, const Int3& at) {
   const auto local = [&](int axis) { return window.local(axis, PatchGrid::wrap(at[axis], window.size[axis])); };
   return (local(0) * window.extent.y + local(1)) * window.extent.z + local(2);
-}
-
-/// The compiler would branch around an atomic.
-__device__ __forceinline__ void add_unless_zero(std::int32_t* total, std::int32_t value) {
-  asm volatile("{ .reg .pred p; setp.ne.s32 p, %1, 0; @p red.relaxed.gpu.global.add.s32 [%0], %1; }" ::"l"(total),
-               "r"(value));
 }
 
 template <int Order>
@@ -179,22 +88,21 @@ __device__ __noinline__ Float3 gather_stray(const MeshView& mesh, Particle parti
 
 /// Few enough registers that a block fits beside one of pairs and one of tuples.
 template <int Order>
-__global__ void __launch_bounds__(threads, Order == 4 ? 5 : 2) spread_charges(const __grid_constant__ Arguments a) {
+__global__ void __launch_bounds__(piece_threads, Order == 4 ? 5 : 2)
+    spread_charges(const __grid_constant__ PieceArguments a) {
   extern __shared__ __align__(16) std::int32_t charge[];
   const int first = a.scene.first_atom[blockIdx.x], end = a.scene.first_atom[blockIdx.x + 1];
   const Piece<Order> piece(a);
   if (first == end) return;
   let_next_kernels_start();
   Particle particle = a.scene.particle[min(first + static_cast<int>(threadIdx.x), end - 1)];
-  for (int k = threadIdx.x; 4 * k < a.side.x * a.side.y * a.side.z; k += threads)
-    reinterpret_cast<int4*>(charge)[k] = {};
-  __syncthreads();
-  for (int atom = first + threadIdx.x; atom < end; atom += threads) {
-    if (atom >= first + threads) particle = a.scene.particle[atom];
+  piece.clear(charge);
+  for (int atom = first + threadIdx.x; atom < end; atom += piece_threads) {
+    if (atom >= first + piece_threads) particle = a.scene.particle[atom];
     if (particle.charge == 0) continue;
     const Stencil<Order> stencil(particle.position, a.mesh.window.size);
     const int corner = piece.corner(stencil.first);
-    if (!in_window<Order>(a.mesh.window, stencil.first)) {
+    if (!a.mesh.window.holds(stencil.first, Order)) {
       a.scene.forces.flag(atom, NarrowForce::not_finite);
     } else if (corner < 0) {
       spread_stray<Order>(a.mesh, particle);
@@ -203,18 +111,12 @@ __global__ void __launch_bounds__(threads, Order == 4 ? 5 : 2) spread_charges(co
                      [&](int i, int j, int k) { return charge + corner + piece.offset(i, j, k); });
     }
   }
-  __syncthreads();
-  piece.for_each_point([&](const int* here, const int* there) {
-    std::int32_t quanta[points_at_once];
-#pragma unroll
-    for (int k = 0; k < points_at_once; ++k) quanta[k] = there[k] >= 0 ? charge[here[k]] : 0;
-#pragma unroll
-    for (int k = 0; k < points_at_once; ++k) add_unless_zero(a.mesh.charge + there[k], quanta[k]);
-  });
+  piece.flush(charge, a.mesh);
 }
 
 template <int Order>
-__global__ void __launch_bounds__(threads, Order == 4 ? 4 : 2) gather_forces(const __grid_constant__ Arguments a) {
+__global__ void __launch_bounds__(piece_threads, Order == 4 ? 4 : 2)
+    gather_forces(const __grid_constant__ PieceArguments a) {
   extern __shared__ float potential[];
   const int first = a.scene.first_atom[blockIdx.x], end = a.scene.first_atom[blockIdx.x + 1];
   const Piece<Order> piece(a);
@@ -222,20 +124,12 @@ __global__ void __launch_bounds__(threads, Order == 4 ? 4 : 2) gather_forces(con
   let_next_kernels_start();
   Particle particle = a.scene.particle[min(first + static_cast<int>(threadIdx.x), end - 1)];
   const Triangular<float> counts = a.scene.frame->counts;
-  piece.for_each_point([&](const int* here, const int* there) {
-#pragma unroll
-    for (int k = 0; k < points_at_once; ++k) {
-      if (there[k] >= 0) __pipeline_memcpy_async(potential + here[k], a.mesh.potential + there[k], sizeof(float));
-    }
-  });
-  __pipeline_commit();
-  __pipeline_wait_prior(0);
-  __syncthreads();
+  piece.fetch(potential, a.mesh);
   const Float3 size = vec_cast<float>(a.mesh.window.size);
-  for (int atom = first + threadIdx.x; atom < end; atom += threads) {
-    if (atom >= first + threads) particle = a.scene.particle[atom];
+  for (int atom = first + threadIdx.x; atom < end; atom += piece_threads) {
+    if (atom >= first + piece_threads) particle = a.scene.particle[atom];
     const Stencil<Order> stencil(particle.position, a.mesh.window.size);
-    if (particle.charge == 0 || !in_window<Order>(a.mesh.window, stencil.first)) continue;
+    if (particle.charge == 0 || !a.mesh.window.holds(stencil.first, Order)) continue;
     const int corner = piece.corner(stencil.first);
     const Float3 gradient =
         corner < 0 ? gather_stray<Order>(a.mesh, particle)
@@ -255,15 +149,9 @@ auto visit_order(int order, Visitor visit) {
   }
 }
 
-void launch(Device& device, void (*kernel)(Arguments), const Scene& scene, const MeshView& mesh) {
-  Arguments arguments{scene, mesh, {}};
-  for (int axis = 0; axis < 3; ++axis) {
-    // A patch is at least a cutoff wide, and atoms reach and drift about a sixth of that beyond it on either side.
-    const float width = static_cast<float>(mesh.window.size[axis]) / static_cast<float>(scene.grid.size[axis]);
-    const int points = static_cast<int>(1.3F * width + 1.5F) + mesh.order;
-    arguments.side[axis] = std::min({points, max_side, mesh.window.size[axis] + mesh.order - 1});
-  }
-  device.launch(kernel, scene.patches, threads, (product(arguments.side) + 3) * sizeof(float), arguments);
+void launch(Device& device, void (*kernel)(PieceArguments), const Scene& scene, const MeshView& mesh) {
+  const PieceArguments arguments(scene, mesh);
+  device.launch(kernel, scene.patches, piece_threads, arguments.shared_bytes(), arguments);
 }
 
 }  // namespace

@@ -3,9 +3,10 @@
 // A ladder is a sequence with g[n + 1] = -(1/r) dg[n]/dr. Those here are reduced: rung n is multiplied by r^(2n + 1),
 // which turns Coulomb's ladder into (2n - 1)!!.
 //
-// With x = c r and s = k^2 + c^2, the kth cloud is the function whose Fourier transform is 4 pi c^2k / s^(k + 1). Damping
-// and overlap are sums of clouds. Their closed forms for two different decay rates cancel as the cube of the rates'
-// difference, so close rates are expanded about their mean square c^2, in eta = (difference of squares) / (2 c^2).
+// With x = c r and s = k^2 + c^2, the kth cloud is the function whose Fourier transform is 4 pi c^2k / s^(k + 1).
+// Damping and overlap are sums of clouds. Their closed forms for two different decay rates cancel as the cube of the
+// rates' difference, so close rates are expanded about their mean square c^2, in eta = (difference of squares) / (2
+// c^2).
 #pragma once
 
 #include "core/hippo/functions.hpp"
@@ -179,7 +180,8 @@ TESSERA_INLINE Ladder<Real, 6> overlap(Real a, Real b, Real r) {
   }
   if (!all(close)) {
     const Clouds<Real> first(a * r), second(b * r);
-    const Real mean2 = rates.mean * rates.mean, inverse_eta = (mean2 + mean2) * reciprocal(rates.second2 - rates.first2);
+    const Real mean2 = rates.mean * rates.mean,
+               inverse_eta = (mean2 + mean2) * reciprocal(rates.second2 - rates.first2);
     const Real scale = Real(0.25F) * size * (inverse_eta * inverse_eta), half = Real(0.5F) * mean2;
     const Real of_first = half * reciprocal(rates.first2), of_second = half * reciprocal(rates.second2);
     TESSERA_UNROLL

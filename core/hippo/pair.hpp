@@ -37,9 +37,9 @@ struct Radial {
   using Steps = Ladder<Real, Rungs>;
 
   Real r, inverse_r;
-  Steps power;               // r^-(2n + 1)
-  Steps screened;            // Ewald's share of two point charges
-  Steps one[2], both;        // what smearing the first atom, the second, and both takes away
+  Steps power;         // r^-(2n + 1)
+  Steps screened;      // Ewald's share of two point charges
+  Steps one[2], both;  // what smearing the first atom, the second, and both takes away
 
   TESSERA_INLINE Radial(const Vec3<Real>& offset, float beta, Real first_alpha, Real second_alpha) {
     constexpr float least_r2 = 1e-5F;  // keeps the powers finite
@@ -188,7 +188,8 @@ TESSERA_INLINE Curve<Real> switching(const PairConstants& constants, Real r) {
 template <class Real>
 TESSERA_INLINE Curve<Real> dispersion(const Radial<Real, 6>& radial, float beta, Real scale) {
   const Real lost = Real(0.5F) * (radial.both[2] - radial.both[1]);  // 1 less the damping factor
-  const Real growth = Real(0.5F) * mul_add(Real(3.0F), radial.both[1], mul_add(Real(-6.0F), radial.both[2], radial.both[3]));
+  const Real growth =
+      Real(0.5F) * mul_add(Real(3.0F), radial.both[1], mul_add(Real(-6.0F), radial.both[2], radial.both[3]));
   const Real x = Real(beta) * radial.r, x2 = x * x, gaussian = decay(lesser(x2, Real(longest_decay)));
   const Real screen = gaussian * mul_add(x2, mul_add(x2, Real(0.5F), Real(1.0F)), Real(1.0F));
   const Real factor = mul_add(scale * lost, lost - Real(2.0F), screen + (scale - Real(1.0F)));
@@ -283,7 +284,8 @@ TESSERA_INLINE Response<Real> respond(const Facing<Real>& own, const Facing<Real
     return mul_add(p[n], induced, mul_add(g[n], other.moments.dipole, (g[n + 1] + g[n + 1]) * other.pull));
   };
   const Real on_dipole = axial(1), on_quadrupole = axial(2);
-  const Vec3<Real> bend = lateral(2), turned = times(own.moments.row, bend), half = mul_add(on_quadrupole, own.pull, turned);
+  const Vec3<Real> bend = lateral(2), turned = times(own.moments.row, bend),
+                   half = mul_add(on_quadrupole, own.pull, turned);
   const Vec3<Real> by_offset = mul_add(on_dipole, own.moments.dipole, half + half);
   return {mul_add(-source.along(own), induced, by_offset),
           cross(own.toward, by_offset) + cross(lateral(1), own.moments.dipole) + cross(bend + bend, own.pull),
@@ -302,7 +304,8 @@ struct PairForces {
 /// one on each atom, whose mutual interactions add up to that of the orders of the induced dipoles.
 template <class Real, class EachMode>
 TESSERA_INLINE PairForces<Real> pair_forces(const PairConstants& constants, const Vec3<Real>& offset,
-                                            const PolarizedAtom<Real> (&atom)[2], const ScaledPair::Parameters& scales, EachMode each_mode) {
+                                            const PolarizedAtom<Real> (&atom)[2], const ScaledPair::Parameters& scales,
+                                            EachMode each_mode) {
   constexpr auto coulomb = static_cast<float>(units::coulomb);
   const Radial<Real, 6> radial(offset, constants.beta, atom[0].cloud.alpha, atom[1].cloud.alpha);
   PairForces<Real> result;
@@ -339,7 +342,8 @@ TESSERA_INLINE PairForces<Real> pair_forces(const PairConstants& constants, cons
   inward = inward + invariants.energy(g, facing, 1);
 
   Vec3<Real> twist = cross(atom[0].moments.row[0], atom[1].moments.row[0]);
-  twist += cross(atom[0].moments.row[1], atom[1].moments.row[1]) + cross(atom[0].moments.row[2], atom[1].moments.row[2]);
+  twist +=
+      cross(atom[0].moments.row[1], atom[1].moments.row[1]) + cross(atom[0].moments.row[2], atom[1].moments.row[2]);
   TESSERA_UNROLL
   for (int side = 0; side < 2; ++side) {
     const Response<Real> response =

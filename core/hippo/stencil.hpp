@@ -1,7 +1,5 @@
 // Multipoles on an Ewald mesh: spreading them, and gathering the derivatives of the potential.
-//
-// A stencil is worked a sheet at a time, each of which has one z. A GPU gives neighbouring sheets to neighbouring
-// threads, whose points are then neighbours in memory.
+// A stencil is worked a sheet at a time, each of which has one z.
 #pragma once
 
 #include "core/bspline.hpp"
@@ -27,7 +25,8 @@ struct Slopes {
   TESSERA_INLINE Float3 gradient() const { return {value[0], value[1], value[2]}; }
   /// The gradient and the Hessian, which are the derivatives of an energy by the dipole and the quadrupole.
   TESSERA_INLINE Moments<float> by_moments() const {
-    return {gradient(), {{value[3], value[6], value[7]}, {value[6], value[4], value[8]}, {value[7], value[8], value[5]}}};
+    return {gradient(),
+            {{value[3], value[6], value[7]}, {value[6], value[4], value[8]}, {value[7], value[8], value[5]}}};
   }
   /// The third derivatives, contracted with the atom's quadrupole.
   TESSERA_INLINE Float3 on_quadrupole() const { return {value[9], value[10], value[11]}; }
@@ -57,9 +56,10 @@ class MeshAxes {
   Triangular<float> points_;
 };
 
-/// The first point of a stencil along an edge of `size` points.
-TESSERA_INLINE int first_point(std::uint32_t position, std::uint32_t size) {
-  return static_cast<int>(std::uint64_t{position} * size >> 32);
+/// The point of a mesh at which an atom's stencil starts.
+TESSERA_INLINE Int3 first_point(const Fraction& position, const Int3& size) {
+  const auto along = [](std::uint64_t x, std::uint32_t points) { return static_cast<int>(x * points >> 32); };
+  return {along(position.x, size.x), along(position.y, size.y), along(position.z, size.z)};
 }
 
 class Stencil {
@@ -72,16 +72,12 @@ class Stencil {
   TESSERA_INLINE Stencil(const Fraction& position, const Int3& size) {
     TESSERA_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
-      first_[axis] = first_point(position[axis], size[axis]);
       const float t = 0x1p-32F * static_cast<float>(position[axis] * static_cast<std::uint32_t>(size[axis]));
       fill<0>(t, weight_[axis]);
       fill<1>(t, weight_[axis]);
       fill<2>(t, weight_[axis]);
     }
   }
-
-  /// The stencil's corner on the mesh.
-  TESSERA_INLINE const Int3& first() const { return first_; }
 
   TESSERA_INLINE Weight sheet(int k) const {
 #ifdef __CUDA_ARCH__
@@ -146,8 +142,10 @@ class Stencil {
     const auto by = [&](int a, int b, int c) { return s[a][b] * sheet.by[c]; };
     const Float3* q = moments.row;
     const auto contracted = [&](int a, int b, int c) {
-      const float mixed = dot(Float3{q[0].y, q[0].z, q[1].z}, {by(a + 1, b + 1, c), by(a + 1, b, c + 1), by(a, b + 1, c + 1)});
-      return mul_add(2.0F, mixed, dot(Float3{q[0].x, q[1].y, q[2].z}, {by(a + 2, b, c), by(a, b + 2, c), by(a, b, c + 2)}));
+      const float mixed =
+          dot(Float3{q[0].y, q[0].z, q[1].z}, {by(a + 1, b + 1, c), by(a + 1, b, c + 1), by(a, b + 1, c + 1)});
+      return mul_add(2.0F, mixed,
+                     dot(Float3{q[0].x, q[1].y, q[2].z}, {by(a + 2, b, c), by(a, b + 2, c), by(a, b, c + 2)}));
     };
     return {{by(1, 0, 0), by(0, 1, 0), by(0, 0, 1), by(2, 0, 0), by(0, 2, 0), by(0, 0, 2), by(1, 1, 0), by(1, 0, 1),
              by(0, 1, 1), contracted(1, 0, 0), contracted(0, 1, 0), contracted(0, 0, 1)}};
@@ -176,7 +174,6 @@ class Stencil {
     }
   }
 
-  Int3 first_;
   Weight weight_[3][spline_order];
 };
 

@@ -17,8 +17,9 @@ struct AtomType {
   float polarizability, transfer_rate, unused[2];
 };
 
-/// The induced dipole is the sum of tail[n] times order n. In the gradient, order l of one atom meets order m of another
-/// with the weight tail[l + m + 1]. The eigenvectors of that matrix are the modes, each of which meets only itself.
+/// The induced dipole is the sum of tail[n] times order n. In the gradient, order l of one atom meets order m of
+/// another with the weight tail[l + m + 1]. The eigenvectors of that matrix are the modes, each of which meets only
+/// itself.
 struct Extrapolation {
   int orders;
   float tail[max_orders];

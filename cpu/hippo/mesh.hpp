@@ -9,51 +9,41 @@
 namespace tessera::cpu {
 
 struct MultipoleMeshLoops {
-  /// Adds source(atom) of the first `count` atoms to the mesh. Each thread writes planes of its own.
+  /// Adds source(atom) of the owned atoms to the mesh. Each thread writes planes of its own.
   template <class Source>
-  static void spread(Host& /*host*/, const hippo::Atoms& atoms, int count, const MeshView& mesh, const Source& source) {
-    constexpr int order = hippo::spline_order;
-    const MeshWindow& window = mesh.window;
+  static void spread(Host& /*host*/, const Scene& scene, const MeshView& mesh, const Source& source) {
+    const MeshWindow window = mesh.window;
 #pragma omp parallel
     {
       const int thread = omp_get_thread_num(), threads = omp_get_num_threads();
       const int begin = window.extent.x * thread / threads, end = window.extent.x * (thread + 1) / threads;
-      for (int atom = 0; atom < count; ++atom) {
-        const int first = hippo::first_point(atoms.particle[atom].position.x, window.size.x);
+      for (int atom = 0; atom < scene.home_atoms; ++atom) {
+        const Fraction position = scene.particle[atom].position;
+        const Int3 first = hippo::first_point(position, window.size);
         unsigned own_planes = 0;
-        for (int i = 0; i < order; ++i) {
-          const int plane = window.local(0, first + i);
+        for (int i = 0; i < hippo::spline_order; ++i) {
+          const int plane = window.local(0, first.x + i);
           own_planes |= (plane >= begin && plane < end ? 1U : 0U) << i;
         }
-        if (own_planes == 0) continue;
-        const hippo::AtomOnMesh site(atoms, mesh, atom);
-        if (!site.in_window()) continue;
-        const hippo::Multipole moments = site.to_mesh(source(atom));
-        for (int i = 0; i < order; ++i) {
-          if ((own_planes >> i & 1) == 0) continue;
-          for (int k = 0; k < order; ++k) {
-            site.spread<Source::pole>(moments, i, k, [](std::int32_t* point, std::int32_t quanta) {
-              *point = static_cast<std::int32_t>(static_cast<std::uint32_t>(*point) + quanta);
-            });
-          }
-        }
+        if (own_planes == 0 || !window.holds(first, hippo::spline_order)) continue;
+        const hippo::WindowPoints points(window, first);
+        auto* const charge = reinterpret_cast<std::uint32_t*>(mesh.charge);  // partial sums may wrap
+        const auto add = [&](int i, int j, int k, std::int32_t quanta) { charge[points(i, j, k)] += quanta; };
+        hippo::AtomOnMesh(*scene.frame, mesh, position).spread<Source::pole>(source(atom), add, own_planes);
       }
     }
   }
 
-  /// Calls body(atom, slopes) for them.
+  /// Calls body(atom, slopes) for them. An atom that has strayed from the window gets a force that is not finite.
   template <class Body>
-  static void gather(Host& host, const hippo::Atoms& atoms, int count, const MeshView& mesh, const Body& body) {
-    host.for_each(count, [&](int atom) {
-      const hippo::AtomOnMesh site(atoms, mesh, atom);
-      if (!site.in_window()) return atoms.forces.flag(atom, NarrowForce::not_finite);
-      const hippo::Moments<float> moments = site.axes().to_mesh(body.moments(atom));
-      hippo::Slopes sum{};
-      for (int k = 0; k < hippo::spline_order; ++k) {
-        const hippo::Slopes sheet = site.gather(moments, k);
-        for (int n = 0; n < hippo::Slopes::size; ++n) sum.value[n] += sheet.value[n];
-      }
-      body(atom, site.axes().to_laboratory(sum));
+  static void gather(Host& host, const Scene& scene, const MeshView& mesh, const Body& body) {
+    host.for_each(scene.home_atoms, [&](int atom) {
+      const Fraction position = scene.particle[atom].position;
+      const Int3 first = hippo::first_point(position, mesh.window.size);
+      if (!mesh.window.holds(first, hippo::spline_order)) return scene.forces.flag(atom, NarrowForce::not_finite);
+      const hippo::WindowPoints points(mesh.window, first);
+      const auto potential = [&](int i, int j, int k) { return mesh.potential[points(i, j, k)]; };
+      body(atom, hippo::AtomOnMesh(*scene.frame, mesh, position).gather(body.moments(atom), potential));
     });
   }
 };

@@ -1,7 +1,8 @@
 // One evaluation of HIPPO's terms: which kernels run, in what order, and beside which others.
 //
 // Each order of the induced dipoles needs the complete field of the one before: a pass over the pairs beside a mesh
-// solution, a sum of the copies' fields on their owners, and the new dipoles sent out again.
+// solution, a sum of the copies' fields on their owners, and the new dipoles sent out again. Each round of messages
+// follows the one before, whatever its lane, so that a recording cannot deadlock.
 #pragma once
 
 #include <optional>
@@ -96,17 +97,16 @@ class Evaluator final : public Terms {
     // Sums over ranks must be ordered, so only a lone rank has the two meshes side by side.
     const bool dispersion_apart = mesh_ && !shared();
     if (dispersion_apart) exec_.fork(dispersion_lane, [&] { add_dispersion(wanted); });
-    exec_.fork(lane::halo, [&] {
-      if (pairs_) timed_("tiles", [&] { Loops::find_tiles(exec_, *pairs_, scene(), tiles_); });
-    });
-    orient_moments();
+    exec_.fork(lane::mesh, [] {});
+    if (pairs_) timed_("tiles", [&] { Loops::find_tiles(exec_, *pairs_, scene(), tiles_); });
+    exec_.resume(lane::mesh, [&] { orient_moments(); });
+    exec_.join(lane::mesh);
 
     for (int stage = 0; stage < extrapolation_.orders; ++stage) induce(stage, wanted);
     const Atoms view = atoms();
     const int home = home_atoms();
     exec_.for_each(static_cast<int>(view.count) - home, CombineOrders{view, extrapolation_, home});
 
-    if (mesh_) exec_.fork(lane::mesh, [&] { spread_stage(extrapolation_.orders); });
     add_pairs("pairs", ForcePass{pair_pass(), extrapolation_.orders - 1}, tallied);
     if (mesh_) {
       exec_.resume(lane::mesh, [&] {
@@ -162,7 +162,9 @@ class Evaluator final : public Terms {
     return TuplesOf<Kind>(store_.tuples(), store_.atoms().tables);
   }
   Induce induction(int stage) const {
-    return {{atoms(), extrapolation_, 0}, stage, static_cast<float>(self_field(constants_.beta)),
+    return {{atoms(), extrapolation_, 0},
+            stage,
+            static_cast<float>(self_field(constants_.beta)),
             storage_.curvature.data()};
   }
 
@@ -190,25 +192,29 @@ class Evaluator final : public Terms {
     share(frames.atoms.quadrupole);
   }
 
+  /// Leaves the new order spread on the mesh.
   void induce(int stage, Wanted wanted) {
     const Atoms view = atoms();
-    if (mesh_) exec_.fork(lane::mesh, [&] { spread_stage(stage); });
     if (stage == 0) {
-      exec_.join(lane::halo);  // for the tiles
+      if (mesh_) exec_.resume(lane::mesh, [&] { spread(*mesh_, MultipoleSource{view, true, nullptr}); });
       add_pairs("fields", DirectPass{pair_pass()}, false);
     } else {
       add_pairs("fields", MutualPass{pair_pass(), view.order(stage - 1)}, false);
     }
     const Wanted of_mesh = stage == 0 && wanted == Wanted::energies ? wanted : Wanted::forces;
-    if (mesh_) exec_.resume(lane::mesh, [&] { solve(*mesh_, of_mesh, permanent_sums); });
+    if (mesh_) {
+      exec_.resume(lane::mesh, [&] { solve(*mesh_, of_mesh, permanent_sums); });
+      exec_.join(lane::mesh);
+    }
     send_back(ReturnForce{view.fields});
     if (mesh_) {
-      exec_.join(lane::mesh);
       gather(*mesh_, induction(stage));
+      exec_.fork(lane::mesh, [&] { spread(*mesh_, DipoleSource{view.order(stage)}); });
     } else {
       timed_("fields", [&] { exec_.for_each(home_atoms(), induction(stage)); });
     }
     send_out(view.order(stage));
+    if (shared() && mesh_) exec_.fork(lane::mesh, [] {});
   }
 
   template <class Pass>
@@ -235,19 +241,14 @@ class Evaluator final : public Terms {
 
   template <class Source>
   void spread(const Solver& solver, const Source& source) {
-    timed_("spread", [&] { Loops::spread(exec_, atoms(), home_atoms(), solver.view(), source); });
+    timed_("spread", [&] { Loops::spread(exec_, scene(), solver.view(), source); });
   }
   void solve(Solver& solver, Wanted wanted, int first_sum) {
     timed_("mesh", [&] { solver.solve(wanted, sums_.data() + first_sum); });
   }
   template <class Body>
   void gather(const Solver& solver, const Body& body) {
-    timed_("gather", [&] { Loops::gather(exec_, atoms(), home_atoms(), solver.view(), body); });
-  }
-
-  void spread_stage(int stage) {
-    if (stage == 0) return spread(*mesh_, MultipoleSource{atoms(), true, nullptr});
-    spread(*mesh_, DipoleSource{atoms().order(stage - 1)});
+    timed_("gather", [&] { Loops::gather(exec_, scene(), solver.view(), body); });
   }
 
   void add_dispersion(Wanted wanted) {

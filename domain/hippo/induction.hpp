@@ -61,7 +61,8 @@ struct Induce {
     Float3 torque = weight * torque_on(own, by_moments);
     if (stage < extrapolation.orders) {
       const float* hessian = slopes.value + 3;
-      curvature[stage * atoms.count + atom] = {{{hessian[0], hessian[1], hessian[2], hessian[3], hessian[4], hessian[5]}}};
+      curvature[stage * atoms.count + atom] = {
+          {{hessian[0], hessian[1], hessian[2], hessian[3], hessian[4], hessian[5]}}};
       const Float3 source = stage == 0 ? own.dipole : atoms.order(stage - 1)[atom].vector;
       induce(atom, mul_add(self_field, source, (-1 / coulomb) * slopes.gradient()));
     } else {

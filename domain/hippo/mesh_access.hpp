@@ -1,6 +1,7 @@
 // What lies on HIPPO's meshes, and where an atom's stencil lies in a rank's window. Each back end supplies the loops.
 #pragma once
 
+#include "core/hippo/functions.hpp"
 #include "core/hippo/stencil.hpp"
 #include "domain/hippo/atoms.hpp"
 #include "domain/mesh_window.hpp"
@@ -36,58 +37,68 @@ struct MultipoleSource {
   }
 };
 
-/// An owned atom on a mesh.
-class AtomOnMesh {
+/// Finds a stencil's points in a rank's window.
+class WindowPoints {
  public:
-  TESSERA_INLINE AtomOnMesh(const Atoms& atoms, const MeshView& mesh, int atom)
-      : mesh_(mesh), axes_(*atoms.frame, mesh.window.size), stencil_(atoms.particle[atom].position, mesh.window.size) {
+  TESSERA_INLINE WindowPoints(const MeshWindow& window, const Int3& first) : window_(window), first_z_(first.z) {
     TESSERA_UNROLL
     for (int k = 0; k < spline_order; ++k) {
-      plane_[k] = along(0, k) * mesh.window.extent.y * mesh.window.extent.z;
-      line_[k] = along(1, k) * mesh.window.extent.z;
+      plane_[k] = window.local(0, first.x + k) * window.extent.y * window.extent.z;
+      line_[k] = window.local(1, first.y + k) * window.extent.z;
     }
   }
 
-  /// If not, the atom has strayed too far for a distributed mesh, and must not be spread or gathered.
-  TESSERA_INLINE bool in_window() const {
-    const MeshWindow& window = mesh_.window;
-    const auto holds = [&](int axis) {
-      return window.extent[axis] == window.size[axis] || along(axis, 0) + spline_order <= window.extent[axis];
-    };
-    return holds(0) && holds(1) && holds(2);
+  TESSERA_INLINE int operator()(int i, int j, int k) const {
+    return plane_[i] + line_[j] + window_.local(2, first_z_ + k);
   }
-
-  /// Where the stencil's kth point along an axis lies in the window.
-  TESSERA_INLINE int along(int axis, int k) const { return mesh_.window.local(axis, stencil_.first()[axis] + k); }
-
-  /// In mesh points and quanta.
-  TESSERA_INLINE Multipole to_mesh(const Multipole& source) const {
-    const float quanta = mesh_.quanta_per_charge;
-    const Moments<float> m = axes_.to_mesh(source.moments);
-    return {quanta * source.charge, {quanta * m.dipole, {quanta * m.row[0], quanta * m.row[1], quanta * m.row[2]}}};
-  }
-
-  /// Calls add(point, quanta) for the ith line of sheet k. `source` comes from `to_mesh`.
-  template <Pole Kind, class Add>
-  TESSERA_INLINE void spread(const Multipole& source, int i, int k, Add add) const {
-    std::int32_t* line = mesh_.charge + along(2, k) + plane_[i];
-    stencil_.spread<Kind>(source, stencil_.sheet(k), i,
-                          [&](int j, float quanta) { add(line + line_[j], round_to_int(quanta)); });
-  }
-
-  /// Sheet k's share of the slopes, for moments from `axes().to_mesh`. Their sum goes to `axes().to_laboratory`.
-  TESSERA_INLINE Slopes gather(const Moments<float>& moments, int k) const {
-    const float* sheet = mesh_.potential + along(2, k);
-    return stencil_.gather(moments, stencil_.sheet(k), [&](int i, int j) { return sheet[plane_[i] + line_[j]]; });
-  }
-
-  TESSERA_INLINE const MeshAxes& axes() const { return axes_; }
 
  private:
-  const MeshView& mesh_;
+  const MeshWindow& window_;
+  int first_z_, plane_[spline_order], line_[spline_order];
+};
+
+/// An owned atom on a mesh. Points count from the stencil's corner.
+class AtomOnMesh {
+ public:
+  TESSERA_INLINE AtomOnMesh(const Frame& frame, const MeshView& mesh, const Fraction& position)
+      : quanta_(mesh.quanta_per_charge), axes_(frame, mesh.window.size), stencil_(position, mesh.window.size) {}
+
+  /// Calls add(i, j, k, quanta) for the planes i whose bits are set.
+  template <Pole Kind, class Add>
+  TESSERA_INLINE void spread(const Multipole& source, Add add, unsigned planes = ~0U) const {
+    const Moments<float> m = axes_.to_mesh(source.moments);
+    const Multipole scaled{quanta_ * source.charge,
+                           {quanta_ * m.dipole, {quanta_ * m.row[0], quanta_ * m.row[1], quanta_ * m.row[2]}}};
+    TESSERA_ROLLED
+    for (int k = 0; k < spline_order; ++k) {
+      const Stencil::Weight sheet = stencil_.sheet(k);
+      TESSERA_UNROLL
+      for (int i = 0; i < spline_order; ++i) {
+        if ((planes >> i & 1) == 0) continue;
+        stencil_.spread<Kind>(scaled, sheet, i, [&](int j, float share) { add(i, j, k, round_to_int(share)); });
+      }
+    }
+  }
+
+  /// Of potential(i, j, k), in the laboratory's axes.
+  template <class Potential>
+  TESSERA_INLINE Slopes gather(const Moments<float>& moments, Potential potential) const {
+    const Moments<float> on_mesh = axes_.to_mesh(moments);
+    Slopes sum{};
+    TESSERA_ROLLED
+    for (int k = 0; k < spline_order; ++k) {
+      const Slopes sheet =
+          stencil_.gather(on_mesh, stencil_.sheet(k), [&](int i, int j) { return potential(i, j, k); });
+      TESSERA_UNROLL
+      for (int n = 0; n < Slopes::size; ++n) sum.value[n] += sheet.value[n];
+    }
+    return axes_.to_laboratory(sum);
+  }
+
+ private:
+  float quanta_;
   MeshAxes axes_;
   Stencil stencil_;
-  int plane_[spline_order], line_[spline_order];
 };
 
 }  // namespace tessera::hippo

@@ -129,10 +129,9 @@ struct DirectPass : PairPass {
   template <class Reader, class Real>
   TESSERA_INLINE Effect<Real, vectors> operator()(const Vec3<Real>& offset, const Atom<Reader>& a,
                                                   const Atom<Reader>& b, const ScaledPair::Parameters& scales) const {
-    const auto [first, second] =
-        direct_fields<Real>(constants.beta, offset, {a.cloud, b.cloud},
-                            {unpacked(a.dipole, a.quadrupole), unpacked(b.dipole, b.quadrupole)}, Real(scales.direct),
-                            quanta_per_field);
+    const auto [first, second] = direct_fields<Real>(
+        constants.beta, offset, {a.cloud, b.cloud},
+        {unpacked(a.dipole, a.quadrupole), unpacked(b.dipole, b.quadrupole)}, Real(scales.direct), quanta_per_field);
     return {{{first}, {second}}};
   }
 };

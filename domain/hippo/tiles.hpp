@@ -33,23 +33,26 @@ struct TileView {
   TileCluster* cluster;
   TileEntry* entry;
   int clusters;
+  const std::int32_t* overflowed;  // set while the lists, and so the tiles, are incomplete; may be null
 };
 
 template <class Exec>
 class Tiles {
  public:
-  TileView reserve(int clusters, std::size_t entries) {
+  TileView reserve(int clusters, std::size_t entries, const std::int32_t* overflowed = nullptr) {
     count_ = clusters;
+    overflowed_ = overflowed;
     clusters_.reserve(clusters);
     entries_.reserve(entries);
     return view();
   }
-  TileView view() const { return {clusters_.data(), entries_.data(), count_}; }
+  TileView view() const { return {clusters_.data(), entries_.data(), count_, overflowed_}; }
 
  private:
   typename Exec::template Array<TileCluster> clusters_;
   typename Exec::template Array<TileEntry> entries_;
   int count_ = 0;
+  const std::int32_t* overflowed_ = nullptr;
 };
 
 /// Without a cutoff every rank with atoms holds them all, and a pair belongs to its atom of lower global index.

@@ -1,76 +1,98 @@
-// HIPPO's spreading and gathering on the GPU, a thread to each sheet of an atom's stencil. `cpu/hippo/mesh.hpp`
-// documents the members.
+// HIPPO's spreading and gathering on the GPU, a block to a patch and a thread to an atom, as for point charges.
+// `cpu/hippo/mesh.hpp` documents the members.
 #pragma once
 
 #include "domain/hippo/mesh_access.hpp"
 #include "gpu/device.cuh"
-#include "gpu/warp.cuh"
+#include "gpu/mesh_piece.cuh"
 
 namespace tessera::gpu {
-namespace sheets {
+namespace multipoles {
 
-inline constexpr int order = hippo::spline_order, atoms_per_warp = warp_size / order, warps = 4;
+inline constexpr int order = hippo::spline_order;
 
-/// `count` or more for the lanes that are left over.
-__device__ inline int atom_of_thread(int count) {
-  const int place = lane_index() / order;
-  return place < atoms_per_warp ? (blockIdx.x * warps + warp_index()) * atoms_per_warp + place : count;
+template <hippo::Pole Kind>
+__device__ __noinline__ void spread_stray(const PieceArguments& a, Fraction position, hippo::Multipole source) {
+  const hippo::WindowPoints points(a.mesh.window, hippo::first_point(position, a.mesh.window.size));
+  hippo::AtomOnMesh(*a.scene.frame, a.mesh, position).spread<Kind>(source, [&](int i, int j, int k, int quanta) {
+    atomicAdd(a.mesh.charge + points(i, j, k), quanta);
+  });
+}
+
+__device__ __noinline__ inline hippo::Slopes gather_stray(const PieceArguments& a, Fraction position,
+                                                          hippo::Moments<float> moments) {
+  const hippo::WindowPoints points(a.mesh.window, hippo::first_point(position, a.mesh.window.size));
+  return hippo::AtomOnMesh(*a.scene.frame, a.mesh, position).gather(moments, [&](int i, int j, int k) {
+    return a.mesh.potential[points(i, j, k)];
+  });
 }
 
 template <class Source>
-__global__ void __launch_bounds__(warps* warp_size)
-    spread(const __grid_constant__ hippo::Atoms atoms, int count, const __grid_constant__ MeshView mesh,
-           const __grid_constant__ Source source) {
-  const int atom = atom_of_thread(count);
-  if (atom >= count) return;
-  const hippo::Multipole lab = source(atom);
-  const hippo::AtomOnMesh site(atoms, mesh, atom);
-  if (!site.in_window()) return;
-  const hippo::Multipole moments = site.to_mesh(lab);
-#pragma unroll
-  for (int i = 0; i < order; ++i) {
-    site.spread<Source::pole>(moments, i, lane_index() % order, [](int* point, int quanta) { atomicAdd(point, quanta); });
+__global__ void __launch_bounds__(piece_threads, 2)
+    spread(const __grid_constant__ PieceArguments a, const __grid_constant__ Source source) {
+  extern __shared__ __align__(16) std::int32_t charge[];
+  const int first = a.scene.first_atom[blockIdx.x], end = a.scene.first_atom[blockIdx.x + 1];
+  const Piece<order> piece(a);
+  piece.clear(charge);
+  await_earlier_kernels();
+  for (int atom = first + threadIdx.x; atom < end; atom += piece_threads) {
+    const Fraction position = a.scene.particle[atom].position;
+    const hippo::Multipole moments = source(atom);
+    const Int3 start = hippo::first_point(position, a.mesh.window.size);
+    if (!a.mesh.window.holds(start, order)) continue;
+    if (const int corner = piece.corner(start); corner < 0) {
+      spread_stray<Source::pole>(a, position, moments);
+    } else {
+      hippo::AtomOnMesh(*a.scene.frame, a.mesh, position)
+          .spread<Source::pole>(moments, [&](int i, int j, int k, int quanta) {
+            atomicAdd(charge + corner + piece.offset(i, j, k), quanta);
+          });
+    }
   }
+  if (first < end) piece.flush(charge, a.mesh);
 }
 
 template <class Body>
-__global__ void __launch_bounds__(warps* warp_size, 7)
-    gather(const __grid_constant__ hippo::Atoms atoms, int count, const __grid_constant__ MeshView mesh,
-           const __grid_constant__ Body body) {
-  static_assert(order == 6);
-  const int atom = min(atom_of_thread(count), count - 1), sheet = lane_index() % order;
-  const hippo::AtomOnMesh site(atoms, mesh, atom);
-  hippo::Slopes sum{};
-  if (site.in_window()) sum = site.gather(site.axes().to_mesh(body.moments(atom)), sheet);
-#pragma unroll
-  for (float& value : sum.value) {
-    value += __shfl_down_sync(all_lanes, value, 3);
-    value += __shfl_down_sync(all_lanes, value, 1) + __shfl_down_sync(all_lanes, value, 2);
+__global__ void __launch_bounds__(piece_threads, 2)
+    gather(const __grid_constant__ PieceArguments a, const __grid_constant__ Body body) {
+  extern __shared__ float potential[];
+  const int first = a.scene.first_atom[blockIdx.x], end = a.scene.first_atom[blockIdx.x + 1];
+  const Piece<order> piece(a);
+  await_earlier_kernels();
+  if (first == end) return;
+  piece.fetch(potential, a.mesh);
+  for (int atom = first + threadIdx.x; atom < end; atom += piece_threads) {
+    const Fraction position = a.scene.particle[atom].position;
+    const hippo::Moments<float> moments = body.moments(atom);
+    const Int3 start = hippo::first_point(position, a.mesh.window.size);
+    if (!a.mesh.window.holds(start, order)) {
+      a.scene.forces.flag(atom, NarrowForce::not_finite);
+      continue;
+    }
+    const int corner = piece.corner(start);
+    const auto in_piece = [&](int i, int j, int k) { return potential[corner + piece.offset(i, j, k)]; };
+    body(atom, corner < 0 ? gather_stray(a, position, moments)
+                          : hippo::AtomOnMesh(*a.scene.frame, a.mesh, position).gather(moments, in_piece));
   }
-  if (sheet != 0 || atom_of_thread(count) >= count) return;
-  if (!site.in_window()) return atoms.forces.flag(atom, NarrowForce::not_finite);
-  body(atom, site.axes().to_laboratory(sum));
 }
 
-}  // namespace sheets
+}  // namespace multipoles
 
 struct MultipoleMeshLoops {
   template <class Source>
-  static void spread(Device& device, const hippo::Atoms& atoms, int count, const MeshView& mesh, const Source& source) {
-    launch(device, sheets::spread<Source>, atoms, count, mesh, source);
+  static void spread(Device& device, const Scene& scene, const MeshView& mesh, const Source& source) {
+    launch(device, multipoles::spread<Source>, {scene, mesh}, source);
   }
 
   template <class Body>
-  static void gather(Device& device, const hippo::Atoms& atoms, int count, const MeshView& mesh, const Body& body) {
-    launch(device, sheets::gather<Body>, atoms, count, mesh, body);
+  static void gather(Device& device, const Scene& scene, const MeshView& mesh, const Body& body) {
+    launch(device, multipoles::gather<Body>, {scene, mesh}, body);
   }
 
  private:
   template <class Kernel, class Work>
-  static void launch(Device& device, Kernel kernel, const hippo::Atoms& atoms, int count, const MeshView& mesh,
-                     const Work& work) {
-    using namespace sheets;
-    device.launch(kernel, divide_up(count, warps * atoms_per_warp), warps * warp_size, 0, atoms, count, mesh, work);
+  static void launch(Device& device, Kernel kernel, const PieceArguments& arguments, const Work& work) {
+    device.launch_early(kernel, arguments.scene.patches, piece_threads, arguments.shared_bytes(), arguments, work);
   }
 };
 

@@ -11,7 +11,7 @@ namespace {
 using hippo::TileCluster, hippo::TileEntry, hippo::TileView, hippo::tile_height;
 static_assert(cluster_size == tile_height);
 
-constexpr int finder_warps = 12;
+constexpr int finder_warps = 20;
 
 /// `position` holds the chunk's slots, with their atoms in w. `counters` is the warp's own.
 __device__ void find_cluster(const ListView& lists, const ClusterList& list, int cluster, const float4* position,
@@ -33,7 +33,8 @@ __device__ void find_cluster(const ListView& lists, const ClusterList& list, int
       }
       if (row < list.masked_rows) partners &= ~slots[(list.rows + row) * warp_size];
       if (slot / cluster_size == cluster) partners &= (1U << slot % cluster_size) - 1;
-      if (partners != 0) visit(counters + tile_height - __popc(partners), TileEntry::of(__float_as_int(other.w), partners));
+      if (partners != 0)
+        visit(counters + tile_height - __popc(partners), TileEntry::of(__float_as_int(other.w), partners));
     }
     __syncwarp();
   };
@@ -45,7 +46,8 @@ __device__ void find_cluster(const ListView& lists, const ClusterList& list, int
   counters[lane_index()] = before;
   __syncwarp();
   for_each_entry([&](int* counter, TileEntry entry) { all_entries[first + atomicAdd(counter, 1)] = entry; });
-  if (lane_index() < tile_height) header.atom[lane_index()] = __float_as_int(position[cluster * cluster_size + lane_index()].w);
+  if (lane_index() < tile_height)
+    header.atom[lane_index()] = __float_as_int(position[cluster * cluster_size + lane_index()].w);
   if (lane_index() == tile_height) header.first = first, header.entries = before;
 }
 
@@ -60,6 +62,13 @@ __global__ void __launch_bounds__(finder_warps* warp_size)
                     const float4 r = entry.atom >= 0 ? float4{x.x, x.y, x.z} : padding_position(slot);
                     position[slot] = {r.x, r.y, r.z, __int_as_float(entry.atom)};
                   });
+  if (threadIdx.x == 0) {
+    // A number may be skipped between two patches' clusters.
+    const int patch = blockIdx.x / lists.chunks_per_patch, first = scene.first_atom[patch],
+              end = scene.first_atom[patch + 1];
+    const int past = first_cluster_of(patch, first) + divide_up(end - first, cluster_size);
+    if (past < first_cluster_of(patch + 1, end)) tiles.cluster[past].entries = 0;
+  }
   __syncthreads();
   for (int c = warp_index(); c < chunk.clusters; c += finder_warps) {
     const int number = chunk.first_cluster + c;
@@ -103,8 +112,10 @@ __global__ void __launch_bounds__(warp_size, Pass::has_energy ? (Tallied ? 8 : 1
   const TileCluster& cluster = tiles.cluster[blockIdx.x % tiles.clusters];
   const int count = cluster.entries, start = blockIdx.x / tiles.clusters * warp_size, own_atom = cluster.atom[place];
   const TileEntry* entries = tiles.entry + cluster.first;
-  if (start >= count) return;
-  const auto entry_at = [&](int row_start) { return row_start + lane < count ? entries[row_start + lane] : TileEntry{}; };
+  if ((tiles.overflowed != nullptr && *tiles.overflowed != 0) || start >= count) return;
+  const auto entry_at = [&](int row_start) {
+    return row_start + lane < count ? entries[row_start + lane] : TileEntry{};
+  };
   TileEntry upcoming = entry_at(start);
   if (lane < tile_height && own_atom >= 0) {
     own[lane].value = {pass.atoms.particle[own_atom], pass.read(hippo::ReadOne{own_atom})};
@@ -163,9 +174,8 @@ void TileLoops::find_tiles(Device& device, const Pairs& pairs, const Scene& scen
     return;
   }
   const ListView lists = pairs.view();
-  const TileView view =
-      tiles.reserve(first_cluster_of(scene.patches, scene.home_atoms), std::size_t{lists.row_capacity} * warp_size);
-  device.zero(view.cluster, view.clusters);  // numbers are skipped between patches, and where lists overflowed
+  const TileView view = tiles.reserve(first_cluster_of(scene.patches, scene.home_atoms),
+                                      std::size_t{lists.row_capacity} * warp_size, pairs.overflowed());
   device.launch(find_in_chunk, scene.patches * lists.chunks_per_patch, finder_warps * warp_size,
                 lists.slot_capacity * sizeof(float4), scene, lists, view);
 }

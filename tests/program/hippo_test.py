@@ -41,7 +41,9 @@ class Derivatives(HippoTest):
 
         def strained(t: float) -> Model:
             change = np.eye(3) + t * strain
-            return replace(model, positions=model.positions @ change, box=None if model.box is None else model.box @ change)
+            return replace(
+                model, positions=model.positions @ change, box=None if model.box is None else model.box @ change
+            )
 
         expected = -np.sum(virial * strain)
         self.assertAlmostEqual(self.slope(strained, 8e-3), expected, delta=1e-3 * np.linalg.norm(virial))
@@ -114,7 +116,9 @@ class Symmetries(HippoTest):
 
 class Dynamics(HippoTest):
     def water(self) -> list[str]:
-        return write(replace(make_water.water(np.diag([1.56, 1.56, 1.56]), side=5), cutoff=0.6, switch=0.5), self.folder)
+        return write(
+            replace(make_water.water(np.diag([1.56, 1.56, 1.56]), side=5), cutoff=0.6, switch=0.5), self.folder
+        )
 
     def test_ranks_threads_outputs_and_restarts_change_no_bit(self) -> None:
         options = SHORT_RUN | {"barostat": "c-rescale", "thermostat": "v-rescale", "dipoles_every": 40}

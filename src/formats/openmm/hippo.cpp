@@ -37,8 +37,8 @@ Symmetric<double> read_quadrupole(const Element& element) {
     element.fail("the quadrupole is not symmetric");
   }
   if (std::abs(trace) > allowed) element.fail(fmt::format("the quadrupole has a trace of {:g}, not zero", trace));
-  return {{q[0] - trace / 3, q[4] - trace / 3, q[8] - trace / 3, (q[1] + q[3]) / 2, (q[2] + q[6]) / 2,
-           (q[5] + q[7]) / 2}};
+  return {
+      {q[0] - trace / 3, q[4] - trace / 3, q[8] - trace / 3, (q[1] + q[3]) / 2, (q[2] + q[6]) / 2, (q[5] + q[7]) / 2}};
 }
 
 void read_frame(const Element& particle, int index, std::size_t atoms, Description::Atom& atom) {
