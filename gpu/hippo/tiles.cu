@@ -100,9 +100,10 @@ __device__ __noinline__ void add_large_effect(const Pass& pass, int first, int s
   add_effect(pass, first, second, effect);
 }
 
-/// A block is one warp, and takes every `parts`th row of a cluster. The first blocks get the longest rows.
+/// A block is one warp, and takes every `parts`th row of a cluster. The first blocks get the longest rows. The
+/// bounds only cap the registers: some devices refuse the same cap as a count of blocks this small.
 template <class Pass, bool Tallied>
-__global__ void __launch_bounds__(warp_size, Pass::has_energy ? (Tallied ? 8 : 12) : 24)
+__global__ void __launch_bounds__(4 * warp_size, Pass::has_energy ? (Tallied ? 2 : 4) : 6)
     add_rows(const __grid_constant__ Pass pass, const TileView tiles, int parts, ExactSum* sums) {
   constexpr int vectors = Pass::vectors;
   __shared__ Skewed<ClusterAtom<Pass>> own[tile_height];
