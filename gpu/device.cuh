@@ -196,8 +196,11 @@ class Device {
   };
 
   void record(Recording& recording, const std::function<void()>& work);
-  /// Small launches are bound by latency, and spread over more multiprocessors in small blocks.
-  int threads_for(int count) const { return count < 256 * properties_.multiProcessorCount ? 64 : 128; }
+  /// Small launches are bound by latency, and spread over more multiprocessors in small blocks. A lone warp also
+  /// finds registers beside the pair kernel's blocks, where two might have to wait for one of them to end.
+  int threads_for(int count) const {
+    return count <= warp_size ? warp_size : count < 256 * properties_.multiProcessorCount ? 64 : 128;
+  }
   void order(int before, int after);
   void allow_shared(const void* kernel, std::size_t bytes);
   /// A null source gives zeros.
