@@ -25,7 +25,7 @@ STEPS_PER_NS = 250_000
 PHI = "dihedral 'index 5' 'index 7' 'index 9' 'index 15'"
 STIFFNESS = 400  # kJ/mol/rad^2
 TARGETS = np.loadtxt(HERE / "windows.txt")  # degrees
-SETTLING = 0.1  # the share of each window that is discarded
+APPROACH = 0.1  # the share of each window that steers phi to the target; a sudden pull would twist peptide bonds to cis
 EDGES = np.linspace(-180, 180, 361)  # of the fine bins, in degrees
 FINE = (EDGES[1:] + EDGES[:-1]) / 2
 MERGED = 6  # fine bins in one that is reported
@@ -45,10 +45,9 @@ def profile(probability: Array) -> Array:
 
 def umbrella_profile(series: list[Path]) -> Array:
     """By the weighted histogram analysis method. The series are in the order of TARGETS."""
-    tables = [np.loadtxt(path) for path in series]
-    counts = np.array([np.histogram(table[round(SETTLING * len(table)) :, 1], EDGES)[0] for table in tables])
+    counts = np.array([np.histogram(np.loadtxt(path)[:, 1], EDGES)[0] for path in series])
     factors = np.exp(-STIFFNESS / 2 * radians_between(TARGETS, FINE) ** 2 / KT)
-    partitions = np.ones(len(tables))
+    partitions = np.ones(len(series))
     while True:
         probability = counts.sum(axis=0) / ((counts.sum(axis=1) / partitions) @ factors)
         probability /= probability.sum()
@@ -87,6 +86,16 @@ def plot(table: Array, path: Path) -> None:
     figure.savefig(path, dpi=110)
 
 
+def window_options(target: float, nanoseconds: float) -> list[str]:
+    """The molecule starts extended, with phi at 180 degrees."""
+    arrival = round(APPROACH * nanoseconds * STEPS_PER_NS)
+    rate = (target % 360 - 180) / (APPROACH * nanoseconds)
+    return [
+        f"--client=name=approach until={arrival} pull {PHI} k={STIFFNESS} target=180 rate={rate:g}deg/ns every=0",
+        f"--client=from={arrival} pull {PHI} k={STIFFNESS} target={target:g} every=10",
+    ]
+
+
 def simulate(program: str, folder: Path, seed: int, nanoseconds: float, *options: str) -> None:
     """Each run has a folder, since PLUMED writes in the working one."""
     folder.mkdir(parents=True, exist_ok=True)
@@ -101,7 +110,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     parser.add_argument("--program", default=os.environ.get("TESSERA_PROGRAM", "tessera"), help="what to run")
     parser.add_argument("--folder", type=Path, default=Path("alanine"), help="for all files")
-    parser.add_argument("--window-ns", type=float, default=1.2, help="the length of an umbrella window")
+    parser.add_argument("--window-ns", type=float, default=0.5, help="the length of an umbrella window")
     parser.add_argument("--metadynamics-ns", type=float, default=4, help="the length of a metadynamics run")
     parser.add_argument("--replicas", type=int, default=4, help="the number of such runs")
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)), help="runs at a time")
@@ -117,7 +126,7 @@ def main() -> int:
     windows = [options.folder / f"window-{n + 1}" for n in range(len(TARGETS))]
     runs = [(folder, options.metadynamics_ns, "--plumed", str(HERE / "plumed.dat")) for folder in replicas]
     for folder, target in zip(windows, TARGETS, strict=True):
-        runs.append((folder, options.window_ns, "--client", f"pull {PHI} k={STIFFNESS} target={target:g} every=10"))
+        runs.append((folder, options.window_ns, *window_options(target, options.window_ns)))
     with ThreadPoolExecutor(options.jobs) as pool:
         seeds = [*range(1001, 1001 + len(replicas)), *range(1, 1 + len(windows))]
         list(pool.map(lambda seed, run: simulate(program, run[0], seed, *run[1:]), seeds, runs))

@@ -88,7 +88,7 @@ class Plumed(ClientTest):
     def test_the_alanine_example_runs(self) -> None:
         """Far too briefly for the two methods to agree, but the windows find the extended basin and the barrier."""
         script = [sys.executable, "-B", ROOT / "examples/alanine/free_energy.py", "--program", PROGRAM]
-        brief = flags(window_ns=0.01, metadynamics_ns=0.02, replicas=1, jobs=1, folder=self.folder)
+        brief = flags(window_ns=0.02, metadynamics_ns=0.02, replicas=1, jobs=1, folder=self.folder)
         done = subprocess.run([*script, *brief], capture_output=True, text=True, check=False)
         self.assertIn("the two differ by at most", done.stdout, done.stderr)
         phi, umbrella, metadynamics = np.loadtxt(self.folder / "free-energy.csv", delimiter=",", skiprows=1).T
