@@ -164,7 +164,8 @@ TESSERA_INLINE Ladder<Real, Rungs> mutual_penetration(const Rates<Real>& rates, 
 template <class Real>
 TESSERA_INLINE Ladder<Real, 6> overlap(Real a, Real b, Real r) {
   const Rates<Real> rates(a, b);
-  const auto close = rates.eta2 < Real(0.04F);
+  // The series serves up to an eta^2 of 0.04, and up to 0.13 at short range, where the closed form cancels most.
+  const auto close = rates.eta2 * lesser(greater(rates.mean * r, Real(2.3F)), Real(7.5F)) < Real(0.3F);
   // 16 (a b)^(5/2) / mean^6
   const Real product = a * b * (rates.inverse_mean * rates.inverse_mean);
   const Real size = Real(16.0F) * rates.inverse_mean * (product * product) * (product * inverse_sqrt(product));

@@ -74,8 +74,7 @@ TEST(HippoOverlap, KeepsItsPrecisionAsTwoRatesApproachEachOther) {
     const auto ladder = overlap(a, b, r);
     for (int n = 0; n < 6; ++n) {
       const auto exact = static_cast<double>(exact_overlap(n, a, b, r));
-      const double allowed = n == 5 && r < 0.15F ? 3e-4 : 1e-4;  // the closed form's worst, where that rung is small
-      EXPECT_NEAR(ladder[n], exact, allowed * exact) << "rung " << n << ", ratio " << ratio << ", r " << r;
+      EXPECT_NEAR(ladder[n], exact, 1e-4 * exact) << "rung " << n << ", ratio " << ratio << ", r " << r;
     }
   });
 }
