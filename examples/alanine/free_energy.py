@@ -96,7 +96,7 @@ def window_options(target: float, nanoseconds: float) -> list[str]:
     ]
 
 
-def simulate(program: str, folder: Path, seed: int, nanoseconds: float, *options: str) -> None:
+def simulate(program: str, folder: Path, seed: int, nanoseconds: float, options: list[str]) -> None:
     """Each run has a folder, since PLUMED writes in the working one."""
     folder.mkdir(parents=True, exist_ok=True)
     steps = round(nanoseconds * STEPS_PER_NS)
@@ -124,9 +124,9 @@ def main() -> int:
 
     replicas = [options.folder / f"metadynamics-{n + 1}" for n in range(options.replicas)]
     windows = [options.folder / f"window-{n + 1}" for n in range(len(TARGETS))]
-    runs = [(folder, options.metadynamics_ns, "--plumed", str(HERE / "plumed.dat")) for folder in replicas]
+    runs = [(folder, options.metadynamics_ns, ["--plumed", str(HERE / "plumed.dat")]) for folder in replicas]
     for folder, target in zip(windows, TARGETS, strict=True):
-        runs.append((folder, options.window_ns, *window_options(target, options.window_ns)))
+        runs.append((folder, options.window_ns, window_options(target, options.window_ns)))
     with ThreadPoolExecutor(options.jobs) as pool:
         seeds = [*range(1001, 1001 + len(replicas)), *range(1, 1 + len(windows))]
         list(pool.map(lambda seed, run: simulate(program, run[0], seed, *run[1:]), seeds, runs))
