@@ -38,7 +38,7 @@ std::vector<float> uneven_influence(const Int3& size) {
         const Int3 k{2 * x < size.x ? x : x - size.x, 2 * y < size.y ? y : y - size.y, z};
         const bool nyquist = 2 * x == size.x || 2 * y == size.y || 2 * z == size.z;
         factor.push_back(
-            nyquist ? 0 : 1 / static_cast<float>(200 + k.x * k.x + k.y * k.y + k.z * k.z + k.x * k.y + k.y * k.z / 2));
+            nyquist ? 0 : 1 / static_cast<float>(200 + k.x * k.x + k.y * k.y + k.z * k.z + k.x * k.y + k.y * k.z));
       }
     }
   }

@@ -94,7 +94,8 @@ class Quantities(Server):
         everything = self.frames("md.all.json")
         expected = np.zeros((len(everything) + 1, len(POINTS), 3))
         for frame in self.frames("md.some.json"):
-            np.add.at(expected[frame["step"] + 1], frame.get("pushed", []), np.reshape(frame.get("forces", []), (-1, 3)))
+            forces = np.reshape(frame.get("forces", []), (-1, 3))
+            np.add.at(expected[frame["step"] + 1], frame.get("pushed", []), forces)
         self.assertTrue(expected[:, :2].any())
         expected[:, :2] = 0
         self.assertEqual([frame["total_forces"] for frame in everything], expected[:-1].reshape(30, -1).tolist())
