@@ -280,6 +280,9 @@ ListPlan choose_outer_plan(const Model& model, std::span<const Double3> position
   }
   if (interactions.electrostatics == Electrostatics::direct) return inner;
   const Fluid fluid{model, interactions, occupied_density(positions, cell), dt, temperature};
+  // Without neighbours to stop them, atoms that are pushed outrun any thermal estimate. Searches are cheap there, too.
+  constexpr double least_density = 10;  // per nm^3; a tenth of water's
+  if (!interval && fluid.density < least_density) return inner;
   for (const int steps : divisors | std::views::reverse) {
     if (steps <= inner.interval || steps % inner.interval != 0) continue;
     if (interval ? steps != *interval : steps * dt > longest_outer_lifetime) continue;

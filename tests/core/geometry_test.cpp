@@ -142,6 +142,13 @@ TEST_F(ListPlanning, OuterListsLiveUpToAHundredFemtoseconds) {
   EXPECT_THROW(outer_plan(0.002, 300, 25), InputError);
 }
 
+TEST_F(ListPlanning, AGasHasOuterListsOnlyOnRequest) {
+  for (Double3& position : x_) position = 5.0 * position;
+  cell_ = cube(5 * edge);
+  EXPECT_EQ(outer_plan(0.002).interval, plan(0.002).interval);
+  EXPECT_EQ(outer_plan(0.002, 300, 50).interval, 50);
+}
+
 TEST_F(ListPlanning, OuterListsCoverTheMotionOfAtomsWhoseForcesCancel) {
   const double usual = outer_plan(0.002).radius;
   std::ranges::fill(system_.lj, system_.lj.back());
