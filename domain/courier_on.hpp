@@ -11,7 +11,7 @@
 namespace tessera {
 
 namespace lane {
-inline constexpr int clients = 1;  // its chain of short kernels is the longest
+inline constexpr int clients = 3;
 }
 
 /// The parcels of one evaluation lie side by side, so on several ranks one sum brings all values to the root, and one

@@ -17,7 +17,7 @@ namespace tessera {
 
 /// The mesh is a long chain of short kernels, and peers wait for the halo, so both go ahead of the interior pairs.
 namespace lane {
-inline constexpr int mesh = 2, halo = 3;
+inline constexpr int mesh = 1, halo = 2;
 }
 
 /// The halo payload that returns forces and clears the copies'.

@@ -209,7 +209,7 @@ class Device {
 
   Transport& transport_;
   cudaDeviceProp properties_{};
-  std::array<Lane, 5> lanes_;
+  std::array<Lane, 4> lanes_;
   int lane_ = 0;
   bool recording_ = false;
   PinnedBytes bounce_;

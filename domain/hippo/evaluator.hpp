@@ -146,7 +146,7 @@ class Evaluator final : public Terms {
  private:
   using Solver = MeshSolver<Exec, typename Loops::Fft>;
 
-  static constexpr int dispersion_lane = 4;
+  static constexpr int dispersion_lane = 3;
   // HIPPO's own sums are followed by those of mesh solutions.
   static constexpr int permanent_sums = own_sums, dispersion_sums = permanent_sums + evaluation_sums;
   static constexpr int added_sums = dispersion_sums + evaluation_sums, subtracted_sums = added_sums + evaluation_sums;
