@@ -1,5 +1,5 @@
 // Each rebuild adds the energy of the pairs that the old list missed, and that sum is the drift. The estimate takes
-// the atoms as uniformly mixed and their displacements as independent Gaussians.
+// the atoms as mixed within about a nanometre, and their displacements as independent Gaussians.
 //
 // Opposite charges cancel only if they move equally far. In water the hydrogens outrun the oxygens, so most missed
 // pairs are two hydrogens, and their repulsion decides the radius.
@@ -12,6 +12,7 @@
 #include <cmath>
 #include <map>
 #include <numbers>
+#include <numeric>
 #include <ranges>
 #include <unordered_map>
 #include <vector>
@@ -34,6 +35,10 @@ constexpr double cluster_share = 0.2;
 /// How far an atom swings about its neighbours along one axis at 300 K, in nm.
 constexpr double swing_amplitude = 0.036;
 
+/// An atom that an angle term holds turns back within a list's life, away from its anchor. At the worst frequency,
+/// which is about that of a C-H group's bending, it ends this many times as far from the anchor as it began.
+constexpr double recoil = 1.4;
+
 /// In three-site water, what a list misses at the two ends of its life nearly cancels. Models with sites swing more
 /// stiffly and overshoot their anchors: OPC drifts five times as much as the estimate.
 constexpr double site_model_margin = 7;
@@ -47,22 +52,36 @@ int choose_interval(double dt) {
   return std::ranges::min(divisors, {}, [&](int steps) { return std::abs(std::log(steps * dt / preferred_lifetime)); });
 }
 
-/// The mean density around an atom, per nm^3, from bins about 1 nm wide.
-double occupied_density(std::span<const Double3> positions, const Cell& cell) {
-  const Double3 height = heights(cell);
-  Long3 bins{};
-  for (int axis = 0; axis < 3; ++axis) bins[axis] = std::clamp(std::llround(height[axis]), 1LL, 1LL << 20);
-  std::unordered_map<std::int64_t, double> counts;
-  for (const Double3& position : positions) {
-    const Fraction fraction = wrapped(to_counts(cell, position));
-    std::int64_t key = 0;
-    for (int axis = 0; axis < 3; ++axis) key = key * bins[axis] + (fraction[axis] * bins[axis] >> 32);
-    ++counts[key];
-  }
-  double squares = 0;
-  for (const auto& [key, count] : counts) squares += count * count;
-  return squares * static_cast<double>(product(bins)) / (static_cast<double>(positions.size()) * cell.volume());
+double sum_of_products(std::span<const double> a, std::span<const double> b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
 }
+
+/// The occupied ones among boxes about 1 nm wide. The atoms of one box stand for each other's partners, so that water
+/// beside a membrane counts at its own density.
+struct Neighbourhoods {
+  Neighbourhoods(std::span<const Double3> positions, const Cell& cell) {
+    const Double3 height = heights(cell);
+    Long3 boxes{};
+    for (int axis = 0; axis < 3; ++axis) boxes[axis] = std::clamp(std::llround(height[axis]), 1LL, 1LL << 20);
+    std::unordered_map<std::int64_t, std::size_t> numbers;
+    for (const Double3& position : positions) {
+      const Fraction fraction = wrapped(to_counts(cell, position));
+      std::int64_t key = 0;
+      for (int axis = 0; axis < 3; ++axis) key = key * boxes[axis] + (fraction[axis] * boxes[axis] >> 32);
+      of_atom.push_back(numbers.try_emplace(key, numbers.size()).first->second);
+    }
+    count = numbers.size();
+    std::vector<double> atoms(count);
+    for (const std::size_t box : of_atom) ++atoms[box];
+    pairs = sum_of_products(atoms, atoms);
+    density = pairs * static_cast<double>(product(boxes)) / (static_cast<double>(positions.size()) * cell.volume());
+  }
+
+  std::vector<std::size_t> of_atom;
+  std::size_t count;
+  double pairs;    // ordered pairs of atoms that share a box
+  double density;  // around an atom, per nm^3
+};
 
 /// Calls `visit(atoms, type)` for each group.
 template <class Visitor>
@@ -94,6 +113,12 @@ std::vector<double> displacement_variances(const Model& model, double time, doub
     }
   });
 
+  std::vector<bool> bends(model.atoms());
+  const std::vector<std::int32_t>& angles = model.tuples[TupleKinds::index<Angle>];
+  for (std::size_t word = 0; word < angles.size(); word += Angle::arity + 1) {
+    for (int k = 0; k < Angle::arity; ++k) bends[angles[word + k]] = true;
+  }
+
   const double thermal = units::boltzmann * temperature, bound = swing_amplitude * swing_amplitude * temperature / 300;
   const auto variance = [&](int atom, double ahead) {
     if (mass(atom) == 0) return 0.0;
@@ -102,7 +127,8 @@ std::vector<double> displacement_variances(const Model& model, double time, doub
     const double free = bound / (swing * time * time + bound);
     const double moved = (body + swing * free) * time * time, covariance = (body + swing * free * free) * time;
     const double at_start = (body + swing) * ahead * ahead;
-    return std::max(at_start, moved - 2 * ahead * covariance + at_start);
+    const double turned = bends[atom] ? swing * std::pow(recoil * ahead, 2) + body * std::pow(time - ahead, 2) : 0;
+    return std::max({at_start, moved - 2 * ahead * covariance + at_start, turned});
   };
   std::vector<double> variances(model.atoms());
   for (int atom = 0; atom < model.atoms(); ++atom) variances[atom] = variance(atom, lead);
@@ -118,22 +144,26 @@ std::vector<double> displacement_variances(const Model& model, double time, doub
   return variances;
 }
 
-/// Atoms that move about equally far. Each member is a sum over them, divided by the atoms of the whole model.
+/// Atoms that move about equally far. Each member is a sum over them.
 struct MobilityClass {
-  double share = 0, variance = 0, charge = 0;
-  std::map<int, double> lj_shares;
+  double atoms = 0, variance = 0;
+  std::map<int, double> atoms_by_lj_type;
+  std::vector<double> atoms_by_box, charge_by_box;
 };
 
-std::map<long, MobilityClass> classify(const Model& model, std::span<const double> variances) {
+std::map<long, MobilityClass> classify(const Model& model, const Neighbourhoods& boxes,
+                                       std::span<const double> variances) {
   std::map<long, MobilityClass> classes;
-  const double share = 1.0 / model.atoms();
   for (int atom = 0; atom < model.atoms(); ++atom) {
     const Species& species = model.species[model.species_of_atom[atom]];
     MobilityClass& alike = classes[std::lround(5 * std::log(variances[atom] + bin * bin))];
-    alike.share += share;
-    alike.variance += share * variances[atom];
-    alike.charge += share * species.charge;
-    alike.lj_shares[species.lj_type] += share;
+    alike.atoms_by_box.resize(boxes.count);
+    alike.charge_by_box.resize(boxes.count);
+    ++alike.atoms;
+    alike.variance += variances[atom];
+    ++alike.atoms_by_lj_type[species.lj_type];
+    ++alike.atoms_by_box[boxes.of_atom[atom]];
+    alike.charge_by_box[boxes.of_atom[atom]] += species.charge;
   }
   return classes;
 }
@@ -144,18 +174,22 @@ struct Parts {
 };
 
 /// Entry k is the mean over pairs of their coefficients, times the chance that they close in by k + 1/2 bins or more.
-std::vector<Parts> approach_weights(const Model& model, const std::map<long, MobilityClass>& classes, int bins) {
+std::vector<Parts> approach_weights(const Model& model, const Neighbourhoods& boxes, std::span<const double> variances,
+                                    int bins) {
+  const std::map<long, MobilityClass> classes = classify(model, boxes, variances);
   std::vector<Parts> weights(bins);
   for (const auto& [first_key, first] : classes) {
     for (const auto& [second_key, second] : classes) {
-      Parts mean{first.charge * second.charge};
-      for (const auto& [a, share_a] : first.lj_shares) {
-        for (const auto& [b, share_b] : second.lj_shares) {
-          mean.c6 += share_a * share_b * model.lj[a * model.lj_types + b].c6;
-          mean.c12 += share_a * share_b * model.lj[a * model.lj_types + b].c12;
+      Parts mean{sum_of_products(first.charge_by_box, second.charge_by_box) / boxes.pairs};
+      const double share =
+          sum_of_products(first.atoms_by_box, second.atoms_by_box) / (boxes.pairs * first.atoms * second.atoms);
+      for (const auto& [a, atoms_a] : first.atoms_by_lj_type) {
+        for (const auto& [b, atoms_b] : second.atoms_by_lj_type) {
+          mean.c6 += share * atoms_a * atoms_b * model.lj[a * model.lj_types + b].c6;
+          mean.c12 += share * atoms_a * atoms_b * model.lj[a * model.lj_types + b].c12;
         }
       }
-      const double width = std::sqrt(2 * (first.variance / first.share + second.variance / second.share));
+      const double width = std::sqrt(2 * (first.variance / first.atoms + second.variance / second.atoms));
       for (int k = 0; k < bins && (k + 0.5) * bin < 7 * width; ++k) {
         const double chance = std::erfc((k + 0.5) * bin / width) / 2;
         weights[k].coulomb += chance * mean.coulomb;
@@ -214,7 +248,8 @@ Missed missed_pairs(std::span<const Parts> forces, std::span<const Parts> weight
 struct Fluid {
   const Model& model;
   const Interactions& interactions;
-  double density, dt, temperature;
+  Neighbourhoods boxes;
+  double dt, temperature;
 
   /// The last force from a list acts until half a step before it is replaced.
   std::vector<double> variances(int steps, double lead) const {
@@ -227,7 +262,8 @@ struct Fluid {
     const auto least = static_cast<int>(std::lround(least_buffer / bin));
     const auto most = static_cast<int>(std::lround(greatest_buffer / bin));
     const std::vector<Parts> weights =
-        approach_weights(model, classify(model, variances), most + static_cast<int>(forces.size()));
+        approach_weights(model, boxes, variances, most + static_cast<int>(forces.size()));
+    const double density = boxes.density;
     const auto suffices = [&](int buffer) {
       const Missed missed = missed_pairs(forces, std::span(weights).subspan(buffer), interactions.cutoff);
       // The missed virial grows at least as the list's age squared, so its mean is at most a third of the last.
@@ -262,7 +298,7 @@ ListPlan choose_list_plan(const Model& model, std::span<const Double3> positions
   }
   if (interactions.electrostatics == Electrostatics::direct) return {interactions.cutoff, steps};
 
-  const Fluid fluid{model, interactions, occupied_density(positions, cell), dt, temperature};
+  const Fluid fluid{model, interactions, {positions, cell}, dt, temperature};
   const std::optional<double> radius = fluid.least_radius(steps, fluid.variances(steps, list_lead(steps, dt)),
                                                           model.group_sites.empty() ? 1 : 1 / site_model_margin);
   if (!radius) fluid.refuse(steps);
@@ -279,10 +315,10 @@ ListPlan choose_outer_plan(const Model& model, std::span<const Double3> position
                     inner.interval, *interval));
   }
   if (interactions.electrostatics == Electrostatics::direct) return inner;
-  const Fluid fluid{model, interactions, occupied_density(positions, cell), dt, temperature};
+  const Fluid fluid{model, interactions, {positions, cell}, dt, temperature};
   // Without neighbours to stop them, atoms that are pushed outrun any thermal estimate. Searches are cheap there, too.
   constexpr double least_density = 10;  // per nm^3; a tenth of water's
-  if (!interval && fluid.density < least_density) return inner;
+  if (!interval && fluid.boxes.density < least_density) return inner;
   for (const int steps : divisors | std::views::reverse) {
     if (steps <= inner.interval || steps % inner.interval != 0) continue;
     if (interval ? steps != *interval : steps * dt > longest_outer_lifetime) continue;

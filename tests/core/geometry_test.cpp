@@ -174,7 +174,31 @@ TEST_F(ListPlanning, EmptySpaceAndFlexibleBondsChangeLittle) {
   cell_ = cube(40);
   EXPECT_NEAR(plan(0.002).radius, usual, 0.005);
   settings_ = {false, false};
+  system_.angles.clear();
   EXPECT_NEAR(plan(0.002).radius, usual, 0.005);
+}
+
+TEST_F(ListPlanning, ALayerOfWaterNeedsMoreBufferThanTheSameWaterDispersed) {
+  const double pure = plan(0.002).radius;
+  // Slabs as dense as the water, whose atoms add to the count and to nothing else.
+  for (int slab = 1; slab <= 3; ++slab) {
+    for (int atom = 0; atom < 3000; ++atom) {
+      add_atom(system_, "X", 12);
+      x_.push_back(x_[atom] + Double3{0, 0, slab * edge});
+    }
+  }
+  cell_ = {edge, 0, edge, 0, 0, 4 * edge};
+  // The same missed energy is spread over four times the atoms. Mixing the two evenly would make it sixteen.
+  const double layered = plan(0.002).radius;
+  for (int atom = 0; atom < 12000; ++atom) x_[atom].z += atom / 3 % 4 * edge;
+  EXPECT_GT(layered, plan(0.002).radius);
+  EXPECT_LT(layered, pure);
+}
+
+TEST_F(ListPlanning, HydrogensThatAnglesHoldWidenTheBuffer) {
+  const double rigid = plan(0.002).radius;
+  settings_ = {false, false};
+  EXPECT_GT(plan(0.002).radius, rigid + 0.02);
 }
 
 TEST_F(ListPlanning, TheRadiusOfASimpleFluidMeetsTheClosedForm) {
