@@ -107,6 +107,15 @@ TESSERA_INLINE Real saturate(Real x) {
   return lesser(x, Real(1));
 }
 
+/// The nearest value from 0 to 1, and as free. `Real` may be a vector pack.
+template <class Real>
+TESSERA_INLINE Real clamp_to_unit(Real x) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::same_as<Real, float>) return __saturatef(x);
+#endif
+  return lesser(greater(x, Real(0.0F)), Real(1.0F));
+}
+
 /// The nearest integer, ties to even. Requires |x| < 2^31.
 TESSERA_INLINE std::int32_t round_to_int(float x) {
 #ifdef __CUDA_ARCH__

@@ -71,8 +71,8 @@ void set_lennard_jones(PairParameters& p, const Interactions& interactions) {
       break;
     case LjModifier::force_switch:
       p.lj_form = LjForm::force_switch;
-      p.force_switch6 = static_cast<float>(1 / (1 - std::pow(start, 6)));
       p.force_switch3 = static_cast<float>(1 / (1 - std::pow(start, 3)));
+      p.force_switch_ratio = static_cast<float>((1 - std::pow(start, 3)) / (1 + std::pow(start, 3)));
       p.shift12 = static_cast<float>(std::pow(start, -6));
       p.shift6 = static_cast<float>(std::pow(start, -3));
       break;

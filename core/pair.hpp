@@ -32,15 +32,16 @@ struct PairParameters {
   LjForm lj_form;
   /// U = qi qj (1/r - screen(1 - r^2)) and |F|/r = qi qj (1/r^3 + screen_force(1 - r^2)), lowest power first.
   float screen[max_degree + 1], screen_force[max_degree];
-  float cubic_force[4];                // screen_force in powers of r^2
-  float excluded_weight;               // 1 if excluded pairs keep the screen term, else 0
-  float switch_start, switch_scale;    // in r, or in r^2 for the CHARMM switch
-  float force_switch6, force_switch3;  // 1 / (1 - rs^n)
-  float shift12, shift6;               // subtracted from r^-12 and r^-6 in the energy
-  float least_r2;                      // energy evaluations treat closer atoms as this close, and so survive overlaps
-  float charge_scale;                  // multiplies each charge in e
-  float energy_unit;                   // kJ/mol
-  float cutoff;                        // nm
+  float cubic_force[4];              // screen_force in powers of r^2
+  float excluded_weight;             // 1 if excluded pairs keep the screen term, else 0
+  float switch_start, switch_scale;  // in r, or in r^2 for the CHARMM switch
+  float force_switch3;               // 1 / (1 - rs^3)
+  float force_switch_ratio;          // (1 - rs^3) / (1 + rs^3)
+  float shift12, shift6;             // subtracted from r^-12 and r^-6 in the energy
+  float least_r2;                    // energy evaluations treat closer atoms as this close, and so survive overlaps
+  float charge_scale;                // multiplies each charge in e
+  float energy_unit;                 // kJ/mol
+  float cutoff;                      // nm
 };
 
 /// `chi` is the Ewald split in powers of (r / cutoff)^2; other electrostatics ignore it.
@@ -91,12 +92,14 @@ TESSERA_INLINE PairTerm<Real> lennard_jones(const PairParameters& p, Real r2, Re
     return {select(r2 < one, mul_add(mul_add(c12, inv_r6, -c6), inv_r8, base), base),
             select(r2 < one, shifted(), zero)};
   } else if constexpr (Form == LjForm::force_switch) {
-    // Steinbach and Brooks. k (r^-n - 1) crosses r^-n at the switch distance and vanishes at the cutoff.
-    const Real k6(p.force_switch6), k3(p.force_switch3), inv_r3 = inv_r2 * inv_r;
-    const Real outer6 = mul_add(k6, inv_r6, -k6), outer3 = mul_add(k3, inv_r3, -k3);
-    const Real force = mul_add(c12 * lesser(inv_r6, outer6), inv_r3, -(c6 * lesser(inv_r3, outer3)));
-    const Real outer = repulsion * outer6 * (inv_r6 - one) - dispersion * outer3 * (inv_r3 - one);
-    return {mul_add(force, inv_r3 * inv_r2, base), select(outer6 < inv_r6, outer, shifted())};
+    // Steinbach and Brooks: past the switch distance rs, r^-n in the force becomes (r^-n - 1) / (1 - rs^n). Both powers
+    // follow from one t, which is linear in r^-3 and runs from 0 at rs to 1 at the cutoff.
+    const Real inv_r3 = inv_r2 * inv_r;
+    const Real t = clamp_to_unit(mul_add(Real(1 - p.force_switch3), inv_r3, Real(p.force_switch3)));
+    const Real switched3 = inv_r3 - t, ratio = mul_add(Real(p.force_switch_ratio), t, inv_r3);
+    const Real outer = switched3 * (repulsion * ratio * (inv_r6 - one) - dispersion * (inv_r3 - one));
+    return {mul_add(mul_add(c12, ratio * inv_r3, -c6), switched3 * (inv_r3 * inv_r2), base),
+            select(zero < t, outer, shifted())};
   } else {
     // t runs from 0 at the switch distance to 1 at the cutoff; `slope` is -dS/dr / r.
     const Real scale(p.switch_scale);
