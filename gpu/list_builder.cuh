@@ -105,7 +105,7 @@ class ListBuilder {
     if (lane_index() == 0) header = fits ? list : ClusterList{};
     if (!fits) return lists_.report_overflow();
 
-    std::uint16_t* entries = lists_.rows + std::size_t{list.first_row} * warp_size;
+    std::uint16_t* entries = lists_.entries(list);
     std::uint16_t* entry_masks = entries + list.rows * warp_size;
     if (const int pad = (list.masked_rows - 1) * warp_size + lane_index(); pad >= masked) entry_masks[pad] = 0;
     if (const int pad = (list.rows - 1) * warp_size + lane_index(); pad >= total)

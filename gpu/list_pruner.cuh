@@ -25,9 +25,12 @@ class ListPruner {
   /// For the whole block.
   __device__ void run(const Scene& scene, float radius) const {
     const int warps = blockDim.x / warp_size;
+    const ClusterList ahead =
+        threadIdx.x < chunk_.clusters ? outer_.cluster[chunk_.first_cluster + threadIdx.x] : ClusterList{};
     stage(scene);
+    outer_.prefetch(ahead);
     __syncthreads();
-    for (int c = warp_index(); c < chunk_.clusters; c += warps) prune(c, radius);
+    for (int c = uniform_warp_index(); c < chunk_.clusters; c += warps) prune(c, radius);
     __syncthreads();
     const int slots = assign_slots();
     const bool fits = slots <= lists_.slot_capacity;
@@ -55,32 +58,33 @@ class ListPruner {
   /// Keeps the order of the entries, and their outer slots for now.
   __device__ void prune(int cluster, float radius) const {
     const ClusterList outer = outer_.cluster[chunk_.first_cluster + cluster];
-    const std::uint16_t* source = outer_.rows + std::size_t{outer.first_row} * warp_size + lane_index();
-    const std::uint16_t* masks = source + outer.rows * warp_size;
-    std::uint16_t* entries = lists_.rows + std::size_t{outer.first_row} * warp_size;
-    int upcoming = __ldcs(source), after_that = __ldcs(source + warp_size);
+    RowReader source(outer_.entries(outer) + lane_index());
+    const std::uint16_t* masks = outer_.entries(outer) + outer.rows * warp_size + lane_index();
+    std::uint16_t* entries = lists_.entries(outer);
     const NearCluster near(position_ + cluster * cluster_size, radius);
-    int kept = 0, with_lj = 0;
-    for (int row = 0; row < outer.rows; ++row, source += warp_size) {
-      const int slot = upcoming;
-      upcoming = after_that;
-      after_that = __ldcs(source + 2 * warp_size);
-      const bool masked = row < outer.masked_rows && masks[row * warp_size] != 0;
+    int kept = 0, lane_with_lj = 0;
+    const auto sift_row = [&](bool masked) {
+      const int slot = source.next();
       const float4 x = position_[slot];
       const bool keep = near(x) || masked;
-      if (row == outer.lj_rows - 1) {
-        with_lj = kept + __popc(__ballot_sync(all_lanes, masked || (keep && (__float_as_uint(x.w) & 1) != 0)));
-      }
       const unsigned keepers = __ballot_sync(all_lanes, keep);
       if (keep) {
         entries[kept + lanes_before(keepers)] = slot;
         slot_of_[slot] = 1;
+        lane_with_lj += masked | (__float_as_uint(x.w) & 1);
       }
       kept += __popc(keepers);
-    }
+    };
+    int row = 0;
+#pragma unroll 1
+    for (; row < outer.masked_rows; ++row) sift_row(masks[row * warp_size] != 0);
+#pragma unroll 2
+    for (; row < outer.rows; ++row) sift_row(false);
+    const int with_lj = warp_sum(lane_with_lj);
     const ClusterList list{outer.first_row, outer.masked_rows, rows_for(with_lj), rows_for(kept), outer.lj_atoms};
     if (const int pad = (list.rows - 1) * warp_size + lane_index(); pad >= kept)
       entries[pad] = padding() + lane_index();
+#pragma unroll 1
     for (int row = 0; row < list.masked_rows; ++row) {
       entries[(list.rows + row) * warp_size + lane_index()] = masks[row * warp_size];
     }
@@ -119,7 +123,8 @@ class ListPruner {
   /// Four entries to a lane.
   __device__ void renumber(int cluster) const {
     const ClusterList list = lists_.cluster[chunk_.first_cluster + cluster];
-    auto* entries = reinterpret_cast<ushort4*>(lists_.rows + std::size_t{list.first_row} * warp_size);
+    auto* entries = reinterpret_cast<ushort4*>(lists_.entries(list));
+#pragma unroll 1
     for (int k = lane_index(); k < list.rows * (warp_size / 4); k += warp_size) {
       const ushort4 outer = entries[k];
       entries[k] = {slot_of_[outer.x], slot_of_[outer.y], slot_of_[outer.z], slot_of_[outer.w]};

@@ -51,29 +51,36 @@ class PairBlock {
 
   struct Shared {
     static constexpr int kept_lists = 64;
-    ClusterList list[kept_lists];
-    int next_cluster;
+    ClusterList list[kept_lists];  // by turn
+    std::uint8_t cluster[kept_lists];
+    int next_turn;
   };
 
   __device__ void run(Shared& shared) {
     const Chunk chunk = a_.lists.chunk[a_.first_chunk + blockIdx.x];
     if (chunk.clusters == 0) return await_earlier_kernels();  // the next kernel waits for this one alone
     const ClusterList* headers = a_.lists.cluster + chunk.first_cluster;
-    const bool keeps_list = threadIdx.x < min(chunk.clusters, Shared::kept_lists);
+    const int kept_lists = min(min(static_cast<int>(blockDim.x), Shared::kept_lists), chunk.clusters);
+    const bool keeps_list = threadIdx.x < kept_lists;
     const ClusterList kept = keeps_list ? headers[threadIdx.x] : ClusterList{};
-    if (threadIdx.x == 0) shared.next_cluster = blockDim.x / warp_size;
+    const int across = threadIdx.x ^ warp_size, rows_across = across < kept_lists ? headers[across].rows : 0;
+    if (threadIdx.x == 0) shared.next_turn = blockDim.x / warp_size;
     stage(chunk);
-    if (keeps_list) {
-      shared.list[threadIdx.x] = kept;
-      prefetch(a_.lists.rows + std::size_t{kept.first_row} * warp_size, (kept.rows + kept.masked_rows) * row_bytes);
+    if (threadIdx.x < Shared::kept_lists) {
+      const int turn = turn_by_length(kept.rows, rows_across);
+      if (keeps_list) {
+        shared.list[turn] = kept;
+        shared.cluster[turn] = threadIdx.x;
+        a_.lists.prefetch(kept);
+      }
     }
     __syncthreads();
-    const int kept_lists = min(static_cast<int>(blockDim.x), Shared::kept_lists);
-    int cluster = __shfl_sync(all_lanes, warp_index(), 0);
-    while (cluster < chunk.clusters) {
-      add_cluster(cluster, cluster < kept_lists ? shared.list[cluster] : headers[cluster]);
+    int turn = uniform_warp_index();
+    while (turn < chunk.clusters) {
+      const int cluster = turn < kept_lists ? shared.cluster[turn] : turn;
+      add_cluster(cluster, turn < kept_lists ? shared.list[turn] : headers[turn]);
       if constexpr (Energies) tally_energies();
-      cluster = warp_take(&shared.next_cluster);
+      turn = warp_take(&shared.next_turn);
     }
     if constexpr (Energies) {
       coulomb_sum_.flush();
@@ -85,16 +92,17 @@ class PairBlock {
   }
 
  private:
-  static constexpr int row_bytes = warp_size * sizeof(std::uint16_t);
-
-  /// Into the L2 cache. The lists of a large system do not stay there from step to step.
-  __device__ static void prefetch(const void* start, int bytes) {
-#if __CUDA_ARCH__ >= 900
-    if (bytes > 0) asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(start), "r"(bytes));
-#else
-    for (int k = 0; k < bytes; k += row_bytes)
-      asm volatile("prefetch.global.L2 [%0];" ::"l"(static_cast<const char*>(start) + k));
-#endif
+  /// Long lists go first, so that the block's warps end together. For the first two warps, whose threads each give the
+  /// rows of their own list and of that of the same lane in the other.
+  __device__ static int turn_by_length(int rows, int rows_across) {
+    const auto key = [](int length, int thread) { return length * Shared::kept_lists - thread; };
+    const int own = key(rows, threadIdx.x), across = key(rows_across, threadIdx.x ^ warp_size);
+    int turn = 0;
+#pragma unroll
+    for (int lane = 0; lane < warp_size; ++lane) {
+      turn += (__shfl_sync(all_lanes, own, lane) > own) + (__shfl_sync(all_lanes, across, lane) > own);
+    }
+    return turn;
   }
 
   __device__ void stage(const Chunk& chunk) const {
@@ -106,35 +114,26 @@ class PairBlock {
   }
 
   __device__ __forceinline__ void add_cluster(int cluster, const ClusterList list) {
-    const std::uint16_t* entries = a_.lists.rows + std::size_t{list.first_row} * warp_size + lane_index();
-    // Two rows ahead, since the compiler moves each load to the end of its iteration. Spare rows follow the last list.
-    unsigned upcoming = load_entry(entries), after_that = load_entry(entries + warp_size);
-    unsigned mask = load_entry(entries + list.rows * warp_size);
-    const auto next_slot = [&] {
-      const int slot = upcoming;
-      upcoming = after_that;
-      after_that = load_entry(entries + 2 * warp_size);
-      entries += warp_size;
-      return slot;
-    };
+    RowReader slots(a_.lists.entries(list) + lane_index());
+    unsigned mask = slots.ahead(list.rows);
     load_lj_table(cluster);
     load_cluster(cluster);
 
     int row = 0;
     for (; row < list.masked_rows; ++row) {
-      if (row > 0) mask = load_entry(entries + list.rows * warp_size);
-      const int slot = next_slot();
+      if (row > 0) mask = slots.ahead(list.rows);
+      const int slot = slots.next();
       // Pairs within the cluster come up twice, once for each atom.
       const bool twice = slot / cluster_size == cluster;
       const Float3 force = interact<true, cluster_size>(slot, mask, twice ? 0.5F : 1.0F);
       if (!twice) add_force(slot, force);
     }
     if (list.lj_atoms > cluster_size / 2) {
-      for (; row < list.lj_rows; ++row) add_row<cluster_size>(next_slot());
+      for (; row < list.lj_rows; ++row) add_row<cluster_size>(slots.next());
     } else {
-      for (; row < list.lj_rows; ++row) add_row<cluster_size / 2>(next_slot());
+      for (; row < list.lj_rows; ++row) add_row<cluster_size / 2>(slots.next());
     }
-    for (; row < list.rows; ++row) add_row<0>(next_slot());
+    for (; row < list.rows; ++row) add_row<0>(slots.next());
     const float own = sum_own_forces();
     if (__any_sync(all_lanes, largest_ >= narrow_limit)) [[unlikely]] {
       spill_large_forces(cluster, list);
@@ -145,7 +144,7 @@ class PairBlock {
   /// The loop only notes that a force was too large for the shared sums, since handling that there would cost it
   /// registers. This finds those forces again, takes back what they added, and hands them to the 64-bit sums.
   __device__ __forceinline__ void spill_large_forces(int cluster, const ClusterList& list) {
-    const std::uint16_t* entries = a_.lists.rows + std::size_t{list.first_row} * warp_size + lane_index();
+    const std::uint16_t* entries = a_.lists.entries(list) + lane_index();
 #pragma unroll 1
     for (int row = 0; row < list.rows; ++row) {
       const int slot = entries[row * warp_size];
@@ -177,12 +176,6 @@ class PairBlock {
       reinterpret_cast<float2*>(lj_table_ + type * lj_stride)[i] = __ldg(row + type);
     }
     __syncwarp();
-  }
-
-  __device__ static unsigned load_entry(const std::uint16_t* entry) {
-    unsigned value;
-    asm("ld.global.cs.u16 %0, [%1];" : "=r"(value) : "l"(entry));
-    return value;
   }
 
   /// Ignores NaN, which shows in the cluster's own forces too.

@@ -60,6 +60,52 @@ struct ListView {
   std::int32_t* host_overflowed;  // in mapped host memory
 
   __device__ void report_overflow() const { status->overflowed = *host_overflowed = 1; }
+  __device__ std::uint16_t* entries(const ClusterList& list) const {
+    return rows + std::size_t{list.first_row} * warp_size;
+  }
+
+  /// Into the L2 cache. The lists of a large system do not stay there from step to step.
+  __device__ void prefetch(const ClusterList& list) const {
+    const int count = list.rows + list.masked_rows;
+#if __CUDA_ARCH__ >= 900
+    constexpr int row_bytes = warp_size * sizeof(std::uint16_t);
+    if (count > 0)
+      asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(entries(list)), "r"(count * row_bytes));
+#else
+    for (int row = 0; row < count; ++row)
+      asm volatile("prefetch.global.L2 [%0];" ::"l"(entries(list) + row * warp_size));
+#endif
+  }
+};
+
+/// For an entry that a kernel reads once.
+__device__ inline unsigned load_entry(const std::uint16_t* entry) {
+  unsigned value;
+  asm("ld.global.cs.u16 %0, [%1];" : "=r"(value) : "l"(entry));
+  return value;
+}
+
+/// A lane's slots, row by row. It reads two rows ahead, since the compiler moves each load to the end of its iteration.
+class RowReader {
+ public:
+  static constexpr int spare_rows = 3;  // that must follow the last list
+
+  __device__ explicit RowReader(const std::uint16_t* entry)
+      : entry_(entry), upcoming_(load_entry(entry)), after_that_(load_entry(entry + warp_size)) {}
+
+  __device__ __forceinline__ int next() {
+    const int slot = upcoming_;
+    upcoming_ = after_that_;
+    after_that_ = load_entry(entry_ + 2 * warp_size);
+    entry_ += warp_size;
+    return slot;
+  }
+  /// The lane's entry so many rows after the one that `next` will give.
+  __device__ unsigned ahead(int rows) const { return load_entry(entry_ + rows * warp_size); }
+
+ private:
+  const std::uint16_t* entry_;
+  unsigned upcoming_, after_that_;
 };
 
 /// Leaves room for each patch's partial cluster without a scan.

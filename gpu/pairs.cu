@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <stdexcept>
 
 #include "gpu/clusters.cuh"
@@ -10,7 +11,7 @@
 namespace tessera::gpu {
 namespace {
 
-constexpr int spare_rows = 3;  // the kernel reads ahead
+constexpr int spare_rows = RowReader::spare_rows;
 constexpr std::size_t static_shared_bytes = 1024;
 
 struct CountRows {
@@ -33,7 +34,7 @@ __global__ void mark_listed(const ListView lists, int home_atoms, std::int32_t* 
   __syncthreads();
   for (int c = warp_index(); c < chunk.clusters; c += blockDim.x / warp_size) {
     const ClusterList list = lists.cluster[chunk.first_cluster + c];
-    const std::uint16_t* entries = lists.rows + std::size_t{list.first_row} * warp_size + lane_index();
+    const std::uint16_t* entries = lists.entries(list) + lane_index();
 #pragma unroll 8
     for (int row = 0; row < list.rows; ++row) listed[entries[row * warp_size]] = true;
   }
@@ -78,9 +79,7 @@ void Pairs::build(const Scene& scene) {
   patches_ = scene.patches;
   home_atoms_ = scene.home_atoms;
   if (patches_ == 0) return;
-  // A small system is cut finer, so that every multiprocessor has work.
-  const int multiprocessors = device_.properties().multiProcessorCount;
-  chunks_per_patch_ = std::max(least_chunks_, std::clamp(multiprocessors / patches_, 1, 16));
+  chunks_per_patch_ = std::max(least_chunks_, fastest_chunks());
   atom_at_.reserve(home_atoms_);
   place_of_.reserve(home_atoms_);
   reserve(searched());
@@ -154,6 +153,29 @@ int Pairs::greatest_slot_capacity() const {
   const std::size_t bytes = device_.properties().sharedMemPerBlockOptin - static_shared_bytes;
   const std::size_t free = bytes - std::min(bytes, pair_shared_bytes(0, 1));
   return std::min(static_cast<int>(free / pair_bytes_per_slot) / warp_size * warp_size, max_slots);
+}
+
+// Cuts patches so that the multiprocessors have equal work. The constants were measured on Hopper; no result depends
+// on them.
+int Pairs::fastest_chunks() const {
+  constexpr int finest = 16;
+  constexpr double cost_of_a_cut = 0.15;  // of a patch's time, since each chunk stages most of the shell
+  constexpr double liquid_pairs = 210;    // per atom and cubed list radius
+  constexpr double few_pairs = 160e3;     // take a multiprocessor about as long as the mesh's chain of kernels
+  const int multiprocessors = device_.properties().multiProcessorCount;
+  const int one_block_each = std::min(multiprocessors / patches_, finest);
+  const double pairs = liquid_pairs * std::pow(model_.list_radius, 3) * home_atoms_;
+  if (one_block_each > 0 && pairs < few_pairs * multiprocessors) return one_block_each;
+
+  // Otherwise the pairs bound the step, and it takes two blocks to keep a multiprocessor busy.
+  const auto time = [&](int chunks) {
+    return std::max(2, divide_up(patches_ * chunks, multiprocessors)) * (1 + cost_of_a_cut * (chunks - 1)) / chunks;
+  };
+  int best = 1;
+  for (int chunks = 2; chunks <= finest; ++chunks) {
+    if (time(chunks) < time(best)) best = chunks;
+  }
+  return best;
 }
 
 // Shares the warps that registers allow on a multiprocessor among two to four blocks, whichever leaves the least of the

@@ -9,6 +9,8 @@ namespace tessera::gpu {
 
 __device__ inline int lane_index() { return threadIdx.x % warp_size; }
 __device__ inline int warp_index() { return threadIdx.x / warp_size; }
+/// The same, in a way that tells the compiler that loops from it do not diverge.
+__device__ inline int uniform_warp_index() { return __shfl_sync(all_lanes, warp_index(), 0); }
 
 /// How many of the lanes in `mask` come before this one.
 __device__ inline int lanes_before(unsigned mask) { return __popc(mask & ((1U << lane_index()) - 1)); }
