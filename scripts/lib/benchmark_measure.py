@@ -1,4 +1,4 @@
-"""Takes the measurements, part by part. Timings run alone; all else runs side by side, since start-up dominates it."""
+"""Takes the measurements, part by part. Timings and drifts run alone; the rest, mostly start-up, side by side."""
 
 import json
 import os
@@ -113,12 +113,10 @@ class Session:
             self.record_part(name, "accuracy", evaluation.errors(references[name]))
 
     def drift(self) -> None:
-        atoms = {name: self.atoms(name) for name in self.names}
-        # Many copies would take long, and tell nothing that the one copy does not.
-        names = [name for name in self.names if SYSTEMS[name].copy_count <= 2]
-        runs = self.side_by_side(lambda name: self.settled[name].drift(self.drift_picoseconds, atoms[name]), names)
-        for name, drift in runs.items():
-            self.record_part(name, "drift", drift)
+        for name in self.names:
+            # Many copies would take long, and tell nothing that the one copy does not.
+            if SYSTEMS[name].copy_count <= 2:
+                self.record_part(name, "drift", self.settled[name].drift(self.drift_picoseconds, self.atoms(name)))
 
     def sizes(self) -> None:
         engine = self.engine("sizes", DHFR)
