@@ -51,6 +51,7 @@ LoadedInput read_and_compile(Job& job) {
   choose_dynamics(options, input, physics);
   choose_ensemble(options, input, physics);
   choose_layout(options, physics);
+  refuse_likely_mistakes(options, input, physics, job.log);
   for (const auto* name : {"dipoles", "dipoles-every"}) {
     if (options.has(name) && !input.system.hippo) options.fail(name, "only a HIPPO system has induced dipoles");
   }

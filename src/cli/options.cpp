@@ -103,6 +103,15 @@ void Options::fail(std::string_view name, std::string_view cause) const {
   fail_at(name, entry(name).origin, entry(name).source, cause);
 }
 
+void Options::refuse(Check check, std::string_view cause) {
+  const std::string_view name = check_names.at(static_cast<int>(check));
+  const bool settled = resuming_ && check != Check::no_gpu;
+  if (!settled && std::ranges::count(texts("accept"), name) == 0) {
+    throw InputError(fmt::format("{}. If this is intended, give --accept {}", cause, name));
+  }
+  notes_.push_back(fmt::format("accepted as {}: {}", name, cause));
+}
+
 void Options::fail_unknown(std::string_view name, const std::string& place) const {
   const auto distance = [&](const Entry& known) {
     return name.size() > 2 && known.option.name.starts_with(name)

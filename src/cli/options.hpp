@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "src/cli/checks.hpp"
 #include "src/cli/value_types.hpp"
 
 namespace tessera {
@@ -72,6 +73,11 @@ class Options {
   void require(std::string_view name) const;
   /// Throws InputError, naming the option and where its value came from.
   [[noreturn]] void fail(std::string_view name, std::string_view cause) const;
+  /// Throws InputError with the cause, which must give the way out, and the check's name. If `accept` has that name, or
+  /// the mistake is in the input of a run that is already under way, it only adds a note.
+  void refuse(Check check, std::string_view cause);
+  /// The command resumes a run from its checkpoint.
+  void set_resuming() { resuming_ = true; }
   /// Throws InputError, suggesting a name that is spelled much like it.
   [[noreturn]] void fail_unknown(std::string_view name, const std::string& place) const;
 
@@ -87,6 +93,7 @@ class Options {
   std::vector<Entry> entries_;
   std::map<std::string_view, std::size_t> index_;
   std::vector<std::string> notes_;
+  bool resuming_ = false;
 };
 
 }  // namespace tessera

@@ -62,13 +62,17 @@ void require_folder_of(const Options& options, std::string_view name);
 /// The same for one of its values.
 void require_folder_of(const Options& options, std::string_view name, const std::filesystem::path& path);
 
+OptionGroup mistake_options();
+/// It follows all the choices of physics.
+void refuse_likely_mistakes(Options& options, const Input& input, const Physics& physics, Log& log);
+
 OptionGroup machine_options();
 MachineRequest choose_machine(const Options& options);
 void choose_layout(Options& options, Physics& physics);
 
 inline std::vector<OptionGroup> option_groups() {
-  return {input_options(),    force_options(),    restraint_options(), client_options(), minimization_options(),
-          dynamics_options(), ensemble_options(), output_options(),    machine_options()};
+  return {input_options(),    force_options(),    restraint_options(), client_options(),  minimization_options(),
+          dynamics_options(), ensemble_options(), output_options(),    mistake_options(), machine_options()};
 }
 
 /// Leaves room to count steps past it in 64 bits.
