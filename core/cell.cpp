@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -51,6 +52,18 @@ Double3 edge_degrees(const Cell& cell) {
 Double3 heights(const Cell& cell) {
   const Cell inverse = cell.inverse();
   return {1 / norm(inverse.transposed({1, 0, 0})), 1 / norm(inverse.transposed({0, 1, 0})), cell.cz};
+}
+
+double image_distance(const Cell& cell) {
+  constexpr int reach = 4;  // edges; ample unless the cell is many times thinner than the result
+  double least = cell.ax;
+  for (int c = 0; c <= reach; ++c) {
+    for (int b = -reach; b <= reach; ++b) {
+      const Double3 image = cell({0, static_cast<double>(b), static_cast<double>(c)});
+      if (b != 0 || c != 0) least = std::min(least, std::hypot(std::remainder(image.x, cell.ax), image.y, image.z));
+    }
+  }
+  return least;
 }
 
 Cell reduced(Cell cell) {

@@ -42,6 +42,9 @@ Double3 edge_degrees(const Cell& cell);
 /// The distances between opposite faces, in nm.
 Double3 heights(const Cell& cell);
 
+/// The distance from a point to its nearest periodic image, in a reduced cell.
+double image_distance(const Cell& cell);
+
 /// The same lattice with |bx|, |cx| <= ax / 2 and |cy| <= by / 2. A cell within rounding of that is kept as it is.
 Cell reduced(Cell cell);
 

@@ -8,32 +8,46 @@
 
 namespace tessera {
 
-/// Terms below 2^20 go to `fine` in quanta of 2^-30. Larger ones, which only clashes and whole-system terms make, leave
-/// their whole part in `coarse`. Partial sums may wrap; the total of `fine` must stay within 8.6e9.
+/// A number in three digits of base 2^30, which count 2^-30, 1 and 2^30. Each addition gives a digit far less than it
+/// can hold, so no digit wraps, and the value does not depend on how the additions divided it among the digits.
 struct ExactSum {
+  static constexpr int digit_bits = 30, digits = 3;
   static constexpr double quanta_per_unit = 0x1p30;
-  std::int64_t fine, coarse;
+  std::int64_t digit[digits];
 
-  TESSERA_INLINE double value() const {
-    return static_cast<double>(fine) / quanta_per_unit + static_cast<double>(coarse);
+  /// Thread-safe. Adds `count` times the weight of digit `lowest`, which is 0 or 1.
+  TESSERA_INLINE void add(int lowest, std::int64_t count) {
+    atomic_add(digit + lowest, count & ((std::int64_t{1} << digit_bits) - 1));
+    atomic_add(digit + lowest + 1, count >> digit_bits);
+  }
+
+  double value() const {
+    __int128 quanta = 0;
+    for (int k = digits - 1; k >= 0; --k) quanta = quanta * (1 << digit_bits) + digit[k];
+    return static_cast<double>(quanta) / quanta_per_unit;
   }
 };
 
-/// One thread's share of N consecutive sums. Whoever made it adds `fine` to the totals when the thread is done.
+/// One thread's share of N consecutive sums. Whoever made it calls `flush` when the thread is done.
 template <int N>
 struct Tally {
   ExactSum* totals;
-  std::int64_t fine[N] = {};
+  std::int64_t quanta[N] = {};
 
   /// Terms are capped at 1e15, and NaN counts as the cap: faults are reported through the forces.
   template <std::floating_point Real>
   TESSERA_INLINE void add(int index, Real term) {
     if (!(std::abs(term) < Real(0x1p20))) {
       const Real cap = Real(1e15), capped = term < cap ? greater(term, -cap) : cap, whole = std::rint(capped);
-      atomic_add(&totals[index].coarse, round_to_long(whole));
+      totals[index].add(1, round_to_long(whole));
       term = capped - whole;
     }
-    fine[index] += round_to_long(term * Real(ExactSum::quanta_per_unit));
+    quanta[index] += round_to_long(term * Real(ExactSum::quanta_per_unit));
+    // The shares of a whole warp must fit in 64 bits.
+    if (const std::int64_t top = quanta[index] >> 56; top > 0 || top < -1) {
+      totals[index].add(0, quanta[index]);
+      quanta[index] = 0;
+    }
   }
 
   template <std::floating_point Real>
@@ -46,14 +60,14 @@ struct Tally {
   TESSERA_INLINE void flush() {
     TESSERA_UNROLL
     for (int k = 0; k < N; ++k) {
-      std::int64_t sum = fine[k];
-      fine[k] = 0;
+      std::int64_t sum = quanta[k];
+      quanta[k] = 0;
 #ifdef __CUDA_ARCH__
       if (!__any_sync(~0U, sum != 0)) continue;
       for (int lanes = 16; lanes > 0; lanes /= 2) sum += __shfl_xor_sync(~0U, sum, lanes);
       if ((threadIdx.x & 31) != 0) continue;
 #endif
-      if (sum != 0) atomic_add(&totals[k].fine, sum);
+      if (sum != 0) totals[k].add(0, sum);
     }
   }
 };

@@ -19,6 +19,12 @@ namespace hippo {
 struct Tables;
 }
 
+/// The place that a position restraint pulls to is `anchor`, which scales with the cell, plus `offset`, which does not.
+struct RestraintReference {
+  Unwrapped anchor;  // in counts on periodic axes, and in 2^-32 nm on open ones
+  Double3 offset{};  // nm; zero on open axes
+};
+
 /// Describes one copy. Atom a of replica c has the global index c * atoms() + a.
 struct Model {
   std::vector<std::int32_t> species_of_atom;
@@ -42,9 +48,8 @@ struct Model {
 
   std::vector<System::Restraint> restraints;
   std::vector<System::PositionRestraint> position_restraints;  // in order of their atoms
-  /// Where they pull, for every copy in turn: in counts on periodic axes, and in 2^-32 nm on open ones. The caller of
-  /// `compile_model` fills these in.
-  std::vector<Unwrapped> references;
+  /// Where they pull, for every copy in turn. The caller of `compile_model` fills these in.
+  std::vector<RestraintReference> references;
   Vec3<bool> open_axes{};  // along which far tuples and restraints see no periodic images
 
   std::vector<std::int32_t> molecule_of_atom;  // connected by bonds, constraints or sites; numbered by first atom

@@ -37,6 +37,10 @@ struct Interactions {
 /// The range of cutoffs, in nm.
 inline constexpr double least_cutoff = 0.5, greatest_cutoff = 2.5;
 
+/// In cutoffs: how thin a cell may be between opposite faces. A rhombic dodecahedron whose images are two cutoffs
+/// apart is 1.414 thick.
+inline constexpr float least_cell_height = 1.4F;
+
 struct ConstraintSettings {
   bool hydrogen_bonds = true;
   bool rigid_water = true;

@@ -108,8 +108,12 @@ void Pairs::run(const Scene& scene, const Job& job, Wanted wanted, std::vector<S
 
   int first = 0;
   for (const PairList::Run& run : list.runs) {
-    const auto lock = force_locks_->lock(run.patch);
-    kernels_->hand_over(&stage[first], &list.slots[first], run.end - first, scene.forces);
+    if (scene.forces.is_exact()) {
+      for (int k = first; k < run.end; ++k) scene.forces.spill(list.slots[k].atom, stage[k].force);
+    } else {
+      const auto lock = force_locks_->lock(run.patch);
+      kernels_->hand_over(&stage[first], &list.slots[first], run.end - first, scene.forces);
+    }
     first = run.end;
   }
 

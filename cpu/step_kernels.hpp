@@ -37,7 +37,8 @@ struct TupleTask {
   Triangular<float> nm;
   NarrowForce* sums;  // a force goes to sums[atom + offsets[corner]],
   const std::int32_t* offsets;
-  CornerSums* owner;  // or, unless it is narrow, to `add_large_force`
+  float limit;
+  CornerSums* owner;  // or, unless it is narrow by that limit, to `add_large_force`
 };
 
 void add_large_force(CornerSums& sums, AtomRef atom, const Float3& quanta);

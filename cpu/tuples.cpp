@@ -23,11 +23,14 @@ class CornerSums {
   }
 
   TupleTask task(const TupleScene& s, const Word* tuples, int count) {
-    return {tuples, count, &s.tables, scene_.particle, scene_.frame->nm, sums_.data(), offsets_, this};
+    return {tuples, count, &s.tables, scene_.particle, scene_.frame->nm, sums_.data(), offsets_, scene_.forces.limit,
+            this};
   }
 
   void add(AtomRef ref, const Float3& quanta) {
-    if (is_narrow(quanta)) {
+    if (scene_.forces.is_exact()) {
+      scene_.forces.spill(ref.atom(), quanta);  // needs no lock, since nothing is handed over
+    } else if (is_narrow(quanta)) {
       const NarrowForce rounded{round_to_int(quanta.x), round_to_int(quanta.y), round_to_int(quanta.z)};
       add_four_words(&sums_[ref.atom() + offsets_[ref.corner()]], &rounded);
     } else {

@@ -107,8 +107,9 @@ class Backend {
   /// Puts positions on their constraints, and places sites.
   virtual void constrain_positions() = 0;
   virtual void constrain_velocities() = 0;
-  /// Maxwell-Boltzmann, keyed by the seed and the global index; not yet constrained.
-  virtual void draw_velocities(double temperature) = 0;
+  /// Replaces `share` of each velocity's variance by a Maxwell-Boltzmann draw, which is keyed by the seed and the
+  /// global index. The result is not yet constrained.
+  virtual void draw_velocities(double temperature, double share) = 0;
   virtual Motion motion() = 0;
   /// v = scale * (v - shift) for every atom that moves.
   virtual void adjust_velocities(const Double3& scale, const Double3& shift) = 0;

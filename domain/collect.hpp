@@ -14,10 +14,10 @@ namespace tessera {
 
 template <class Exec>
 std::vector<double> total_over_ranks(Exec& exec, const World& world, const ExactSum* sums, int count) {
-  std::vector<std::int64_t> words = exec.download(reinterpret_cast<const std::int64_t*>(sums), 2 * count);
-  world.reduce(words, Reduction::sum);
+  std::vector<ExactSum> mine = exec.download(sums, count);
+  world.reduce(std::span(reinterpret_cast<std::int64_t*>(mine.data()), mine.size() * ExactSum::digits), Reduction::sum);
   std::vector<double> totals;
-  for (std::size_t k = 0; k < words.size(); k += 2) totals.push_back(ExactSum{words[k], words[k + 1]}.value());
+  for (const ExactSum& sum : mine) totals.push_back(sum.value());
   return totals;
 }
 

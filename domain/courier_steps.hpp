@@ -108,7 +108,7 @@ struct Deliver {
     const std::int32_t id = pushed[entry];
     if (!is_usable(norm2(force))) return report(ClientFault::Kind::force, id < 0 ? ~id : id);
     const int atom = id < 0 ? -1 : find_owned(atoms.index, atoms.identity, atoms.home_atoms, id);
-    if (atom >= 0) atoms.forces.add(atom, vec_cast<float>(double{quanta_per_force} * force));
+    if (atom >= 0) atoms.forces.spill(atom, vec_cast<float>(double{quanta_per_force} * force));
   }
 
   TESSERA_INLINE void take_result(EvaluationTally& tally) const {

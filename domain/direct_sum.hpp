@@ -58,7 +58,7 @@ struct Row {
       lj += pair.energy;
       add_outer(virial, (0.5F * p.energy_unit * pair.force_over_r) * d, d);
     }
-    scene.forces.add(atom, force);
+    scene.forces.spill(atom, force);
     if (wanted == Wanted::forces) return;
     tally.add(term::coulomb, 0.5F * p.energy_unit * coulomb);
     tally.add(term::lj, 0.5F * p.energy_unit * lj);

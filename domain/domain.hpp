@@ -49,7 +49,8 @@ class Domain final : public Backend {
     discard_forces();
     exec_.wait();
     exec_.forget();
-    step_ = step;
+    step_ = polled_step_ = step;
+    exact_steps_ = true;
     cell_ = cell;
     next_partition_.reset();
     set_clock();
@@ -152,8 +153,15 @@ class Domain final : public Backend {
   }
 
   std::optional<Fault> fault() override {
-    const std::int64_t word = exec_.download(atoms().faults.word, 1)[0];
-    return FaultLog::decode(setup_.world.reduce(word, Reduction::max), step_);
+    std::int64_t* const log = atoms().faults.word;
+    std::vector<std::int64_t> words = exec_.download(log, 2);
+    setup_.world.reduce(words, Reduction::max);
+    if (std::exchange(polled_step_, step_) != step_) {
+      const bool saw_large_force = words[1] != 0;
+      if (saw_large_force) exec_.zero(log + 1, 1);
+      if (std::exchange(exact_steps_, saw_large_force) != saw_large_force) exec_.forget();
+    }
+    return FaultLog::decode(words[0], step_);
   }
 
   void place_sites() override { project({.positions = false, .velocities = false}); }
@@ -163,11 +171,12 @@ class Domain final : public Backend {
   }
   void constrain_velocities() override { project({.positions = false, .velocities = true}); }
 
-  void draw_velocities(double temperature) override {
+  void draw_velocities(double temperature, double share) override {
     const AtomView view = atoms();
     set_clock();
-    exec_.for_each(view.home_atoms, dynamics::DrawVelocity{view, static_cast<float>(units::boltzmann * temperature),
-                                                           setup_.integration.seed});
+    exec_.for_each(view.home_atoms,
+                   dynamics::DrawVelocity{view, static_cast<float>(share * units::boltzmann * temperature),
+                                          static_cast<float>(std::sqrt(1 - share)), setup_.integration.seed});
   }
 
   Motion motion() override {
@@ -306,6 +315,7 @@ class Domain final : public Backend {
 
   /// `steps_on` is that of the step that the forces are for, if there is one.
   void add_forces(Wanted wanted, std::optional<int> steps_on) {
+    store_.set_exact_sums(exact_steps_ || wanted == Wanted::energies);
     if (hook_ == nullptr) return field_.add_forces(wanted);
     const AtomView view = store_.atoms();
     const int k = steps_on.value_or(0);
@@ -396,6 +406,8 @@ class Domain final : public Backend {
   Cell cell_{};
   std::int64_t step_ = 0, clock_ = 0;  // the present step, and the one in back-end memory
   bool forces_ready_ = false;          // otherwise all forces are zero
+  bool exact_steps_ = true;            // until `fault` finds that steps have met no large force
+  std::int64_t polled_step_ = 0;       // when `fault` last looked
   bool unchecked_lists_ = false;
   int steps_on_unchecked_ = 0;
   std::optional<Partition> next_partition_;

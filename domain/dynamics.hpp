@@ -84,6 +84,9 @@ struct Integrate {
                              bool constrained) const {
     bool sound = constrained;
     group.each([&](int k) { sound = sound && norm2(step[k]) < longest_step * longest_step; });
+    float largest2 = 0;
+    group.each([&](int k) { largest2 = greater(largest2, norm2(force[k])); });
+    if (largest2 > large_force * large_force) atoms.faults.note_large_force();
     group.clear_forces();
     if (!sound) return report(atoms, group, force, free_step);
     group.each([&](int k) { group.v[k] += over_dt(step[k] - free_step[k]); });
@@ -218,13 +221,14 @@ struct RestoreGeometry {
 struct DrawVelocity {
   AtomView atoms;
   float thermal_energy;
+  float kept;  // of the old velocity
   std::uint64_t seed;
 
   TESSERA_INLINE void operator()(int atom) const {
     Velocity& velocity = atoms.velocity[atom];
-    velocity.value =
-        std::sqrt(thermal_energy * velocity.inverse_mass) *
-        normal3(random_words(seed, Purpose::initial_velocity, *atoms.faults.clock, atoms.identity[atom].id));
+    velocity.value = kept * velocity.value + std::sqrt(thermal_energy * velocity.inverse_mass) *
+                                                 normal3(random_words(seed, Purpose::initial_velocity,
+                                                                      *atoms.faults.clock, atoms.identity[atom].id));
   }
 };
 

@@ -88,7 +88,7 @@ struct AddForces {
     });
     Symmetric<double> virial{};
     for (int k = 0; k < item.arity; ++k) {
-      if (owned[entry[k]] >= 0) s.scene.forces.add(owned[entry[k]], quanta_per_force * vec_cast<float>(f[k]));
+      if (owned[entry[k]] >= 0) s.scene.forces.spill(owned[entry[k]], quanta_per_force * vec_cast<float>(f[k]));
       add_outer(virial, x[k], f[k]);
     }
     if (reports) tally.add(term::virial, virial);

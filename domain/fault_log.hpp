@@ -23,6 +23,9 @@ struct FaultLog {
                largest - (((*clock + steps_on) & step_mask) << 33 | static_cast<std::int64_t>(kind) << 31 | atom));
   }
 
+  /// No fault, but a sign that the steps should be exact; see domain/forces.hpp. It sets the word after `word`.
+  TESSERA_INLINE void note_large_force() const { atomic_max(word + 1, 1); }
+
   static std::optional<Fault> decode(std::int64_t value, std::int64_t present_step) {
     if (value == 0) return std::nullopt;
     const std::int64_t key = largest - value;

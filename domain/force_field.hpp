@@ -26,14 +26,16 @@ struct ReturnForce {
   Forces forces;
 
   TESSERA_INLINE Long3 read(int atom) const {
-    const bool finite = (forces.narrow[atom].flags & NarrowForce::not_finite) == 0;
-    const Long3 quanta = forces.exact(atom);
+    const bool finite = forces.narrow[atom].is_finite();
+    const Long3 quanta = forces.total(atom);
     forces.clear(atom);
     return finite ? quanta : Long3{not_finite, 0, 0};
   }
   TESSERA_INLINE void write(int atom, const Long3& quanta) const {
     if (quanta.x == not_finite) return forces.flag(atom, NarrowForce::not_finite);
-    if (is_narrow(vec_cast<float>(quanta))) return forces.add_narrow(atom, vec_cast<std::int32_t>(quanta));
+    if (quanta.x == 0 && quanta.y == 0 && quanta.z == 0) return;
+    if (is_narrow(vec_cast<float>(quanta), forces.limit))
+      return forces.add_narrow(atom, vec_cast<std::int32_t>(quanta));
     forces.add_wide(atom, quanta);
   }
 

@@ -1,4 +1,4 @@
-// Harmonic springs from atoms to reference points that scale with the cell. An atom's owner applies them, so they need
+// Harmonic springs from atoms to reference points that follow the cell. An atom's owner applies them, so they need
 // neither migration nor messages.
 #pragma once
 
@@ -12,9 +12,9 @@ namespace tessera {
 
 struct PullToReference {
   AtomView atoms;
-  const std::int32_t* first_spring;  // by atom of one copy, from `lowest` to one past `highest`
-  const Float3* stiffness;           // by spring
-  const Unwrapped* references;       // by copy and spring
+  const std::int32_t* first_spring;      // by atom of one copy, from `lowest` to one past `highest`
+  const Float3* stiffness;               // by spring
+  const RestraintReference* references;  // by copy and spring
   int lowest, highest, springs, atoms_per_copy;
   Vec3<bool> open;
   bool tallied;
@@ -22,17 +22,26 @@ struct PullToReference {
   TESSERA_INLINE void operator()(int atom, EvaluationTally& tally) const {
     const int id = atoms.identity[atom].id, copy = id / atoms_per_copy, original = id - copy * atoms_per_copy;
     if (original < lowest || original > highest) return;
-    for (int spring = first_spring[original - lowest]; spring < first_spring[original - lowest + 1]; ++spring) {
-      const Float3 d = displacement(atom, references[std::int64_t{copy} * springs + spring]), k = stiffness[spring];
-      const Float3 force{-k.x * d.x, -k.y * d.y, -k.z * d.z};
-      atoms.forces.add(atom, quanta_per_force * force);
+    const int first = first_spring[original - lowest], end = first_spring[original - lowest + 1];
+    if (first == end) return;
+    const Cell inverse = atoms.frame->cell.inverse();
+    Float3 total{};
+    for (int spring = first; spring < end; ++spring) {
+      const auto [anchor, offset] = references[std::int64_t{copy} * springs + spring];
+      const Double3 counts = counts_per_edge * inverse(offset);
+      const Float3 d =
+          displacement(atom, anchor + Long3{round_to_long(counts.x), round_to_long(counts.y), round_to_long(counts.z)});
+      const Float3 k = stiffness[spring], force{-k.x * d.x, -k.y * d.y, -k.z * d.z};
+      total += force;
       if (!tallied) continue;
-      // A strain stretches d, wherever the origin is. This triangle is that of the shears which keep the cell's form.
+      // A strain stretches the vector from the anchor to the atom. This triangle is that of the shears which keep the
+      // cell's form.
       Symmetric<float> virial{};
-      add_outer(virial, force, d);
-      tally.add(term::restraint, -0.5F * virial.trace());
+      add_outer(virial, force, d + vec_cast<float>(offset));
+      tally.add(term::restraint, -0.5F * dot(force, d));
       tally.add(term::virial, virial);
     }
+    atoms.forces.add(atom, quanta_per_force * total);
   }
 
   TESSERA_INLINE Float3 displacement(int atom, const Unwrapped& reference) const {
@@ -88,7 +97,7 @@ class PositionRestraints {
   Exec& exec_;
   typename Exec::template Array<std::int32_t> first_spring_;
   typename Exec::template Array<Float3> stiffness_;
-  typename Exec::template Array<Unwrapped> references_;
+  typename Exec::template Array<RestraintReference> references_;
   PullToReference pull_{};
 };
 

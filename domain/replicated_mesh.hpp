@@ -86,7 +86,7 @@ class ReplicatedMesh {
     view_.potential = real_.data();
     exec.zero(spectrum_.data(), influence.points());
     if constexpr (HasSmallMesh<Fft>) {
-      if (Small::serves(size)) small_.emplace(exec, size);
+      if (Small::serves(exec, size)) small_.emplace(exec, size);
     }
     if (!small_) fft_.emplace(size);
   }

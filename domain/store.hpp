@@ -30,8 +30,8 @@ class Store {
         migration_(exec, setup.world, setup.transport),
         halo_(exec, setup.world, setup.transport) {
     frame_.reserve(1);
-    clock_and_fault_.reserve(2);
-    exec_.zero(clock_and_fault_.data(), 2);
+    clock_and_fault_.reserve(3);
+    exec_.zero(clock_and_fault_.data(), 3);
   }
 
   void set_cell(const Cell& cell) {
@@ -43,7 +43,7 @@ class Store {
   std::vector<ListAnchor> load(Partition partition, const AtomSource& source, double lead) {
     lead_ = static_cast<float>(lead);
     InitialShare share = make_initial_share(setup_.model, setup_.copies, partition, setup_.world.rank(), source);
-    exec_.zero(clock_and_fault_.data() + 1, 1);
+    exec_.zero(clock_and_fault_.data() + 1, 2);
     migration_.set_partition(partition);
     migration_.load(share.layout, share.first, share.records);
     adopt(std::move(partition));
@@ -87,6 +87,9 @@ class Store {
   std::int32_t* used() const { return alone() ? nullptr : used_.data(); }
   void narrow_halo() { halo_.narrow(used()); }
 
+  /// For the views that are taken from now on; see domain/forces.hpp.
+  void set_exact_sums(bool exact) { exact_sums_ = exact; }
+
   AtomView atoms() const {
     return {frame_.data(),
             tables_.view(),
@@ -94,7 +97,7 @@ class Store {
             particle_.data(),
             listed_.data(),
             identity_.data(),
-            {narrow_.data(), wide_.data()},
+            {narrow_.data(), wide_.data(), exact_sums_ ? 0 : narrow_limit},
             {scratch_.data(), index_size_ - 1},
             velocity_.data(),
             anchor_.data(),
@@ -210,6 +213,7 @@ class Store {
   Partition partition_;
 
   float lead_ = 0;
+  bool exact_sums_ = false;
   int local_atoms_ = 0, groups_ = 0;
   std::array<std::int32_t, group_shapes> first_group_{};
   std::uint32_t index_size_ = 1;

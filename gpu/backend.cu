@@ -1,3 +1,6 @@
+#include <stdexcept>
+#include <string>
+
 #include "domain/domain.hpp"
 #include "gpu/backend.hpp"
 #include "gpu/fft.cuh"
@@ -44,6 +47,14 @@ Devices find_devices() {
   return devices;
 }
 
-void use_device(int index) { check(cudaSetDevice(index)); }
+void use_device(int index) {
+  check(cudaSetDevice(index));
+  if (cudaFuncAttributes attributes{}; cudaFuncGetAttributes(&attributes, each_item<ClearForce>) != cudaSuccess) {
+    const DeviceInfo device = find_devices().visible.at(index);
+    throw std::runtime_error("this build has no code that runs on the " + device.name + " (" +
+                             cudaGetErrorString(cudaGetLastError()) +
+                             "); build in a new folder with CUDAARCHS=" + std::to_string(device.compute_capability));
+  }
+}
 
 }  // namespace tessera::gpu

@@ -15,11 +15,12 @@ struct BundleShape {
   std::size_t bytes;
 };
 
-/// Half a warp wide, or narrower if the lines would not fit the shared memory that every GPU has.
-inline BundleShape bundle_shape(int lines, int length) {
+/// Half a warp wide, or narrower if the lines would not fit the `shared_bytes` of a block.
+inline BundleShape bundle_shape(int lines, int length, std::size_t shared_bytes) {
+  constexpr std::size_t worthwhile = 64 * 1024;  // larger bundles leave a multiprocessor too few blocks
   const auto bytes = [&](int log_width) { return sizeof(Complex) * length * ((1 << log_width) + 1); };
   int log_width = 4;
-  while (log_width > 0 && bytes(log_width) > 64 * 1024) --log_width;
+  while (log_width > 0 && bytes(log_width) > lesser(worthwhile, shared_bytes)) --log_width;
   return {log_width, lines, divide_up(lines, 1 << log_width), bytes(log_width)};
 }
 

@@ -1,4 +1,7 @@
+#include <algorithm>
+#include <cstdlib>
 #include <cub/device/device_scan.cuh>
+#include <string>
 
 #include "gpu/device.cuh"
 
@@ -32,6 +35,11 @@ Device::Device(Transport& transport) : transport_(transport), bounce_(make_pinne
   int device = 0, lowest = 0, highest = 0;
   check(cudaGetDevice(&device));
   check(cudaGetDeviceProperties(&properties_, device));
+  if (const char* kib = std::getenv("TESSERA_SHARED_KIB")) {
+    const std::size_t cap = 1024 * std::stoul(kib);
+    properties_.sharedMemPerBlockOptin = std::min(properties_.sharedMemPerBlockOptin, cap);
+    properties_.sharedMemPerMultiprocessor = std::min(properties_.sharedMemPerMultiprocessor, cap);
+  }
   check(cudaDeviceGetStreamPriorityRange(&lowest, &highest));
   for (int lane = 0; lane < static_cast<int>(lanes_.size()); ++lane) {
     cudaStream_t stream = nullptr;
@@ -102,6 +110,16 @@ std::int64_t Device::bytes_in_use() const {
 void Device::order(int before, int after) {
   check(cudaEventRecord(lanes_[before].reached.get(), lanes_[before].stream.get()));
   check(cudaStreamWaitEvent(lanes_[after].stream.get(), lanes_[before].reached.get()));
+}
+
+bool Device::can_await(const void* kernel) {
+  const auto [known, is_new] = ptx_versions_.try_emplace(kernel);
+  if (is_new) {
+    cudaFuncAttributes attributes{};
+    check(cudaFuncGetAttributes(&attributes, kernel));
+    known->second = attributes.ptxVersion;
+  }
+  return known->second >= 90;
 }
 
 void Device::allow_shared(const void* kernel, std::size_t bytes) {

@@ -77,7 +77,7 @@ class Device {
   template <class... Parameters, class... Arguments>
   void launch_early(void (*kernel)(Parameters...), int blocks, int threads, std::size_t shared_bytes,
                     const Arguments&... arguments) {
-    if (!recording_ || properties_.major < 9 || blocks <= 0) {
+    if (!recording_ || blocks <= 0 || !can_await(reinterpret_cast<const void*>(kernel))) {
       return launch(kernel, blocks, threads, shared_bytes, arguments...);
     }
     if (shared_bytes > 0) allow_shared(reinterpret_cast<const void*>(kernel), shared_bytes);
@@ -117,7 +117,7 @@ class Device {
 
   template <class Body>
   void for_each_bundle(int groups, int lines, int length, const Body& body) {
-    const BundleShape shape = bundle_shape(lines, length);
+    const BundleShape shape = bundle_shape(lines, length, properties_.sharedMemPerBlockOptin);
     launch(each_bundle<Body>, groups * shape.per_group, bundle_threads, shape.bytes, shape, body);
   }
 
@@ -181,6 +181,7 @@ class Device {
   double time(const std::function<void()>& work);
   std::int64_t bytes_in_use() const;
 
+  /// With the shared memory that TESSERA_SHARED_KIB allows, if that is set.
   const cudaDeviceProp& properties() const { return properties_; }
 
  private:
@@ -202,6 +203,8 @@ class Device {
     return count <= warp_size ? warp_size : count < 256 * properties_.multiProcessorCount ? 64 : 128;
   }
   void order(int before, int after);
+  /// Whether the kernel's code has the wait of `core/early_start.hpp`, which that for older GPUs lacks on any device.
+  bool can_await(const void* kernel);
   void allow_shared(const void* kernel, std::size_t bytes);
   /// A null source gives zeros.
   void copy_words(std::int32_t* target, const std::int32_t* source, std::size_t count);
@@ -214,6 +217,7 @@ class Device {
   bool recording_ = false;
   PinnedBytes bounce_;
   std::map<const void*, std::size_t> allowed_shared_;
+  std::map<const void*, int> ptx_versions_;
   std::map<int, Recording> recordings_;
 };
 

@@ -69,7 +69,7 @@ class ListBuilder {
         const float4 y = stage_.position(slot);
         const float r2 = norm2(Float3{x.x - y.x, x.y - y.y, x.z - y.z});
         // Only borderline pairs need the exact test. Other images of the atom lie beyond the cutoff.
-        constexpr float surely = 0.95F * near_exclusion * near_exclusion;
+        constexpr float surely = 0.95F * (least_cell_height / 2) * (least_cell_height / 2);
         if (r2 < surely || (r2 < 1 && is_near_exclusion(*scene_.frame, scene_.particle[own].position,
                                                         scene_.particle[atom].position))) {
           mask(slot, i);

@@ -32,10 +32,31 @@ __device__ __noinline__ inline void spill_pair_force(const PairArguments& a, int
     const float component = k == 0 ? force.x : k == 1 || k == 3 ? force.y : force.z;
     Tally<1> tally{a.scene.sums + term::virial + k};
     tally.add(0, a.model.parameters.energy_unit * along * component);
-    atomic_add(&tally.totals->fine, tally.fine[0]);
+    tally.totals->add(0, tally.quanta[0]);
   }
 }
 
+/// A slot's position in the units in which its product with a force in quanta is a virial in an `ExactSum`'s quanta.
+__device__ inline Long3 lever_arm(const PairArguments& a, float4 x) {
+  const float scale = a.model.parameters.cutoff * static_cast<float>(ExactSum::quanta_per_unit / quanta_per_force);
+  return {round_to_int(scale * x.x), round_to_int(scale * x.y), round_to_int(scale * x.z)};
+}
+
+/// Hands what a shared sum has lost by wrapping to the wide sums. No result depends on when that happened.
+__device__ __noinline__ inline void carry_pair_force(const PairArguments& a, int slot, float4 x, int axis,
+                                                     std::int64_t lost) {
+  const int atom = a.lists.staged[std::size_t{a.first_chunk + blockIdx.x} * a.lists.slot_capacity + slot].atom;
+  if (atom < 0) return;
+  const Long3 force{axis == 0 ? lost : 0, axis == 1 ? lost : 0, axis == 2 ? lost : 0};
+  a.scene.forces.add_wide(atom, force);
+  if (!a.virial) return;
+  Symmetric<std::int64_t> virial{};
+  add_outer(virial, lever_arm(a, x), force);
+#pragma unroll
+  for (int k = 0; k < Symmetric<float>::size; ++k) a.scene.sums[term::virial + k].add(0, virial.value[k]);
+}
+
+/// With `Energies` the sums are also exact; see domain/forces.hpp.
 template <CoulombForm Coulomb, LjForm Lj, bool Energies>
 class PairBlock {
  public:
@@ -87,7 +108,11 @@ class PairBlock {
       lj_sum_.flush();
     }
     __syncthreads();
-    flush(chunk.slots);
+    if constexpr (Energies) {
+      flush_exactly(chunk.slots);
+    } else {
+      flush(chunk.slots);
+    }
     if (a_.virial) add_virial(chunk.slots);
   }
 
@@ -153,7 +178,7 @@ class PairBlock {
       const Float3 force = interact<true, cluster_size>(slot, mask, 0.0F);
       if (slot / cluster_size == cluster || !(largest_component(force) >= narrow_limit)) continue;
 #pragma unroll
-      for (int axis = 0; axis < 3; ++axis) atomicSub(force_ + 3 * slot + axis, round_to_int(force[axis]));
+      for (int axis = 0; axis < 3; ++axis) add_quanta(slot, axis, -std::int64_t{round_to_int(force[axis])});
       spill_pair_force(a_, slot, position_[slot], force);
     }
   }
@@ -220,9 +245,18 @@ class PairBlock {
 
   __device__ __forceinline__ void add_force(int slot, const Float3& force) {
     largest_ = fmaxf(largest_, largest_component(force));
-    atomicAdd(force_ + 3 * slot, round_to_int(force.x));
-    atomicAdd(force_ + 3 * slot + 1, round_to_int(force.y));
-    atomicAdd(force_ + 3 * slot + 2, round_to_int(force.z));
+    add_quanta(slot, 0, round_to_int(force.x));
+    add_quanta(slot, 1, round_to_int(force.y));
+    add_quanta(slot, 2, round_to_int(force.z));
+  }
+
+  __device__ __forceinline__ void add_quanta(int slot, int axis, std::int64_t quanta) const {
+    if constexpr (Energies) {
+      const std::int64_t lost = add_and_carry(force_ + 3 * slot + axis, quanta);
+      if (lost != 0) carry_pair_force(a_, slot, position_[slot], axis, lost);
+    } else {
+      atomicAdd(force_ + 3 * slot + axis, static_cast<std::int32_t>(quanta));
+    }
   }
 
   /// Sums 24 values over the warp in 24 shuffles: each step halves the values that a lane is left with. Lane
@@ -247,7 +281,7 @@ class PairBlock {
   __device__ __forceinline__ void add_own_force(int cluster, float value) const {
     const int slot = cluster * cluster_size + lane_index() / 4, axis = lane_index() % 4;
     if (fabsf(value) < narrow_limit) {
-      if (axis < 3) atomicAdd(force_ + 3 * slot + axis, round_to_int(value));
+      if (axis < 3) add_quanta(slot, axis, round_to_int(value));
     } else {
       spill_pair_force(a_, slot, position_[slot],
                        {axis == 0 ? value : 0, axis == 1 ? value : 0, axis == 2 ? value : 0});
@@ -280,19 +314,24 @@ class PairBlock {
     }
   }
 
+  __device__ void flush_exactly(int slots) const {
+    for (int slot = threadIdx.x; slot < slots; slot += blockDim.x) {
+      const Long3 sum{force_[3 * slot], force_[3 * slot + 1], force_[3 * slot + 2]};
+      if (const int atom = staged_[slot].atom; atom >= 0 && (sum.x | sum.y | sum.z) != 0)
+        a_.scene.forces.add_wide(atom, sum);
+    }
+  }
+
   /// The sum of x (x) F over slots, in whole numbers, so that it does not depend on how forces are split over chunks.
   __device__ void add_virial(int slots) const {
-    const float scale = p_.cutoff * static_cast<float>(ExactSum::quanta_per_unit / quanta_per_force);
     Symmetric<std::int64_t> virial{};
     for (int slot = threadIdx.x; slot < slots; slot += blockDim.x) {
-      const float4 x = position_[slot];
-      const Int3 at{round_to_int(scale * x.x), round_to_int(scale * x.y), round_to_int(scale * x.z)};
-      add_outer(virial, vec_cast<std::int64_t>(at),
+      add_outer(virial, lever_arm(a_, position_[slot]),
                 Long3{force_[3 * slot], force_[3 * slot + 1], force_[3 * slot + 2]});
     }
     Tally<Symmetric<float>::size> tally{a_.scene.sums + term::virial};
 #pragma unroll
-    for (int k = 0; k < Symmetric<float>::size; ++k) tally.fine[k] = virial.value[k];
+    for (int k = 0; k < Symmetric<float>::size; ++k) tally.quanta[k] = virial.value[k];
     tally.flush();
   }
 

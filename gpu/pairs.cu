@@ -126,10 +126,12 @@ bool Pairs::complete(const Scene& scene) {
 bool Pairs::grow(const ListStatus& status) {
   const auto hold = [&](Level& level, int slots) {
     if (slots <= level.slot_capacity) return;
-    level.slot_capacity = std::min(divide_up(slots + slots / 16, warp_size) * warp_size, greatest_slot_capacity());
+    level.slot_capacity = std::min(divide_up(slots + slots / 16, warp_size) * warp_size, greatest_slot_capacity(level));
   };
   const ListView before = view(searched());
-  if (status.slots > greatest_slot_capacity()) {
+  const bool too_many =
+      status.slots > greatest_slot_capacity(searched()) || status.pruned_slots > greatest_slot_capacity(lists_);
+  if (too_many) {
     constexpr int most_chunks = 256;
     if (chunks_per_patch_ >= most_chunks) {
       throw std::runtime_error(
@@ -142,17 +144,23 @@ bool Pairs::grow(const ListStatus& status) {
     hold(lists_, status.pruned_slots);
   }
   searched().rows.reserve((std::size_t{status.rows} + spare_rows) * warp_size);
-  return status.slots > before.slot_capacity || status.rows > before.row_capacity;
+  return too_many || status.slots > before.slot_capacity || status.rows > before.row_capacity;
 }
 
 std::size_t Pairs::pair_shared_bytes(int slots, int warps) const {
   return slots * pair_bytes_per_slot + sizeof(float4) * lj_stride * model_.lj_types * warps;
 }
 
-int Pairs::greatest_slot_capacity() const {
-  const std::size_t bytes = device_.properties().sharedMemPerBlockOptin - static_shared_bytes;
-  const std::size_t free = bytes - std::min(bytes, pair_shared_bytes(0, 1));
-  return std::min(static_cast<int>(free / pair_bytes_per_slot) / warp_size * warp_size, max_slots);
+/// The most slots for which each kernel that stages this level fits in shared memory, with a block of one warp.
+int Pairs::greatest_slot_capacity(const Level& level) const {
+  const auto bytes = [&](int slots) {
+    if (&level == &outer_) return std::max(list_shared_bytes(slots, 1), ListPruner::shared_bytes(slots));
+    return std::max(list_shared_bytes(slots, 1), pair_shared_bytes(slots, 1));
+  };
+  int slots = max_slots;
+  while (slots > 0 && bytes(slots) + static_shared_bytes > device_.properties().sharedMemPerBlockOptin)
+    slots -= warp_size;
+  return slots;
 }
 
 // Cuts patches so that the multiprocessors have equal work. The constants were measured on Hopper; no result depends
@@ -194,7 +202,7 @@ int Pairs::warps_per_block(int allowed, int alone, const std::function<std::size
   }
   if (best > 0) return best;
   int warps = per_multiprocessor > 1 ? std::min(allowed, 32) : alone;
-  while (warps > 1 && !fits(1, warps)) --warps;
+  while (warps > 1 && shared_bytes(warps) + static_shared_bytes > device.sharedMemPerBlockOptin) --warps;
   return warps;
 }
 
@@ -203,7 +211,7 @@ void Pairs::add_forces(const Scene& scene, PatchRange range, Wanted wanted) {
   const auto shared_bytes = [&](int warps) { return pair_shared_bytes(lists_.slot_capacity, warps); };
   // In a small system, the only block on a multiprocessor leaves registers for the mesh kernels.
   const int warps = std::min(warps_per_block(20, 12, shared_bytes), max_pair_threads / warp_size);
-  const PairKernel kernel = pair_kernel(model_.parameters, wanted == Wanted::energies);
+  const PairKernel kernel = pair_kernel(model_.parameters, wanted == Wanted::energies || scene.forces.is_exact());
   const int blocks = range.count * chunks_per_patch_;
   // An early start puts the pairs ahead of the mesh, which pays unless the mesh's latency bounds the step.
   if (blocks > device_.properties().multiProcessorCount) {

@@ -42,7 +42,7 @@ class Pairs {
   void reserve(Level& level);
   bool grow(const ListStatus& status);
   std::size_t pair_shared_bytes(int slots, int warps) const;
-  int greatest_slot_capacity() const;
+  int greatest_slot_capacity(const Level& level) const;
   int fastest_chunks() const;
   int warps_per_block(int allowed, int alone, const std::function<std::size_t(int)>& shared_bytes) const;
 

@@ -9,7 +9,7 @@ namespace {
 using small_mesh::Mesh;
 
 constexpr int most_threads = 256;
-constexpr std::size_t most_shared_bytes = 96 * 1024;
+constexpr std::size_t largest_plane = 96 * 1024;  // bytes; cuFFT is faster for larger ones
 
 struct Block {
   __device__ static int thread() { return threadIdx.x; }
@@ -39,10 +39,11 @@ Mesh shape_of(const Int3& size) {
 
 }  // namespace
 
-bool SmallMesh::serves(const Int3& size) {
+bool SmallMesh::serves(const Device& device, const Int3& size) {
   const Mesh mesh = shape_of(size);
   return mesh.x.length > 0 && mesh.y.length > 0 && mesh.z.length > 0 &&
-         sizeof(Complex) * small_mesh::Plane::entries(mesh) <= most_shared_bytes;
+         sizeof(Complex) * small_mesh::Plane::entries(mesh) <=
+             std::min(largest_plane, device.properties().sharedMemPerBlockOptin);
 }
 
 SmallMesh::SmallMesh(Device& device, const Int3& size) : device_(device), size_(size) {

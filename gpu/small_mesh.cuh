@@ -10,7 +10,7 @@ namespace tessera::gpu {
 
 class SmallMesh {
  public:
-  static bool serves(const Int3& size);
+  static bool serves(const Device& device, const Int3& size);
   SmallMesh(Device& device, const Int3& size);
 
   /// Turns the charges into the potential, and clears them. `spectrum` is scratch that starts as zeros. If `keep` is

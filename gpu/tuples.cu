@@ -10,6 +10,9 @@ namespace {
 
 constexpr int threads = 256;
 
+__device__ __noinline__ void carry_over(const Forces& forces, int atom, Long3 quanta) { forces.add_wide(atom, quanta); }
+
+/// The kernel that tallies also serves exact evaluations.
 template <bool Tallied>
 __global__ void __launch_bounds__(threads, Tallied ? 2 : 4)
     add_tuple_forces(const __grid_constant__ TupleScene s, int capacity) {
@@ -45,10 +48,16 @@ __global__ void __launch_bounds__(threads, Tallied ? 2 : 4)
     }
     const Int3 rounded{round_to_int(quanta.x), round_to_int(quanta.y), round_to_int(quanta.z)};
     const int slot = ref.atom() + slot_less_atom[ref.corner()];
-    if (slot >= capacity) return s.scene.forces.add_narrow(ref.atom(), rounded);
-    atomicAdd(sums + 3 * slot, rounded.x);
-    atomicAdd(sums + 3 * slot + 1, rounded.y);
-    atomicAdd(sums + 3 * slot + 2, rounded.z);
+    if (slot >= capacity) return s.scene.forces.add(ref.atom(), quanta);
+    if constexpr (Tallied) {
+      const Long3 lost{add_and_carry(sums + 3 * slot, rounded.x), add_and_carry(sums + 3 * slot + 1, rounded.y),
+                       add_and_carry(sums + 3 * slot + 2, rounded.z)};
+      if ((lost.x | lost.y | lost.z) != 0) carry_over(s.scene.forces, ref.atom(), lost);
+    } else {
+      atomicAdd(sums + 3 * slot, rounded.x);
+      atomicAdd(sums + 3 * slot + 1, rounded.y);
+      atomicAdd(sums + 3 * slot + 2, rounded.z);
+    }
   };
   // Each kind starts at the warp where the last one ended.
   unsigned taken = 0;
@@ -67,7 +76,11 @@ __global__ void __launch_bounds__(threads, Tallied ? 2 : 4)
     const Int3 sum{sums[3 * slot], sums[3 * slot + 1], sums[3 * slot + 2]};
     if ((sum.x | sum.y | sum.z) == 0) continue;
     while (slot >= first_slot[corner + 1]) ++corner;
-    s.scene.forces.add_narrow(slot - slot_less_atom[corner], sum);
+    if (Tallied && s.scene.forces.is_exact()) {
+      s.scene.forces.add_wide(slot - slot_less_atom[corner], vec_cast<std::int64_t>(sum));
+    } else {
+      s.scene.forces.add_narrow(slot - slot_less_atom[corner], sum);
+    }
   }
 }
 
@@ -77,7 +90,8 @@ void Tuples::add_forces(const TupleScene& s, Wanted wanted) {
   if (s.tuples.layout.items() == s.tuples.layout.atoms()) return;
   // Atoms past the capacity, in crowded patches, get their forces straight in global memory.
   const int capacity = std::clamp(s.scene.home_atoms / s.scene.patches * (corners + 1), 1024, 3072) / 4 * 4;
-  device_.launch(wanted == Wanted::forces ? add_tuple_forces<false> : add_tuple_forces<true>, s.scene.patches, threads,
+  const bool tallied = wanted != Wanted::forces || s.scene.forces.is_exact();
+  device_.launch(tallied ? add_tuple_forces<true> : add_tuple_forces<false>, s.scene.patches, threads,
                  capacity * sizeof(Int3), s, capacity);
 }
 

@@ -61,6 +61,12 @@ __device__ __forceinline__ void for_each_bit(unsigned bits, Visit visit) {
   }
 }
 
+/// Adds to a 32-bit sum. Returns the multiple of 2^32 that the sum has lost by wrapping, which is nearly always zero.
+__device__ inline std::int64_t add_and_carry(std::int32_t* sum, std::int64_t value) {
+  const std::int64_t total = atomicAdd(sum, static_cast<std::int32_t>(value)) + value;
+  return total - static_cast<std::int32_t>(total);
+}
+
 /// Hands out a block's next item to a whole warp.
 __device__ inline int warp_take(int* counter) {
   return __shfl_sync(all_lanes, lane_index() == 0 ? atomicAdd(counter, 1) : 0, 0);

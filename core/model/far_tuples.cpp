@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/model/tethers.hpp"
 #include "core/nearest_image.hpp"
 
 namespace tessera {
@@ -18,19 +19,43 @@ bool is_wider(std::span<const std::int32_t> atoms, std::span<const Double3> posi
   return false;
 }
 
+/// By kind and tuple: whether its atoms could get farther apart than `limit`. Returns how many could.
+using Marks = std::array<std::vector<bool>, BondedKinds::count>;
+std::int64_t mark_loose(const Model& model, double tension, double limit, Marks& loose) {
+  compile::Tethers tethers(model, tension, limit);
+  std::int64_t count = 0;
+  for (int kind = 0; kind < BondedKinds::count; ++kind) {
+    const int arity = TupleKinds::arity(kind);
+    loose.at(kind).clear();
+    for (std::span rest = model.tuples.at(kind); !rest.empty(); rest = rest.subspan(arity + 1)) {
+      loose.at(kind).push_back(!tethers.hold(rest.first(arity)));
+      count += loose.at(kind).back() ? 1 : 0;
+    }
+  }
+  return count;
+}
+
 }  // namespace
 
-void set_far_tuples_aside(Model& model, std::span<const Double3> positions, const Cell& lattice, double cutoff) {
-  // Neighbouring patches hold any tuple up to the cutoff in width; the rest of it is room to stretch.
-  const double width = 0.75 * cutoff;
-  const auto& bonds = std::get<TupleKinds::index<Bond>>(model.parameters);
+void set_far_tuples_aside(Model& model, std::span<const Double3> positions, const Cell& lattice, double cutoff,
+                          double least_height) {
+  // Neighbouring patches hold any tuple up to the cutoff in width, and are never too thin for a chain of four bonds.
+  // Stored tuples also take their atoms' images within half a cell.
+  const double limit = std::min(std::max(cutoff, 0.75), 0.45 * least_height), width = std::min(0.75 * cutoff, limit);
+  // Bonds may be pulled about as hard as a covalent one can bear. But far tuples are slow, so a large system of soft
+  // bonds is prepared only for heat.
+  constexpr double tension = 5000;  // kJ/mol/nm
+  constexpr std::int64_t most_loose = 20'000;
+  Marks loose;
+  if (mark_loose(model, tension, limit, loose) > most_loose) mark_loose(model, 0, limit, loose);
+
   for (int kind = 0; kind < BondedKinds::count; ++kind) {
     const int arity = TupleKinds::arity(kind);
     std::vector<std::int32_t>&words = model.tuples.at(kind), &far = model.far_tuples.at(kind);
     auto kept = words.begin();
+    auto is_loose = loose.at(kind).begin();
     for (auto tuple = words.begin(); tuple != words.end(); tuple += arity + 1) {
-      const bool long_at_rest = kind == TupleKinds::index<Bond> && bonds[tuple[arity]].length > width;
-      if (long_at_rest || is_wider({tuple, tuple + arity}, positions, lattice, width)) {
+      if (*is_loose++ || is_wider({tuple, tuple + arity}, positions, lattice, width)) {
         far.insert(far.end(), tuple, tuple + arity + 1);
         continue;
       }

@@ -7,8 +7,10 @@
 
 namespace tessera {
 
-/// Moves to `far_tuples` each tuple that, at `positions` or at its rest length, is too wide for patches of this cutoff.
-/// `lattice` is that of the positions, with endless open edges.
-void set_far_tuples_aside(Model& model, std::span<const Double3> positions, const Cell& lattice, double cutoff);
+/// Moves to `far_tuples` each tuple that is too wide for patches of this cutoff at `positions`, or that no stiff bonds
+/// keep from becoming so. `lattice` is that of the positions, with endless open edges, and `least_height` is that of
+/// the cell of all copies, in nm.
+void set_far_tuples_aside(Model& model, std::span<const Double3> positions, const Cell& lattice, double cutoff,
+                          double least_height);
 
 }  // namespace tessera

@@ -54,7 +54,7 @@ class ClusterWork {
       for (int part = 0; part < hippo::part::count; ++part) effect.energy[part] = batch_.energy[part][k];
       tally_effect(effect, vector(batch_.offset), *tally_);
     }
-    if (!is_narrow(effect)) [[unlikely]] {
+    if (!is_narrow(effect, pass_.sums(0))) [[unlikely]] {
       return add_effect(pass_, batch_.atom[0][k], batch_.atom[1][k], effect);
     }
     TESSERA_UNROLL

@@ -9,8 +9,8 @@ namespace tessera::cpu::TESSERA_INSTRUCTION_SET {
 
 /// Adds lane l, rounded, to `sum(l)` if it is narrow, and else calls add_large(l, quanta). Not thread-safe.
 template <class Sum, class AddLarge>
-TESSERA_INLINE void add_rounded(const Vec3<Pack>& quanta, Sum sum, AddLarge add_large) {
-  const Mask narrow = is_narrow(quanta);
+TESSERA_INLINE void add_rounded(const Vec3<Pack>& quanta, Sum sum, AddLarge add_large, float limit = narrow_limit) {
+  const Mask narrow = is_narrow(quanta, limit);
   const auto bits = [&](Pack value) { return Floats(rounded(value) & narrow.lanes); };
   NarrowForce* targets[width];  // found before the first store; see `Entries`
   TESSERA_UNROLL

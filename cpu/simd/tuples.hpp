@@ -86,7 +86,7 @@ TESSERA_INLINE void add_row_of_tuples(const TupleTask& task, const Word* const (
     add_rounded(
         {quanta(f[k].x), quanta(f[k].y), quanta(f[k].z)},
         [&](int lane) { return task.sums + (atom(lane, k).atom() + task.offsets[atom(lane, k).corner()]); },
-        [&](int lane, const Float3& large) { add_large_force(*task.owner, atom(lane, k), large); });
+        [&](int lane, const Float3& large) { add_large_force(*task.owner, atom(lane, k), large); }, task.limit);
   }
 }
 

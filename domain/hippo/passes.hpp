@@ -62,16 +62,17 @@ struct Effect {
   Real energy[part::count];  // kJ/mol; only from the pass of the forces
 };
 
-/// False for NaN.
+/// Whether the effect may go to narrow sums; false for NaN. In an exact evaluation, it must be so small that those of
+/// all an atom's partners fit.
 template <int Vectors>
-TESSERA_INLINE bool is_narrow(const Effect<float, Vectors>& effect) {
+TESSERA_INLINE bool is_narrow(const Effect<float, Vectors>& effect, const Forces& sums) {
   Float3 size{};
   TESSERA_UNROLL
   for (int k = 0; k < 2 * Vectors; ++k) {
     const Float3& quanta = effect.on[k / Vectors][k % Vectors];
     size += {std::abs(quanta.x), std::abs(quanta.y), std::abs(quanta.z)};
   }
-  return tessera::is_narrow(size);
+  return tessera::is_narrow(size, sums.is_exact() ? narrow_limit / 128 : narrow_limit);
 }
 
 TESSERA_INLINE Int3 rounded(const Float3& quanta) {

@@ -37,9 +37,9 @@ class Storage {
   }
 
   Atoms view(const Scene& scene) const {
-    return {scene.frame,        scene.particle, scene.identity,     types_.data(),   cloud_.data(),
-            amplitudes_.data(), dipole_.data(), quadrupole_.data(), induced.data(),  orders_.data(),
-            modes_.data(),      scene.atoms,    scene.forces,       torques_.view(), fields_.view()};
+    return {scene.frame,        scene.particle, scene.identity,     types_.data(),        cloud_.data(),
+            amplitudes_.data(), dipole_.data(), quadrupole_.data(), induced.data(),       orders_.data(),
+            modes_.data(),      scene.atoms,    scene.forces,       torques_.view(scene), fields_.view(scene)};
   }
 
   Array<VectorAnd<float>> induced;
@@ -55,7 +55,7 @@ class Storage {
     Array<NarrowForce> narrow;
     Array<Long3> wide;
 
-    Forces view() const { return {narrow.data(), wide.data()}; }
+    Forces view(const Scene& scene) const { return {narrow.data(), wide.data(), scene.forces.limit}; }
   };
 
   Exec& exec_;

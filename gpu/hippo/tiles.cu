@@ -140,7 +140,7 @@ __global__ void __launch_bounds__(4 * warp_size, Pass::has_energy ? (Tallied ? 2
       const Float3 offset = separations(first.particle.position, position);
       const auto effect = pass(offset, first.atom, other, {});
       if constexpr (Tallied) tally_effect(effect, offset, tally);
-      if (!is_narrow(effect)) [[unlikely]] {
+      if (!is_narrow(effect, pass.sums(0))) [[unlikely]] {
         add_large_effect(pass, cluster.atom[i], entry.atom(), effect);
         continue;
       }

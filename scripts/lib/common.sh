@@ -31,15 +31,15 @@ local_gpu_architectures() {
 # shellcheck source=scripts/lib/packages.sh
 source "$root/scripts/lib/packages.sh"
 
-# configure [CMAKE_OPTION...] sets up $build. A new folder is for the local GPU, or for one architecture if there is
-# none; an existing one keeps its settings.
+# configure [CMAKE_OPTION...] sets up $build. A new folder on a workstation is for its own GPU. Without a GPU, or on a
+# Slurm cluster, whose nodes may have others, it is for all common ones. An existing folder keeps its settings.
 # shellcheck disable=SC2120 # The options are optional.
 configure() {
-  local options=() architectures
-  architectures=${CUDAARCHS:-$(local_gpu_architectures)}
+  local options=() architectures=${CUDAARCHS:-}
+  if [[ -z $architectures ]] && ! have sbatch; then architectures=$(local_gpu_architectures); fi
   if [[ ! -f $build/CMakeCache.txt ]] && have ninja; then options=(-G Ninja); fi
   say "Configuring $build"
-  CUDAARCHS=${architectures:-90-real} \
+  env -u CUDAARCHS ${architectures:+"CUDAARCHS=$architectures"} \
     cmake -S "$root" -B "$build" --log-level=WARNING -DPython3_EXECUTABLE="$python" "${options[@]}" "$@" >&2
 }
 

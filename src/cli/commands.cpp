@@ -52,7 +52,7 @@ void run_command(Job& job) {
   settings.trajectory_atoms = std::move(input.trajectory_atoms);
   settings.identity = input.identity;
   const Machine machine(job.world, choose_machine(job.options), job.log);
-  Simulation simulation(machine, input.problem, make_couplings(job.options, input.problem));
+  Simulation simulation(machine, input.problem, job.log, make_couplings(job.options, input.problem));
   const RunResult result = run_dynamics(simulation, std::move(input.start), settings, job.log);
   if (result.finished) final_structures.write(input.problem);
   print_run(job, result);
@@ -70,7 +70,7 @@ void minimize_command(Job& job) {
   settings.identity = input.identity;
   widen_lists_for_minimization(input.problem);
   const Machine machine(job.world, choose_machine(job.options), job.log);
-  Simulation simulation(machine, input.problem);
+  Simulation simulation(machine, input.problem, job.log);
   const MinimizationResult result =
       run_minimization(simulation, *input.start, settings, job.options.number("force-tolerance"), job.log);
   if (result.finished()) final_structures.write(input.problem);
@@ -85,7 +85,7 @@ void energy_command(Job& job) {
   }
   const LoadedInput input = load_and_log(job);
   const Machine machine(job.world, choose_machine(job.options), job.log);
-  Simulation simulation(machine, input.problem);
+  Simulation simulation(machine, input.problem, job.log);
   simulation.load(*input.start);
   const Evaluation evaluation = simulation.evaluate();
   for (const auto& output : outputs) {
@@ -101,7 +101,7 @@ void bench_command(Job& job) {
   if (job.options.integer("steps") == 0) job.options.fail("steps", "there must be some to time");
   LoadedInput input = load_and_log(job);
   const Machine machine(job.world, choose_machine(job.options), job.log);
-  Simulation simulation(machine, input.problem, make_couplings(job.options, input.problem));
+  Simulation simulation(machine, input.problem, job.log, make_couplings(job.options, input.problem));
   simulation.load(*input.start);
   input.start.reset();
   simulation.prepare_dynamics();

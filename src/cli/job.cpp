@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "src/cli/groups/groups.hpp"
+#include "src/cli/resumed_run.hpp"
 #include "src/cli/trajectory_atoms.hpp"
 #include "src/engine/agreement.hpp"
 #include "src/engine/fingerprint.hpp"
@@ -41,7 +42,7 @@ bool is_setting(const Options::Entry& entry) {
 
 std::string value_of(const Options::Entry& entry) { return fmt::format("{}", fmt::join(entry.values, ", ")); }
 
-LoadedInput read_and_compile(Job& job) {
+LoadedInput read_and_compile(Job& job, bool has_old_defaults) {
   Options& options = job.options;
   Input input = read_input(options);
   Physics physics;
@@ -57,10 +58,18 @@ LoadedInput read_and_compile(Job& job) {
   }
 
   RunIdentity identity{fingerprint(input.system), fingerprint(input.start->coordinates())};
+  // Each stage of a protocol gets new noise from one seed.
+  if (!has_old_defaults) physics.integration.seed = noise_key(physics.integration.seed, identity.coordinates);
+  if (!has_old_defaults) identity.settings[defaults_setting] = {"2", true};
   for (const Options::Entry& entry : options.entries()) {
     if (!is_setting(entry)) continue;
     identity.settings[std::string(entry.option.name)] = {value_of(entry), !options.given(entry.option.name)};
   }
+  if (options.has("restraint-scaling")) {
+    physics.restraint_scaling = options.choice<RestraintScaling>("restraint-scaling");
+    identity.settings["restraint-scaling"].is_default = physics.restraint_scaling == RestraintScaling::all;
+  }
+  physics.mends_hydrogens = job.command == "minimize";
   if (input.reference) identity.settings["restraint-reference"] = {reference_fingerprint(*input.reference), false};
   std::vector<int> trajectory_atoms = choose_trajectory_atoms(options, input.system, identity);
   auto terms = count_terms(input.system);
@@ -102,7 +111,8 @@ std::string layout_line(const Layout& layout) {
 
 LoadedInput load_input(Job& job) {
   std::optional<LoadedInput> input;
-  agree(job.world, [&] { input = read_and_compile(job); });
+  const bool has_old_defaults = inherit_settings(job);
+  agree(job.world, [&] { input = read_and_compile(job, has_old_defaults); });
   malloc_trim(0);  // the readers leave many small blocks behind
   // They have also raised this threshold, below which an array that grows leaves a resident hole in the heap.
   mallopt(M_MMAP_THRESHOLD, 1 << 18);

@@ -19,6 +19,7 @@ struct Job {
   Log& log;
   Options options;
   Clock::time_point start;
+  std::string_view command;
 };
 
 struct LoadedInput {

@@ -57,7 +57,7 @@ void dispatch(const World& world, Log& log, std::vector<std::string> words, Cloc
     return;
   }
   if (command == nullptr) throw InputError("a command such as run must come first; see tessera --help");
-  Job job{world, log, std::move(arguments->options), start};
+  Job job{world, log, std::move(arguments->options), start, command->name};
   command->execute(job);
 }
 

@@ -84,6 +84,11 @@ void Options::prefer(std::string_view name, std::string_view text, std::string r
   target.source = std::move(reason);
 }
 
+void Options::resolve(std::string_view name, std::string text, std::string reason) {
+  entry(name).values = {std::move(text)};
+  entry(name).source = std::move(reason);
+}
+
 void Options::ignore(std::string_view name, std::string_view reason) {
   if (given(name) && !reason.empty()) notes_.push_back(fmt::format("{} is not used, since {}", name, reason));
   entry(name).values.clear();

@@ -52,6 +52,8 @@ class Options {
            const std::filesystem::path& folder = {});
   /// Does nothing if the user or an earlier preference has chosen. Throws InputError if the value is not allowed.
   void prefer(std::string_view name, std::string_view text, std::string reason);
+  /// Replaces a value that stands for another, such as a seed of `random`, whoever chose it.
+  void resolve(std::string_view name, std::string text, std::string reason);
   /// The option does not apply to this job. If the user gave it, `notes` has the reason, unless that is empty.
   void ignore(std::string_view name, std::string_view reason);
 

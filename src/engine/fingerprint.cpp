@@ -85,4 +85,10 @@ std::uint64_t fingerprint(const Coordinates& coordinates) {
   return add.value();
 }
 
+std::uint64_t noise_key(std::uint64_t seed, std::uint64_t coordinates) {
+  Digest add;
+  add(seed, coordinates);
+  return add.value();
+}
+
 }  // namespace tessera

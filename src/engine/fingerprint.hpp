@@ -14,4 +14,7 @@ std::uint64_t fingerprint(const System& system);
 /// Of the positions, the velocities and the cell.
 std::uint64_t fingerprint(const Coordinates& coordinates);
 
+/// The key of a run's random numbers, from the user's seed and the fingerprint of the starting coordinates.
+std::uint64_t noise_key(std::uint64_t seed, std::uint64_t coordinates);
+
 }  // namespace tessera

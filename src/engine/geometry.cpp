@@ -23,6 +23,30 @@ Int3 dispersion_mesh(const Cell& cell, const Interactions& interactions, double 
   return interactions.hippo ? hippo::choose_mesh(cell, interactions.hippo->dispersion, coarsening) : Int3{};
 }
 
+/// Why an atom could meet two images of another, if that is so. It completes "the cell is".
+std::optional<std::string> too_small(const Cell& cell, const Interactions& interactions) {
+  const double cutoff = interactions.cutoff;
+  const Double3 edges = diagonal(cell), height = heights(cell);
+  for (int axis = 0; axis < 3; ++axis) {
+    if (edges[axis] >= 2 * cutoff) continue;
+    // A skewed cell may still serve, though not HIPPO, whose pairs find their images one axis at a time.
+    const double apart = image_distance(cell);
+    if (interactions.hippo || apart == edges[axis]) {
+      return fmt::format("{:.4f} nm along {}, and the least is twice the cutoff, {:g} nm", edges[axis], "xyz"[axis],
+                         2 * cutoff);
+    }
+    if (apart < 2 * cutoff) {
+      return fmt::format("{:.4f} nm from its nearest image, and the least is twice the cutoff, {:g} nm", apart,
+                         2 * cutoff);
+    }
+    if (const double least = std::min({height.x, height.y, height.z}); least < least_cell_height * cutoff) {
+      return fmt::format("{:.4f} nm thick, and the least is {:g} times the cutoff of {:g} nm", least, least_cell_height,
+                         cutoff);
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Enclosure Geometry::enclosure(const Interactions& interactions, double dt) const {
@@ -34,12 +58,14 @@ Enclosure Geometry::enclosure(const Interactions& interactions, double dt) const
 }
 
 void Geometry::divide(const Interactions& interactions, std::int64_t atoms) {
+  if (const auto cause = too_small(cell, interactions)) {
+    throw InputError(
+        fmt::format("the cutoff of {:g} nm is more than half of the cell, which is {}; use a larger box, "
+                    "--replicate or a shorter cutoff",
+                    interactions.cutoff, *cause));
+  }
   const Double3 edges = diagonal(cell);
   for (int axis = 0; axis < 3; ++axis) {
-    if (edges[axis] < 2 * interactions.cutoff) {
-      throw InputError(fmt::format("the cutoff of {:g} nm is more than half of the cell's {:g} nm along {}",
-                                   interactions.cutoff, edges[axis], "xyz"[axis]));
-    }
     if (edges[axis] > longest_edge) {
       throw InputError(fmt::format("the atoms need a cell of {:g} nm along {}, and the most is {:g} nm", edges[axis],
                                    "xyz"[axis], longest_edge));
@@ -56,13 +82,12 @@ void Geometry::divide(const Interactions& interactions, std::int64_t atoms) {
 }
 
 std::optional<std::string> Geometry::obstacle(const Interactions& interactions) const {
+  if (auto cause = too_small(cell, interactions)) return cause;
   const Double3 edges = diagonal(cell), height = heights(cell);
   for (int axis = 0; axis < 3; ++axis) {
-    const auto past = [&](const char* limit, double value) {
-      return fmt::format("{:.4f} nm along {}, and the {} {:g} nm", edges[axis], "xyz"[axis], limit, value);
-    };
-    if (edges[axis] < 2 * interactions.cutoff) return past("least is twice the cutoff,", 2 * interactions.cutoff);
-    if (edges[axis] > longest_edge) return past("most is", longest_edge);
+    if (edges[axis] > longest_edge) {
+      return fmt::format("{:.4f} nm along {}, and the most is {:g} nm", edges[axis], "xyz"[axis], longest_edge);
+    }
     if (height[axis] < least_patch_height()) {
       return fmt::format("{:.4f} nm thick along its edge {}, and the least for this cutoff is {:.4f} nm", height[axis],
                          "abc"[axis], least_patch_height());
@@ -103,9 +128,10 @@ void Geometry::save(Sections& sections) const {
   sections.put(section::outer_radius, layout.outer_radius);
   sections.put(section::migration_interval, layout.migration_interval);
   sections.put(section::group_reach, group_reach);
+  sections.put(section::list_conditions, lists_serve);
 }
 
-Geometry Geometry::restore(const Sections& sections) {
+Geometry Geometry::restore(const Sections& sections, const ListConditions& initial) {
   const auto rebuild_interval = sections.get<int>(section::rebuild_interval);
   const bool outer = sections.has(section::outer_radius);  // format 1 has no outer lists
   const bool hippo = sections.has(section::dispersion_mesh);
@@ -118,7 +144,9 @@ Geometry Geometry::restore(const Sections& sections) {
                      .outer_radius = outer ? sections.get<double>(section::outer_radius) : 0,
                      .migration_interval = outer ? sections.get<int>(section::migration_interval) : rebuild_interval,
                      .dispersion_mesh = hippo ? sections.get<Int3>(section::dispersion_mesh) : Int3{}},
-          .group_reach = sections.get<double>(section::group_reach)};
+          .group_reach = sections.get<double>(section::group_reach),
+          .lists_serve = sections.has(section::list_conditions) ? sections.get<ListConditions>(section::list_conditions)
+                                                                : initial};
 }
 
 }  // namespace tessera

@@ -12,10 +12,17 @@
 
 namespace tessera {
 
+/// The state that the buffers of pair lists are sized for. Checkpoints store it as it lies in memory.
+struct ListConditions {
+  double temperature = 0;  // K, at most
+  double volume = 0;       // nm^3 of the cell, at least; zero unless all axes are periodic
+};
+
 struct Geometry {
   Cell cell{};
   Layout layout;
   double group_reach = 0;  // nm
+  ListConditions lists_serve;
 
   /// Outer lists need no room for the groups' reach: the few pairs that they lose by it lie at their very edge.
   double least_patch_height() const { return std::max(layout.list_radius + 2 * group_reach, layout.outer_radius); }
@@ -31,7 +38,8 @@ struct Geometry {
   void follow_cell(const Interactions& interactions, std::int64_t atoms);
 
   void save(Sections& sections) const;
-  static Geometry restore(const Sections& sections);
+  /// A checkpoint that does not say what its lists serve has those of the start, which serve `initial`.
+  static Geometry restore(const Sections& sections, const ListConditions& initial);
 };
 
 }  // namespace tessera

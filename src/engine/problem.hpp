@@ -26,6 +26,9 @@ struct LayoutRequest {
   std::optional<bool> distributed_mesh;
 };
 
+/// How the references of position restraints follow the cell: by their common centre, each by itself, or not at all.
+enum class RestraintScaling : std::uint8_t { com, all, none };
+
 struct Physics {
   Boundaries boundaries;
   Interactions interactions;
@@ -34,6 +37,8 @@ struct Physics {
   Ensemble ensemble;
   bool draws_velocities = true;
   bool removes_com_motion = false;
+  bool mends_hydrogens = false;  // of the starting structure, as a minimisation does
+  RestraintScaling restraint_scaling = RestraintScaling::com;
   LayoutRequest layout;
 };
 
@@ -45,6 +50,9 @@ struct Problem {
   Int3 replicas;
   Geometry initial;
   bool has_fixed_atoms;
+  bool masses_changed = false;     // since the starting velocities were made
+  bool copies_are_twins = false;   // they start with the same positions and velocities
+  std::optional<Cell> first_cell;  // see `Start::first_cell`
   /// The dispersion correction adds energy / V to the energy and pressure / V^2 to the pressure.
   struct {
     double energy = 0, pressure = 0;  // kJ/mol nm^3

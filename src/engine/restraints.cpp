@@ -8,6 +8,7 @@
 
 #include "core/bonded/restraint.hpp"
 #include "core/error.hpp"
+#include "core/model/contacts.hpp"
 #include "core/model/far_tuples.hpp"
 #include "core/model/stages.hpp"
 #include "core/nearest_image.hpp"
@@ -19,10 +20,13 @@ Vec3<bool> open_axes(const Boundaries& boundaries) {
   return {!boundaries.periodic.x, !boundaries.periodic.y, !boundaries.periodic.z};
 }
 
+Cell lattice_of(const Cell& cell, const Boundaries& boundaries) {
+  return reduced(without_open_images(boundaries.with_open_edges(cell, {}), open_axes(boundaries)));
+}
+
 /// That of the file's own cell.
 Cell lattice_of(const Start& start, const Boundaries& boundaries) {
-  const Cell cell = boundaries.with_open_edges(start.coordinates().cell.value_or(Cell{}), {});
-  return reduced(without_open_images(cell, open_axes(boundaries)));
+  return lattice_of(start.coordinates().cell.value_or(Cell{}), boundaries);
 }
 
 /// A structure as `Model::references` counts positions.
@@ -43,9 +47,13 @@ struct Scaled {
   std::vector<AtomState> atoms;  // of one copy at a time
 };
 
-void require_same_shape(const Cell& a, const Cell& b) {
+bool have_same_shape(const Cell& a, const Cell& b) {
   const auto skews = [](const Cell& cell) { return Double3{cell.bx / cell.ax, cell.cx / cell.ax, cell.cy / cell.by}; };
-  if (norm(skews(a) - skews(b)) < 0.05) return;
+  return norm(skews(a) - skews(b)) < 0.05;
+}
+
+void require_same_shape(const Cell& a, const Cell& b) {
+  if (have_same_shape(a, b)) return;
   const Double3 first = edge_degrees(a), second = edge_degrees(b);
   throw InputError(
       fmt::format("the cell of the restraint-reference has angles {:.1f} {:.1f} {:.1f}, and that of the coordinates "
@@ -67,18 +75,95 @@ struct Worst {
   std::string others() const { return count > 1 ? fmt::format(" (the worst of {} such cases)", count) : ""; }
 };
 
-void set_references(Model& model, const System& system, int copies, Scaled& start, Scaled& reference, Log& log) {
+/// For each restraint, the part of its reference that does not scale with the cell, in nm. `points` are the references.
+std::vector<Double3> unscaled_parts(const Problem& problem, const System& system, std::vector<Double3> points) {
+  const std::vector<System::PositionRestraint>& springs = problem.model.position_restraints;
+  const RestraintScaling scaling = problem.physics.restraint_scaling;
+  for (int axis = 0; axis < 3; ++axis) {
+    // The centre along an axis is that of the atoms which are held along it.
+    double moment = 0, mass = 0;
+    for (std::size_t n = 0; n < springs.size() && scaling == RestraintScaling::com; ++n) {
+      const double weight = springs[n].k[axis] > 0 ? std::max(system.atoms[springs[n].atom].mass, 1e-6) : 0;
+      moment += weight * points[n][axis];
+      mass += weight;
+    }
+    const bool all_scales = scaling == RestraintScaling::all || !problem.physics.boundaries.periodic[axis];
+    for (Double3& point : points) point[axis] = all_scales ? 0 : point[axis] - (mass > 0 ? moment / mass : 0);
+  }
+  return points;
+}
+
+/// Finds the references of one copy after another.
+class ReferenceFinder {
+ public:
+  /// Positions that the topology states are taken to be in `stated_lattice`.
+  ReferenceFinder(const Problem& problem, const System& system, Scaled& start, Scaled& reference,
+                  const Cell& stated_lattice)
+      : problem_(problem), system_(system), start_(start), reference_(reference), stated_lattice_(stated_lattice) {}
+
+  /// Leaves that copy in the start's `atoms`.
+  std::vector<RestraintReference> find(int copy) {
+    start_.source(copy, start_.atoms);
+    reference_.source(copy, reference_.atoms);
+    const std::vector<Double3> offsets = unscaled_parts(problem_, system_, points());
+    std::vector<RestraintReference> found;
+    for (const auto& [atom, k, stated] : problem_.model.position_restraints) {
+      const Double3& offset = offsets[found.size()];
+      const Unwrapped anchor = stated ? to_counts(start_.cell, into_start(*stated - offset))
+                                      : reference_.atoms[atom].position - to_counts(reference_.cell, offset);
+      const Unwrapped shift = to_counts(start_.cell, offset);
+      const Scaled& owner = stated ? start_ : reference_;
+      found.push_back({owner.nearest_copy(anchor + shift, start_.atoms[atom].position) - shift, offset});
+    }
+    return found;
+  }
+
+ private:
+  Double3 into_start(const Double3& stated) const { return start_.lattice(stated_lattice_.inverse()(stated)); }
+
+  /// In nm. Their centre needs images in which the restrained molecules lie together.
+  std::vector<Double3> points() const {
+    const std::vector<System::PositionRestraint>& springs = problem_.model.position_restraints;
+    const bool gathers = problem_.physics.restraint_scaling == RestraintScaling::com;
+    std::vector<int> atoms;
+    for (const auto& spring : springs) atoms.push_back(spring.atom);
+    const auto positions_in = [&](const Scaled& structure) {
+      std::vector<Double3> positions;
+      for (const AtomState& atom : structure.atoms) positions.push_back(to_nm(structure.cell, atom.position));
+      if (gathers) gather_molecules(problem_.model, atoms, structure.lattice, positions);
+      return positions;
+    };
+    const std::vector<Double3> in_reference = positions_in(reference_);
+    std::vector<Double3> points;
+    for (const auto& [atom, k, stated] : springs) {
+      Double3 point = stated.value_or(in_reference[atom]);
+      if (stated && gathers)
+        point -= nearest_lattice_vector(stated_lattice_,
+                                        point - stated_lattice_(reference_.lattice.inverse()(in_reference[atom])));
+      points.push_back(point);
+    }
+    return points;
+  }
+
+  const Problem& problem_;
+  const System& system_;
+  Scaled &start_, &reference_;
+  Cell stated_lattice_;
+};
+
+void set_references(Problem& problem, const System& system, Scaled& start, Scaled& reference, Log& log) {
   constexpr double suspicious = 1;  // nm
+  Model& model = problem.model;
+  const Cell first = problem.first_cell ? lattice_of(*problem.first_cell, problem.physics.boundaries) : start.lattice;
+  ReferenceFinder finder(problem, system, start, reference,
+                         have_same_shape(first, start.lattice) ? first : start.lattice);
   Worst far;
-  for (int copy = 0; copy < copies; ++copy) {
-    start.source(copy, start.atoms);
-    reference.source(copy, reference.atoms);
-    for (const auto& [atom, k, stated] : model.position_restraints) {
-      const Unwrapped& position = start.atoms[atom].position;
-      const Unwrapped point = stated ? start.nearest_copy(to_counts(start.cell, *stated), position)
-                                     : reference.nearest_copy(reference.atoms[atom].position, position);
-      model.references.push_back(point);
-      const Double3 d = to_nm(start.cell, position - point);
+  for (int copy = 0; copy < problem.copies(); ++copy) {
+    auto spring = model.position_restraints.begin();
+    for (const RestraintReference& found : finder.find(copy)) {
+      model.references.push_back(found);
+      const auto& [atom, k, stated] = *spring++;
+      const Double3 d = to_nm(start.cell, start.atoms[atom].position - found.anchor) - found.offset;
       const double distance = norm(Double3{k.x > 0 ? d.x : 0, k.y > 0 ? d.y : 0, k.z > 0 ? d.z : 0});
       if (distance > suspicious) far.note(distance, std::span(&atom, 1));
     }
@@ -145,8 +230,9 @@ void prepare_restraints(Problem& problem, const System& system, const Start& sta
   const Boundaries& boundaries = problem.physics.boundaries;
   Model& model = problem.model;
   model.open_axes = open_axes(boundaries);
+  const Double3 height = heights(without_open_images(lattice, model.open_axes));
   set_far_tuples_aside(model, start.coordinates().positions, lattice_of(start, boundaries),
-                       problem.physics.interactions.cutoff);
+                       problem.physics.interactions.cutoff, std::min({height.x, height.y, height.z}));
   if (model.position_restraints.empty()) return;
 
   const auto is_stated = [](const System::PositionRestraint& restraint) { return restraint.reference.has_value(); };
@@ -156,7 +242,7 @@ void prepare_restraints(Problem& problem, const System& system, const Start& sta
   Scaled from(start, lattice, boundaries);
   Scaled to = reference != nullptr ? Scaled(*reference, reference->arrange(system, boundaries), boundaries) : from;
   require_same_shape(from.cell, to.cell);
-  set_references(model, system, problem.copies(), from, to, log);
+  set_references(problem, system, from, to, log);
 }
 
 std::vector<std::string> time_step_cautions(const Problem& problem, const System& system, const Start& start) {

@@ -8,7 +8,9 @@
 
 #include "core/error.hpp"
 #include "core/units.hpp"
+#include "src/engine/agreement.hpp"
 #include "src/engine/diagnosis.hpp"
+#include "src/engine/list_planning.hpp"
 #include "src/engine/server/force_server.hpp"
 #include "src/engine/state_sections.hpp"
 
@@ -38,9 +40,10 @@ Interactions with_shifted_lj(Interactions interactions, bool shifted) {
 
 }  // namespace
 
-Simulation::Simulation(const Machine& machine, const Problem& problem, Couplings couplings)
+Simulation::Simulation(const Machine& machine, const Problem& problem, Log& log, Couplings couplings)
     : machine_(machine),
       problem_(problem),
+      log_(log),
       couplings_(std::move(couplings)),
       shifts_lj_(problem.physics.interactions.lj_modifier == LjModifier::none &&
                  std::ranges::any_of(couplings_, &Coupling::needs_continuous_energy)),
@@ -67,12 +70,27 @@ void Simulation::load(const Start& start) {
 
 void Simulation::prepare_dynamics() {
   backend_->constrain_positions();
-  if (problem_.physics.draws_velocities) backend_->draw_velocities(problem_.physics.integration.temperature.at(0));
+  const Integration& integration = problem_.physics.integration;
+  if (problem_.physics.draws_velocities) backend_->draw_velocities(integration.temperature.at(0), 1);
   if (problem_.has_fixed_atoms) backend_->adjust_velocities({1, 1, 1}, {});  // stops them
+  // Only Langevin noise differs from atom to atom. Without it, a little is added once, which chaos then amplifies.
+  const bool parts_twins = problem_.copies_are_twins && integration.friction == 0;
+  const bool keeps_temperature = parts_twins || problem_.masses_changed;
+  const double before = keeps_temperature ? stored_temperature() : 0;
+  if (constexpr double share = 0.01; parts_twins) backend_->draw_velocities(before, share);
   backend_->constrain_velocities();
+  if (const double after = keeps_temperature ? stored_temperature() : 0; after > 0) {
+    const double scale = std::sqrt(before / after);
+    backend_->adjust_velocities({scale, scale, scale}, {});
+  }
   if (!problem_.has_fixed_atoms) remove_momentum();
   rebuild();
   check();
+}
+
+double Simulation::stored_temperature() {
+  const auto freedom = static_cast<double>(problem_.degrees_of_freedom());
+  return freedom > 0 ? 2 * backend_->motion().kinetic_energy / (units::boltzmann * freedom) : 0;
 }
 
 void Simulation::save(Sections& sections) const {
@@ -81,12 +99,15 @@ void Simulation::save(Sections& sections) const {
   sections.put(section::boundaries, problem_.physics.boundaries);
   geometry_.save(sections);
   sections.put(section::migration_cell, migration_cell_);
+  if (problem_.first_cell) sections.put(section::first_cell, *problem_.first_cell);
+  if (!cell_limit_.empty()) sections.content[section::cell_limit] = cell_limit_;
   for (const auto& coupling : couplings_) coupling->save(sections);
 }
 
 void Simulation::restore(const Sections& sections, const AtomSource& atoms) {
+  if (sections.has(section::cell_limit)) throw CellLimitError(sections.text(section::cell_limit));
   step_ = sections.get<std::int64_t>(section::step);
-  geometry_ = Geometry::restore(sections);
+  geometry_ = Geometry::restore(sections, problem_.initial.lists_serve);
   cell_was_set_ = false;
   for (const auto& coupling : couplings_) coupling->restore(sections);
   start_clients(sections);
@@ -113,13 +134,15 @@ void Simulation::advance_to(std::int64_t step) {
       next_rebalance_ = next_multiple(step_, rebalance_interval);
     }
     renew_lists(migrates());
+    if (const int every = list_review_interval(problem_); every > 0 && step_ % every == 0) review_lists();
   }
 }
 
 void Simulation::couple() {
   try {
     for (const auto& coupling : couplings_) coupling->apply(*this);
-  } catch (const CellLimitError&) {
+  } catch (const CellLimitError& error) {
+    cell_limit_ = error.what();
     renew_lists(migrates());
     check();
     throw;
@@ -185,7 +208,10 @@ void Simulation::set_cell(const Cell& cell) {
   Geometry next = geometry_;
   next.cell = cell;
   if (const auto obstacle = next.obstacle(problem_.physics.interactions)) {
-    throw CellLimitError(fmt::format("step {}: the barostat would make the cell {}", step_, *obstacle));
+    throw CellLimitError(
+        fmt::format("step {}: the barostat would make the cell {}. The run can go no further; start a new stage with a "
+                    "shorter cutoff, --replicate or another pressure",
+                    step_, *obstacle));
   }
   backend_->set_cell(cell);
   geometry_ = next;
@@ -217,7 +243,7 @@ void Simulation::regrid(const Cell& cell) {
   Geometry next = geometry_;
   next.cell = cell;
   at_step(step_, [&] { next.divide(problem_.physics.interactions, problem_.atoms()); });
-  reload(next);
+  reload(next, backend_->gather_atoms());
 }
 
 void Simulation::follow_cell() {
@@ -225,12 +251,29 @@ void Simulation::follow_cell() {
   at_step(step_, [&] { next.follow_cell(problem_.physics.interactions, problem_.atoms()); });
   if (next.layout == geometry_.layout) return;
   check();
-  reload(next);
+  reload(next, backend_->gather_atoms());
 }
 
-void Simulation::reload(const Geometry& next) {
-  const Cell& cell = next.cell;
+void Simulation::review_lists() {
+  const double temperature = stored_temperature();
+  const std::optional<ListConditions> conditions = conditions_to_serve(problem_, geometry_, temperature);
+  if (!conditions) return;
+  check();
   std::vector<AtomState> all = backend_->gather_atoms();
+  Geometry next;
+  on_root(world(), [&] {
+    at_step(step_, [&] {
+      next = replan_lists(problem_, geometry_, *conditions, std::span(all).first(problem_.model.atoms()));
+    });
+  });
+  world().broadcast(std::span(&next, 1));
+  log_.line(fmt::format("Step {}: at {:.0f} K and this density, the lists are now of {:.3f} nm and last {} steps",
+                        step_, temperature, next.layout.list_radius, next.layout.rebuild_interval));
+  reload(next, std::move(all));
+}
+
+void Simulation::reload(const Geometry& next, std::vector<AtomState> all) {
+  const Cell& cell = next.cell;
   for (AtomState& atom : all) change_cell(atom, geometry_.cell, cell);
   geometry_ = next;
   migration_cell_ = cell;

@@ -50,8 +50,8 @@ constexpr std::int64_t next_multiple(std::int64_t step, std::int64_t interval) {
 /// a state that is saved and restored goes on as if nothing had happened. Looking at it changes nothing either.
 class Simulation {
  public:
-  /// Borrows the machine and the problem. Call `load` or `restore` next.
-  Simulation(const Machine& machine, const Problem& problem, Couplings couplings = {});
+  /// Borrows the machine, the problem and the log. Call `load` or `restore` next.
+  Simulation(const Machine& machine, const Problem& problem, Log& log, Couplings couplings = {});
   ~Simulation();
 
   /// Step 0, with the positions as given and the sites placed.
@@ -60,6 +60,7 @@ class Simulation {
   void prepare_dynamics();
   /// All but the atoms, which the back end gathers.
   void save(Sections& sections) const;
+  /// Throws CellLimitError if that is how the saved run ended.
   void restore(const Sections& sections, const AtomSource& atoms);
 
   /// May return before the work is done, and does not look for faults.
@@ -99,10 +100,15 @@ class Simulation {
   void couple();
   Cell cell_that_encloses_atoms();
   void follow_cell();
-  void reload(const Geometry& next);
+  void review_lists();
+  /// `all` is what the back end has gathered.
+  void reload(const Geometry& next, std::vector<AtomState> all);
+  /// That of the stored velocities, in K.
+  double stored_temperature();
 
   const Machine& machine_;
   const Problem& problem_;
+  Log& log_;
   Couplings couplings_;
   bool shifts_lj_;  // the back end shifts unmodified Lennard-Jones terms, which changes no force
   std::unique_ptr<Backend> backend_;
@@ -110,6 +116,7 @@ class Simulation {
   Geometry geometry_;
   Cell migration_cell_{};  // when atoms last migrated
   std::int64_t step_ = 0, next_rebalance_ = 0;
+  std::string cell_limit_;     // the message with which the barostat has ended the run, if it has
   bool cell_was_set_ = false;  // since the last rebuild
 };
 

@@ -10,6 +10,7 @@
 #include "src/engine/state_sections.hpp"
 #include "src/engine/stored_atoms.hpp"
 #include "src/formats/input.hpp"
+#include "src/formats/text.hpp"
 
 namespace tessera {
 namespace {
@@ -29,7 +30,7 @@ void require_in_range(const System& system, std::span<const Double3> vectors, do
 }  // namespace
 
 Start::Start(const std::filesystem::path& path, const Int3& replicas) : replicas_(replicas) {
-  if (is_checkpoint(path)) {
+  if (tessera::is_checkpoint(path)) {
     read_checkpoint(path);
   } else {
     first_ = read_coordinates(path);
@@ -57,6 +58,9 @@ void Start::read_checkpoint(const std::filesystem::path& path) {
   }
   checkpoint_has_cell_ = sections.get<Boundaries>(section::boundaries).any_periodic();
   if (checkpoint_has_cell_) first_.cell = cell;
+  is_checkpoint_ = true;
+  if (const char* name = "option.hydrogen-mass"; sections.has(name)) hydrogen_mass_ = parse_real(sections.text(name));
+  if (sections.has(section::first_cell)) first_cell_ = sections.get<Cell>(section::first_cell);
   if (!several) stored_.reset();
 }
 
@@ -114,15 +118,18 @@ AtomSource Start::source(const Cell& cell) const {
   if (holds_every_copy()) {
     return [this, cell, old = stored_->sections().get<Cell>(section::cell)](int copy, std::span<AtomState> atoms) {
       read_stored(copy, atoms);
-      for (AtomState& atom : atoms) change_cell(atom, old, cell);
+      for (std::size_t atom = 0; atom < atoms.size(); ++atom) {
+        change_cell(atoms[atom], old, cell);
+        atoms[atom].velocity = velocity_scale(atom) * atoms[atom].velocity;
+      }
     };
   }
   return [this, cell](int copy, std::span<AtomState> atoms) {
     const Int3 at{copy / (replicas_.y * replicas_.z), copy / replicas_.z % replicas_.y, copy % replicas_.z};
     const Double3 shift = lattice_(vec_cast<double>(at));
     for (std::size_t atom = 0; atom < atoms.size(); ++atom) {
-      const Float3 velocity = first_.velocities.empty() ? Float3{} : vec_cast<float>(first_.velocities[atom]);
-      atoms[atom] = {.position = to_counts(cell, first_.positions[atom] + shift), .drift = {}, .velocity = velocity};
+      const Float3 moving = first_.velocities.empty() ? Float3{} : vec_cast<float>(velocity(atom));
+      atoms[atom] = {.position = to_counts(cell, first_.positions[atom] + shift), .drift = {}, .velocity = moving};
     }
   };
 }

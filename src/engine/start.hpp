@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "core/system.hpp"
 #include "domain/backend.hpp"
@@ -22,7 +23,18 @@ class Start {
   const Coordinates& coordinates() const { return first_; }
   bool holds_every_copy() const { return stored_ != nullptr; }
   bool is_checkpoint_with_cell() const { return checkpoint_has_cell_; }
+  bool is_checkpoint() const { return is_checkpoint_; }
+  /// The option of the stage that wrote the checkpoint.
+  std::optional<double> hydrogen_mass() const { return hydrogen_mass_; }
+  /// That of the coordinates with which the first of a chain of stages began.
+  std::optional<Cell> first_cell() const { return first_cell_ ? first_cell_ : first_.cell; }
+
   bool has_velocities() const;
+  /// By atom of one copy, for all copies. `coordinates` keeps the velocities of the file.
+  void scale_velocities(std::vector<float> scales) { velocity_scales_ = std::move(scales); }
+  /// Of an atom of the first copy, scaled. The file must have velocities.
+  Double3 velocity(std::size_t atom) const { return double{velocity_scale(atom)} * first_.velocities[atom]; }
+
   const Int3& replicas() const { return replicas_; }
   int copies() const { return static_cast<int>(product(replicas_)); }
 
@@ -37,9 +49,14 @@ class Start {
   void read_checkpoint(const std::filesystem::path& path);
   void read_stored(int copy, std::span<AtomState> atoms) const;
 
+  float velocity_scale(std::size_t atom) const { return velocity_scales_.empty() ? 1 : velocity_scales_[atom]; }
+
   Int3 replicas_;
   Coordinates first_;
-  bool checkpoint_has_cell_ = false;
+  std::vector<float> velocity_scales_;
+  bool is_checkpoint_ = false, checkpoint_has_cell_ = false;
+  std::optional<double> hydrogen_mass_;
+  std::optional<Cell> first_cell_;
   Cell lattice_{};                            // the steps between copies
   std::unique_ptr<CheckpointReader> stored_;  // only if it has several copies
 };

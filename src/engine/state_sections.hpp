@@ -17,5 +17,8 @@ inline constexpr const char* rebuild_interval = "layout.rebuild_interval";
 inline constexpr const char* outer_radius = "layout.outer_radius";
 inline constexpr const char* migration_interval = "layout.migration_interval";
 inline constexpr const char* group_reach = "layout.group_reach";
+inline constexpr const char* list_conditions = "layout.list_conditions";
+inline constexpr const char* first_cell = "first_cell";
+inline constexpr const char* cell_limit = "cell_limit";
 
 }  // namespace tessera::section

@@ -128,7 +128,7 @@ PairResult PairScene::take_result() {
   const Forces forces{narrow_.data(), wide_.data()};
   for (int atom = 0; atom < std::ssize(atoms_); ++atom) {
     const double unit = std::isnan(forces.read(atom).x) ? NAN : 1 / double{quanta_per_force};
-    result.forces[identities_[atom].id] = unit * vec_cast<double>(forces.exact(atom));
+    result.forces[identities_[atom].id] = unit * vec_cast<double>(forces.total(atom));
     forces.clear(atom);
   }
   for (int k = 0; k < Symmetric<double>::size; ++k) result.virial.value[k] = sums_[term::virial + k].value();

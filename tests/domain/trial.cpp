@@ -62,7 +62,7 @@ std::vector<Double3> Trial::positions() const {
 
 void Trial::warm(double temperature) {
   backend_->constrain_positions();
-  backend_->draw_velocities(temperature);
+  backend_->draw_velocities(temperature, 1);
   backend_->constrain_velocities();
   backend_->rebuild();
 }

@@ -90,14 +90,15 @@ Coulomb MeshRun::evaluate(Wanted wanted) {
   kernels_.gather(scene, view);
 
   const auto total = [&](int index) {
-    return ExactSum{world_.reduce(sums[index].fine, Reduction::sum), world_.reduce(sums[index].coarse, Reduction::sum)}
-        .value();
+    ExactSum sum = sums[index];
+    world_.reduce(sum.digit, Reduction::sum);
+    return sum.value();
   };
   Coulomb result{.energy = total(term::coulomb)};
   for (int k = 0; k < Symmetric<double>::size; ++k) result.virial.value[k] = total(term::virial + k);
   std::vector<std::int64_t> words(4 * particles_.size());
   for (std::size_t i = 0; i < ids.size(); ++i) {
-    const Long3 quanta = scene.forces.exact(static_cast<int>(i));
+    const Long3 quanta = scene.forces.total(static_cast<int>(i));
     std::ranges::copy(
         std::array<std::int64_t, 4>{quanta.x, quanta.y, quanta.z, narrow[i].flags & NarrowForce::not_finite},
         words.begin() + 4L * ids[i]);

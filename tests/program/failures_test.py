@@ -15,7 +15,7 @@ class BadInput(ProgramTest):
         mistakes = [
             (["--cutof", "1"], "did you mean cutoff?"),
             (["--dt", "2nm"], "--dt: expected a number with an optional unit (ps, fs"),
-            (["--cutoff", "2.4"], "more than half of the cell's"),
+            (["--cutoff", "2.4"], "more than half of the cell"),
             (["--topology", "absent.prmtop"], "absent.prmtop"),
             (["--coordinates", str(AMBER / "vacuum/system.rst7.gz")], "atoms, but"),
             (["--periodic", "xy"], "ewald needs periodic = xyz"),

@@ -32,7 +32,9 @@ Vector = tuple[float, float, float]
 
 
 def flags(**options: object) -> list[str]:
-    return [word for name, value in options.items() for word in ("--" + name.replace("_", "-"), str(value))]
+    """An option whose value is None is left out."""
+    given = {name.replace("_", "-"): value for name, value in options.items() if value is not None}
+    return [word for name, value in given.items() for word in (f"--{name}", str(value))]
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ def read_dcd(path: Path) -> list[Frame]:
 
 
 class ProgramTest(unittest.TestCase):
-    """Each test works in a new folder, which has a space in its name."""
+    """Each test works in a new folder, which has a space in its name. Commands get a seed, unless it is None."""
 
     def setUp(self) -> None:
         folder = tempfile.TemporaryDirectory(prefix="tessera test ")
@@ -71,7 +73,8 @@ class ProgramTest(unittest.TestCase):
         self, command: str, *words: str, ranks: int = 1, prepare: Callable[[], None] | None = None, **options: object
     ) -> subprocess.Popen[str]:
         launcher = ["mpirun", "-n", str(ranks)] if ranks > 1 else []
-        line = [*launcher, PROGRAM, command, *words, *flags(**{"backend": BACKEND, "threads": 1, **options})]
+        defaults = {"backend": BACKEND, "threads": 1, "seed": None if "--seed" in words else 1}
+        line = [*launcher, PROGRAM, command, *words, *flags(**defaults | options)]
         process = subprocess.Popen(
             line,
             cwd=self.folder,

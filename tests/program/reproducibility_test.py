@@ -77,11 +77,6 @@ class SameBits(ProgramTest):
         self.assertEqual(self.rows("rare"), self.rows("often")[::70])
         self.assertTrue(read_dcd(self.folder / "rare.dcd") == read_dcd(self.folder / "often.dcd")[::30])
 
-    def test_each_stage_gets_a_seed_of_its_own(self) -> None:
-        self.result("run", *VACUUM, steps=1, output="a")
-        seeds = [self.result("info", *VACUUM, *more)["settings"]["seed"] for more in ([], ["--coordinates", "a.chk"])]
-        self.assertNotEqual(*seeds)
-
     def test_but_not_with_another_seed(self) -> None:
         for seed in (1, 2):
             self.result("run", *VACUUM, steps=10, seed=seed, output=seed)

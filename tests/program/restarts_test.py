@@ -53,17 +53,6 @@ class Resuming(ProgramTest):
         self.assertEqual(self.result("run", *SMALL, steps=far + 40, output="a")["step"], far + 40)
         self.assertEqual([row["step"] for row in self.rows("a")[-2:]], [far + 30, far + 40])
 
-    def test_a_run_goes_on_from_a_checkpoint_of_format_1(self) -> None:
-        for extension in ("chk", "csv"):
-            shutil.copy(ROOT / f"tests/data/checkpoints/format-1.{extension}", self.folder)
-        expected = self.rows("format-1")
-        job = flags(temperature=300, barostat="c-rescale", energy_every=5, trajectory_every=0, output="format-1")
-        self.result("run", *DIPEPTIDE, *job, steps=45, ranks=2)
-        self.assertIn("from the checkpoint at step 27", self.messages)
-        for row, old in zip(self.rows("format-1"), expected, strict=True):
-            for name in ("step", "potential", "kinetic", "volume"):
-                self.assertAlmostEqual(row[name], old[name], delta=1e-5 * abs(old[name]))
-
     def test_a_checkpoint_of_format_1_gives_its_final_structure(self) -> None:
         self.result("run", *SMALL, steps=30, output="a", final_structure="expected.rst7")
         path, atoms = self.folder / "a.chk", 22

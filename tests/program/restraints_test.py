@@ -154,6 +154,7 @@ class RestraintTest(ProgramTest):
             return total
 
         words = [*write_beads(self.folder, POINTS, OCTAHEDRON), "--restraint-reference", "reference.gro"]
+        words += ["--restraint-scaling", "all"]
         words += ["--restrain-positions", "index 1-5, 1 kJ/mol/A^2", "index 5 to 8, 500, z"]
         self.assert_follows(energy, OCTAHEDRON, *words, ranks=2)
         expected = 6 * (energy(POINTS, OCTAHEDRON) + 15 * (measure(POINTS[:2], OCTAHEDRON) - 0.5) ** 2)

@@ -3,7 +3,6 @@
 
 #include "src/cli/groups/groups.hpp"
 #include "src/engine/baths.hpp"
-#include "src/engine/fingerprint.hpp"
 
 namespace tessera {
 namespace {
@@ -34,6 +33,11 @@ bool choose_com_removal(Options& options, const Input& input, const Physics& phy
   return options.boolean("remove-com-motion");
 }
 
+std::string canonical_seed(std::string_view text, const std::filesystem::path& folder) {
+  return folded(text) == "random" ? "random"
+                                  : value::integer(0, std::numeric_limits<std::int64_t>::max()).canonical(text, folder);
+}
+
 }  // namespace
 
 OptionGroup dynamics_options() {
@@ -55,8 +59,11 @@ OptionGroup dynamics_options() {
            "draw Maxwell-Boltzmann velocities; by default only if the coordinates come without any"},
           {"remove-com-motion", value::boolean(), "", must_match,
            "remove net momentum every 100 steps; by default where nothing else acts on it"},
-          {"seed", value::integer(0, std::numeric_limits<std::int64_t>::max()), "", must_match,
-           "of the random numbers; by default it follows from the coordinates, so give each replica its own"},
+          {"seed",
+           {"N|random", canonical_seed},
+           "random",
+           must_match,
+           "of the random numbers. The log shows the one that is drawn, and giving it repeats the run"},
       }};
 }
 
@@ -67,9 +74,7 @@ void choose_dynamics(Options& options, const Input& input, Physics& physics) {
   if (options.text("thermostat") != "langevin") options.ignore("friction", "the thermostat is not langevin");
   integration.friction = options.optional_number("friction").value_or(0);
 
-  // Equal commands give equal files, while each stage of a protocol gets new noise.
-  options.prefer("seed", std::to_string(fingerprint(input.start->coordinates()) >> 33), "from the coordinates");
-  integration.seed = options.integer("seed");
+  if (options.text("seed") != "random") integration.seed = options.integer("seed");  // else the command draws nothing
 
   const bool moving = input.start->has_velocities();
   options.prefer("draw-velocities", value::spelling(!moving),

@@ -29,6 +29,8 @@ struct Measure {
   double most;  // that the coordinate can be, in that unit
 };
 
+constexpr std::array<std::string_view, 3> scaling_names = {"com", "all", "none"};  // as RestraintScaling
+
 constexpr double unbounded = std::numeric_limits<double>::infinity();
 constexpr Measure measures[] = {
     {2, "restrain-distance", "distance-restraint-file", "A,B,LENGTH,K", value::length, per_length2, 1, unbounded},
@@ -160,7 +162,9 @@ void add_table(const Measure& measure, std::string_view text, System& system) {
 }
 
 void read_reference(Options& options, Input& input) {
-  if (input.system.position_restraints.empty()) options.ignore("restraint-reference", "no positions are restrained");
+  for (const auto* name : {"restraint-reference", "restraint-scaling"}) {
+    if (input.system.position_restraints.empty()) options.ignore(name, "no positions are restrained");
+  }
   if (!options.has("restraint-reference")) return;
   const std::string& path = options.text("restraint-reference");
   input.reference = std::make_unique<Start>(path, input.start->replicas());
@@ -194,7 +198,9 @@ OptionGroup restraint_options() {
               {"restrain-positions", list("ATOMS,K[,AXES]"), "", must_match,
                "hold atoms near their reference positions, with K in kJ/mol/nm^2: \"name P, 1000, z\""},
               {"restraint-reference", value::path(), "", may_change,
-               "a structure with those positions, which scale with the cell; by default the coordinates"},
+               "a structure with those positions; by default the coordinates"},
+              {"restraint-scaling", value::one_of(scaling_names), "com", must_match,
+               "whether they follow the cell by their common centre, each by itself, or not at all"},
               {measures[0].option, list(measures[0].form), "", must_match,
                "between two atoms; a range is a flat bottom: \"index 5, index 90, 0.3 to 0.5, 1000\""},
               {measures[1].option, list(measures[1].form), "", must_match, "in degrees, with K in kJ/mol/rad^2"},
