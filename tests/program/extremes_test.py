@@ -65,7 +65,7 @@ class Heat(ProgramTest):
     def test_lists_grow_with_the_temperature_on_any_ranks_and_across_a_restart(self) -> None:
         # Beads that start in each other's way turn that energy into heat.
         grid = np.indices((8, 8, 8)).reshape(3, -1).T * 0.27 + scattered(512, seed=1, width=0.06)
-        beads = write_beads(self.folder, grid, 2.16 * np.eye(3), epsilon=8)
+        beads = write_beads(self.folder, grid, 2.16 * np.eye(3), epsilon=0.8)
         job = [*beads, *FIELD, "--cutoff", "0.6", "--thermostat", "none", "--dt", "1fs", "--energy-every", "20"]
         self.result("run", *job, steps=1000, output="whole")
         first, last = (float(re.findall(r"lists (?:are now )?of (\S+) nm", self.messages)[n]) for n in (0, -1))
@@ -186,7 +186,7 @@ class TightCells(ProgramTest):
         shorter = self.result("energy", *job, cutoff=0.8)["energy"]
         for term in ("coulomb", "bond", "angle"):
             self.assertAlmostEqual(found[term], shorter[term], delta=0.03)
-        self.assertIn("2.4100 nm from its nearest image", self.error(2, "energy", *job, cutoff=1.21))
+        self.assertIn("which is 2.4100 nm", self.error(2, "energy", *job, cutoff=1.21))
 
         job += ["--steps", "300", "--dt", "1fs", "--thermostat", "none", "--energy-every", "100"]
         for ranks in (1, 2):
