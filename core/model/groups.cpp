@@ -5,6 +5,7 @@
 
 #include "core/error.hpp"
 #include "core/model/interner.hpp"
+#include "core/model/redundancy.hpp"
 #include "core/model/stages.hpp"
 
 namespace tessera::compile {
@@ -30,6 +31,7 @@ class GroupBuilder {
   void add(std::span<int> atoms, Constraints constraints) {
     check_size(atoms, constraints);
     const auto real = atoms.first(std::ranges::count_if(atoms, [&](int atom) { return !rigidity_.is_site(atom); }));
+    refuse_redundant_constraints(system_, real, constraints, rigidity_.masses);
     const GroupShape shape = arrange(real, constraints, real.size() < atoms.size());
     const auto group = static_cast<int>(model_.group_first.size() - 1);
     for (int member = 0; const int atom : atoms) members_[atom] = {group, 0, member++};

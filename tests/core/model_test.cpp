@@ -159,14 +159,16 @@ TEST(Model, OversizedGroupsAreRefusedByName) {
   EXPECT_EQ(refusal(chain), "accepted");
   chain.constraints = {{{1, add_carbon(chain, 0)}, 0.1}};
   EXPECT_THAT(refusal(chain), HasSubstr("atom 13 (C of MOL 1)"));
-  for (int a = 0; a < 7; ++a) {
+  for (int a = 0; a < 8; ++a) {
     add_carbon(cage, 0);
-    for (int b = 0; b < a; ++b) cage.constraints.push_back({{a, b}, 0.2});
+    for (int b = std::max(a - 3, 0); b < a; ++b) cage.constraints.push_back({{a, b}, 0.2});
   }
   cage.constraints.resize(17);
   EXPECT_THAT(refusal(cage), HasSubstr("17 constraints"));
   cage.constraints.pop_back();
   EXPECT_EQ(refusal(cage), "accepted");
+  cage.constraints.back() = {{0, 4}, 0.3};
+  EXPECT_THAT(refusal(cage), HasSubstr("are redundant"));
 }
 
 TEST(Model, RepartitioningSetsATargetAndSparesRigidWater) {
