@@ -36,7 +36,8 @@ struct System {
   };
   struct Residue {
     std::string name, segment;
-    int number = 0;  // as the user knows it
+    int number = 0;                     // as the user knows it
+    char chain = ' ', insertion = ' ';  // as in a PDB file
   };
   /// U = c12 / r^12 - c6 / r^6.
   struct LennardJones {
@@ -111,6 +112,14 @@ struct System {
     std::array<int, 4> atoms;
     double k, lower, upper;
   };
+  /// The Monte Carlo barostat of an OpenMM System.
+  struct Barostat {
+    std::string source;  // such as "the MonteCarloBarostat at system.xml:90"
+    double pressure = 0, temperature = 0;
+    int every = 0;            // steps
+    std::string coupling;     // a value of the option pressure-coupling
+    std::string unsupported;  // what it asks for that cannot be done, if anything
+  };
   /// Settings that the file itself states or that its force field expects. Options override them.
   struct Preferences {
     std::optional<Electrostatics> electrostatics;
@@ -123,6 +132,7 @@ struct System {
   Family family = Family::amber;
   std::vector<Atom> atoms;
   std::vector<Residue> residues;
+  bool unnamed = false;  // no file has named the atoms, so `residues` only tell water from the rest
   int lj_types = 0;
   std::vector<LennardJones> lj;  // lj_types^2, symmetric
 
@@ -145,8 +155,11 @@ struct System {
 
   std::optional<Cell> cell;  // that of the coordinate file overrides it
   Preferences preferences;
+  std::optional<Barostat> barostat;
   std::map<std::string, double> parameters;  // global parameters whose values are built into the terms above
   std::vector<std::string> notes;            // for the log: overridden parameters, unused data
+  std::vector<std::string> tested_macros;    // those that a GROMACS topology asks about, in order of name
+  std::string element_mismatch;              // says where the coordinates have other elements, if they do
 };
 
 struct Coordinates {
@@ -155,6 +168,11 @@ struct Coordinates {
   std::vector<std::string> names;   // empty if the file has none
   std::optional<Cell> cell;
   std::map<std::string, double> parameters;  // an OpenMM State's
+  std::vector<System::Residue> residues;     // empty if the file has none
+  std::vector<int> residue_of_atom;          // indices into `residues`
+  std::vector<std::string> elements;         // a PDB file's symbols, which may be blank
+  std::string stored_names;                  // a checkpoint's; see src/formats/atom_names.hpp
+  std::vector<std::string> notes;            // for the log
 };
 
 /// The most atoms that constraints and virtual sites may tie together.

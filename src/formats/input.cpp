@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <functional>
 #include <string_view>
+#include <utility>
 
 #include "src/formats/amber/prmtop.hpp"
 #include "src/formats/amber/restart.hpp"
@@ -11,6 +13,8 @@
 #include "src/formats/charmm/namd.hpp"
 #include "src/formats/charmm/psf.hpp"
 #include "src/formats/charmm/topology.hpp"
+#include "src/formats/elements.hpp"
+#include "src/formats/gromacs/g96.hpp"
 #include "src/formats/gromacs/gro.hpp"
 #include "src/formats/gromacs/topology.hpp"
 #include "src/formats/openmm/serialized.hpp"
@@ -44,6 +48,8 @@ const std::initializer_list<Format<Coordinates(const Source&)>> coordinate_forma
     {"Amber NetCDF restart", is_netcdf, parse_netcdf_restart},
     {"OpenMM State XML", is_xml, parse_state_xml},
 
+    {"GROMOS g96", gromacs::is_g96, gromacs::read_g96},
+
     {"NAMD binary", charmm::is_namd_binary, charmm::read_namd_positions},
     {"PDB", is_pdb, parse_pdb},
     {"CHARMM crd", charmm::is_crd, charmm::read_crd},
@@ -54,15 +60,36 @@ const std::initializer_list<Format<Coordinates(const Source&)>> coordinate_forma
 };
 
 template <class Reader>
-Reader* reader_of(const Source& source, std::initializer_list<Format<Reader>> formats, std::string_view kind) {
-  const Place file{source.name};
-  if (trimmed(source.bytes).empty()) file.fail("the file is empty");
+Reader* reader_of(std::string_view bytes, const Place& file, std::initializer_list<Format<Reader>> formats,
+                  std::string_view kind) {
   std::vector<std::string_view> names;
   for (const Format<Reader>& format : formats) {
-    if (format.recognises(source.bytes)) return format.read;
+    if (format.recognises(bytes)) return format.read;
     names.push_back(format.name);
   }
   file.fail(fmt::format("not a {} file in a format that is read ({})", kind, fmt::join(names, ", ")));
+}
+
+/// The file and its reader. A large file in no known format is refused before the rest of it is unpacked.
+template <class Reader>
+std::pair<Source, Reader*> open(const std::filesystem::path& path, std::initializer_list<Format<Reader>> formats,
+                                std::string_view kind) {
+  const Place file{path.native()};
+  Source source = load_file(path, max_file_bytes, [&](std::string_view start) {
+    if (!charmm::may_start_large_namd_binary(start)) reader_of(start, file, formats, kind);
+  });
+  if (trimmed(source.bytes).empty()) file.fail("the file is empty");
+  Reader* reader = within_memory(path, [&] { return reader_of(source.bytes, file, formats, kind); });
+  return {std::move(source), reader};
+}
+
+std::vector<Double3> velocities_in(const Source& source, Coordinates (*read)(const Source&),
+                                   std::vector<std::string>& notes) {
+  if (read == charmm::read_namd_positions) return charmm::read_namd_velocities(source);
+  Coordinates found = read(source);
+  notes.insert(notes.end(), found.notes.begin(), found.notes.end());
+  // NAMD writes velocities in place of a PDB file's positions, in angstroms per ps.
+  return std::move(read == parse_pdb ? found.positions : found.velocities);
 }
 
 /// Programs shorten long names, and move a hydrogen's last digit to the front.
@@ -86,27 +113,28 @@ void match_parameters(System& system, const Coordinates& coordinates, const std:
 
 }  // namespace
 
+void require_equal_counts(const std::filesystem::path& coordinates, std::int64_t coordinate_atoms,
+                          const std::filesystem::path& topology, std::int64_t topology_atoms) {
+  if (coordinate_atoms == topology_atoms) return;
+  Place{coordinates.native()}.fail(
+      fmt::format("has {} atoms, but {} has {}", coordinate_atoms, topology.string(), topology_atoms));
+}
+
 System read_topology(const TopologyInput& input) {
-  const Source source = load_file(input.topology);
-  return reader_of(source, topology_formats, "topology")(source, input);
+  const auto [source, read] = open(input.topology, topology_formats, "topology");
+  return within_memory(input.topology, std::bind_front(read, std::cref(source), std::cref(input)));
 }
 
 Coordinates read_coordinates(const std::filesystem::path& path) {
-  const Source source = load_file(path);
-  return reader_of(source, coordinate_formats, "coordinate")(source);
+  const auto [source, read] = open(path, coordinate_formats, "coordinate");
+  return within_memory(path, std::bind_front(read, std::cref(source)));
 }
 
 void read_velocities(const std::filesystem::path& path, Coordinates& coordinates) {
-  const Source source = load_file(path);
+  const auto [source, read] = open(path, coordinate_formats, "velocity");
   const Place file{source.name};
-  const auto reader = reader_of(source, coordinate_formats, "velocity");
-  if (reader == charmm::read_namd_positions) {
-    coordinates.velocities = charmm::read_namd_velocities(source);
-  } else if (reader == parse_pdb) {
-    coordinates.velocities = parse_pdb(source).positions;  // NAMD writes them there in angstroms per ps
-  } else {
-    coordinates.velocities = reader(source).velocities;
-  }
+  coordinates.velocities =
+      within_memory(path, std::bind_front(velocities_in, std::cref(source), read, std::ref(coordinates.notes)));
   if (coordinates.velocities.size() != coordinates.positions.size()) {
     file.fail(fmt::format("has {} velocities, but there are {} atoms", coordinates.velocities.size(),
                           coordinates.positions.size()));
@@ -114,17 +142,16 @@ void read_velocities(const std::filesystem::path& path, Coordinates& coordinates
 }
 
 void read_extended_system(const std::filesystem::path& path, Coordinates& coordinates) {
-  charmm::apply_extended_system(load_file(path), coordinates);
+  within_memory(path, [&] { charmm::apply_extended_system(load_file(path), coordinates); });
 }
 
 void match_coordinates(System& system, const Coordinates& coordinates, const TopologyInput& input,
                        const std::filesystem::path& coordinates_path) {
   const std::string file = coordinates_path.string();
-  if (coordinates.positions.size() != system.atoms.size()) {
-    Place{file}.fail(fmt::format("has {} atoms, but {} has {}", coordinates.positions.size(), input.topology.string(),
-                                 system.atoms.size()));
-  }
+  require_equal_counts(coordinates_path, std::ssize(coordinates.positions), input.topology, std::ssize(system.atoms));
   match_parameters(system, coordinates, file);
+  system.notes.insert(system.notes.end(), coordinates.notes.begin(), coordinates.notes.end());
+  if (system.element_mismatch.empty()) system.element_mismatch = compare_elements(system, coordinates, file);
   std::int64_t differing = 0, first = 0;
   for (std::int64_t atom = 0; atom < std::ssize(coordinates.names); ++atom) {
     if (system.atoms[atom].name.empty()) system.atoms[atom].name = coordinates.names[atom];

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/units.hpp"
+#include "src/formats/atom_names.hpp"
 #include "src/formats/text.hpp"
 
 namespace tessera {
@@ -43,6 +44,12 @@ Double3 read_position(const LineCursor& cursor) {
   return units::angstrom * position;
 }
 
+NameCollector::Residue residue_of(std::string_view line) {
+  // CHARMM and NAMD let a number of five digits run into the column of the insertion code.
+  const bool wide = line[26] >= '0' && line[26] <= '9';
+  return {column(line, 22, wide ? 5 : 4), column(line, 17, 4), column(line, 72, 4), line[21], wide ? ' ' : line[26]};
+}
+
 }  // namespace
 
 bool is_pdb(std::string_view bytes) {
@@ -55,6 +62,7 @@ bool is_pdb(std::string_view bytes) {
 
 Coordinates parse_pdb(const Source& source) {
   Coordinates coordinates;
+  NameCollector names(coordinates, 10'000);
   std::string_view residue;
   char kept_location = ' ';  // of a residue's alternate locations, the first
   for (LineCursor cursor(source); cursor.next();) {
@@ -62,6 +70,7 @@ Coordinates parse_pdb(const Source& source) {
     if (line.starts_with("ENDMDL") && !coordinates.positions.empty()) break;
     if (trimmed(line) == "END" && !coordinates.positions.empty()) break;
     if (line.starts_with("CRYST1")) coordinates.cell = read_cell(cursor);
+    if (line.starts_with("TER")) names.end_residue();
     if (!is_atom(line)) continue;
     const Double3 position = read_position(cursor);
     if (std::exchange(residue, line.substr(21, 6)) != line.substr(21, 6)) kept_location = ' ';
@@ -70,7 +79,8 @@ Coordinates parse_pdb(const Source& source) {
       if (location != kept_location) continue;
     }
     coordinates.positions.push_back(position);
-    coordinates.names.emplace_back(column(line, 12, 4));
+    names.add(column(line, 12, 4), residue_of(line));
+    coordinates.elements.emplace_back(column(line, 76, 2));
   }
   if (coordinates.positions.empty()) Place{source.name}.fail("has no ATOM or HETATM records");
   return coordinates;

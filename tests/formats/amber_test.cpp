@@ -135,7 +135,9 @@ TEST(Prmtop, UnsupportedTermsAreRefusedByLineAndName) {
   EXPECT_THAT(refusal_of(with(ring, "IPOL", "1I8", "1")), HasSubstr("polarisation is not supported"));
   EXPECT_THAT(refusal_of(replaced(ring, "3 0 1 0", "3 0 1 1")), HasSubstr("IFPERT"));
   EXPECT_THAT(refusal_of(replaced(ring, "12 12 12 12", "12 0 12 12")),
-              HasSubstr("atom 2 (C2 of MOL 1) is an extra point"));
+              HasSubstr("atom 2 (C2 of MOL 1) is an extra point, and only"));
+  EXPECT_THAT(refusal_of(replaced(ring, "12 12 12 12", "12 12 0 12")),
+              HasSubstr("atom 3 (C3 of MOL 1) is an extra point with no bond to its oxygen"));
   EXPECT_THAT(parse(with(ring, "REMARKS", "20a4", "text")).notes, testing::ElementsAre(HasSubstr("'REMARKS'")));
 }
 

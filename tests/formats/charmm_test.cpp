@@ -135,6 +135,10 @@ TEST(Psf, DialectsAndWaysOfSavingChangeNothing) {
   }
 }
 
+TEST(Psf, TheFlagsOfAutogenerationChangeNothing) {
+  EXPECT_EQ(digest(parse(std::string(psf) + "\n5 !AUTOGEN\n0 0 8 0 0\n")), digest(parse(psf)));
+}
+
 TEST(Psf, ALonePairSharesItsHostsExclusionsAndPairs) {
   const System system = parse(psf);
   EXPECT_EQ(system.exclusions.size(), 10);

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "core/units.hpp"
+#include "src/formats/gromacs/g96.hpp"
 #include "src/formats/gromacs/gro.hpp"
 #include "src/formats/gromacs/topology.hpp"
 #include "tests/formats/support.hpp"
@@ -261,6 +262,52 @@ TEST(GromacsTopology, TheWayAFileIsSavedChangesNothing) {
   }
 }
 
+TEST(GromacsTopology, TakesWordsForTheFunctionAndTheCombinationRule) {
+  const auto mixed = [](std::string_view rule) { return parse(replaced(chain("", ""), "1 2 yes", rule)).lj[1].c6; };
+  EXPECT_EQ(mixed("LJ Geometric yes"), mixed("1 1 yes"));
+  EXPECT_EQ(mixed("lj arithmetic Y"), mixed("1 2 yes"));
+  EXPECT_EQ(mixed("1 GeomSigEps yes"), mixed("1 3 yes"));
+  EXPECT_THAT(refusal([&] { mixed("1 Harmonic yes"); }), HasSubstr("t.top:2: expected a combination rule"));
+}
+
+TEST(GromacsTopology, TextAfterTheFieldsChangesNothing) {
+  const std::string top = load_file(test::data_file("gromacs/every-term/topol.top")).bytes;
+  const auto digest = [](const System& s) {
+    return std::tuple(s.atoms.back().mass, s.exclusions, s.bonds.at(3).k, s.pairs.at(0).lj.c6, s.dihedrals.size(),
+                      s.sites.size(), s.restraints.size());
+  };
+  for (const char* remark : {" from ref 12", " # 3", " (old)", " ! x"}) {
+    std::string remarked;
+    for (LineCursor lines({}, top); lines.next();) {
+      const std::string_view line = trimmed(lines.current().substr(0, lines.current().find(';')));
+      const bool is_data = !line.empty() && !line.starts_with('#') && !line.ends_with('\\');
+      remarked += fmt::format("{}{}\n", line, is_data ? remark : "");
+    }
+    EXPECT_EQ(digest(parse(remarked)), digest(parse(top))) << remark;
+  }
+  for (const char* line : {"1 2 1 0.1 500kJ/mol", "1 2 1 0.1 500,", "1 2 1 0.1 5e2#x", "1 2 1.0 0.1 500"}) {
+    EXPECT_EQ(parse(replaced(chain("", line), "[ bonds ]", "[ bonds")).bonds.at(0).k, 500) << line;
+  }
+}
+
+TEST(GromacsTopology, ADamagedNumberIsNoRemark) {
+  for (const char* line : {"1 2 1 0.1 500,5", "1 2 1 0.1 5.O5", "1 2 1 nan 5", "1 2 1 \u22120.1 5", "1 2 1 0.1 K"}) {
+    EXPECT_THAT(fault(chain("[ bondtypes ]\nA B 1 0.2 7\n", line)), HasSubstr("t.top:22: expected a number")) << line;
+  }
+}
+
+TEST(GromacsTopology, NotesAWordThatStandsWhereParametersCould) {
+  const System system = parse(chain("[ bondtypes ]\nA B 1 0.2 7\n", "1 2 1 gb_7"));
+  EXPECT_EQ(system.bonds.at(0).k, 7);
+  EXPECT_THAT(system.notes, ElementsAre(HasSubstr("t.top:22: 'gb_7' is neither a number nor a macro")));
+}
+
+TEST(GromacsTopology, BuildsNoMoreAtomsThanTheCoordinatesHave) {
+  const std::string top = chain("", "", "Chain 40000000\nChain 2\n");
+  EXPECT_EQ(refusal([&] { parse(top, {.coordinates = "c.gro", .coordinate_atoms = 5}); }),
+            "c.gro: has 5 atoms, but t.top has 200000015");
+}
+
 constexpr std::string_view gro = R"(wrapped numbers, five decimals
 2
 99999SOL     OW99999   1.23456-100.12345   0.50000  0.100000 -0.200000  0.300000
@@ -286,6 +333,86 @@ TEST(Gro, RefusesEveryCutBeforeTheBox) {
                 read_gro({"c.gro", replaced(gro, "\n2\n", "\n1\n")});
               }),
               HasSubstr("c.gro:4: expected a box"));
+}
+
+TEST(Gro, PassesOverTextAfterTheFields) {
+  constexpr std::string_view plain = "title\n1\n    1SOL     OW    1   1.000   2.000   3.000\n5 4 3\n";
+  for (const char* remark : {"   #O", " oxygen of water 1", "  -0.834", " *"}) {
+    const std::string text =
+        replaced(replaced(plain, "3.000", std::string("3.000") + remark), "\n1\n", "\n1 atom\n") + "more text\n";
+    ASSERT_TRUE(is_gro(text));
+    const Coordinates read = read_gro({"c.gro", text});
+    EXPECT_THAT(read.positions, ElementsAre(Double3{1, 2, 3}));
+    EXPECT_TRUE(read.velocities.empty()) << remark;
+  }
+  for (const char* box : {"5 4 3 nm", "5 4 3 0 0 0", "5 4 3 90 90 90"}) {
+    const Coordinates read = read_gro({"c.gro", replaced(plain, "5 4 3", box)});
+    EXPECT_EQ(read.cell, (Cell{5, 0, 4, 0, 0, 3}));
+    EXPECT_TRUE(read.notes.empty());
+  }
+  EXPECT_THAT(read_gro({"c.gro", replaced(plain, "5 4 3", "5 4 3 60 60 90")}).notes,
+              ElementsAre(HasSubstr("c.gro:4: the box has 6 numbers")));
+  EXPECT_THAT(refusal([] {
+                read_gro({"c.gro", std::string(gro.substr(0, gro.size() - 5))});
+              }),
+              HasSubstr("ends within a box"));
+  EXPECT_EQ(read_gro({"c.gro", replaced(gro, "0.300000", "0.300000 fast")}).velocities.at(0).z, 0.3);
+}
+
+TEST(Gro, AnOverflowedVelocityIsZero) {
+  const Coordinates read = read_gro({"c.gro", replaced(gro, " -0.200000", "**********")});
+  EXPECT_EQ(read.velocities.at(0), (Double3{0.1, 0, 0.3}));
+  EXPECT_THAT(read.notes, ElementsAre(HasSubstr("c.gro:3:")));
+  EXPECT_THAT(refusal([] { read_gro({"c.gro", replaced(gro, " -0.200000", "       nan")}); }), HasSubstr("c.gro:3:"));
+}
+
+TEST(G96, ReadsTheFirstFrameWithNamesVelocitiesAndBox) {
+  const std::string text = load_file(test::data_file("gromacs/two-waters.g96")).bytes;
+  const test::ScratchFolder folder;
+  for (const std::string& variant : {text, replaced(text, "\n", " \r\n"), "# made by hand\n" + text,
+                                     text + replaced(text.substr(text.find("TIMESTEP")), "1.3000", "1.4000")}) {
+    const Coordinates read = read_coordinates(folder.write("frame", variant));
+    ASSERT_EQ(read.positions.size(), 6);
+    EXPECT_EQ(read.positions[5], (Double3{0.976001, 1.092663, 1.3}));
+    EXPECT_EQ(read.velocities.at(5), (Double3{-1, 0, 2}));
+    EXPECT_EQ(read.names.at(4), "HW1");
+    EXPECT_EQ(read.residues.at(1).name, "SOL");
+    EXPECT_EQ(read.cell, (Cell{5, 1, 4, 2, -1.5, 3}));
+  }
+  EXPECT_FALSE(is_g96(replaced(gro, "wrapped numbers, five decimals", "TITLE")));
+}
+
+TEST(G96, ReadsReducedBlocksAndTheBoxOfGromos) {
+  const Coordinates read = read_g96({"c.g96", R"(TITLE
+END
+POSITIONRED
+    1.000000000-1000.000000000    3.000000000
+END
+LATTICESHIFTS
+0 0 0
+END
+VELOCITYRED
+0.5 0.25 -1
+END
+GENBOX
+1
+5 4 3
+90 90 90
+0 0 0
+0 0 0
+END)"});
+  EXPECT_THAT(read.positions, ElementsAre(Double3{1, -1000, 3}));
+  EXPECT_THAT(read.velocities, ElementsAre(Double3{0.5, 0.25, -1}));
+  EXPECT_NEAR(read.cell.value().volume(), 60, 1e-12);
+}
+
+TEST(G96, NamesFaults) {
+  const std::string text = load_file(test::data_file("gromacs/two-waters.g96")).bytes;
+  const auto fault_of = [](const std::string& bytes) { return refusal([&] { read_g96({"c.g96", bytes}); }); };
+  EXPECT_THAT(fault_of(text.substr(0, text.find("    2 SOL"))), HasSubstr("'POSITION' has no END"));
+  EXPECT_THAT(fault_of(replaced(text, "1.300000000", "")), HasSubstr("c.g96:12: expected an atom's position"));
+  EXPECT_THAT(fault_of(replaced(text, "    2 SOL   HW2        6   -1", "#")),
+              HasSubstr("6 positions but 5 velocities"));
 }
 
 }  // namespace

@@ -48,8 +48,10 @@ void read_waters(const Prmtop& file, System& system) {
   const auto has_point = [&](const auto& term) { return std::ranges::any_of(term.atoms, is_point); };
 
   std::vector<std::vector<Point>> points_of(system.atoms.size());
+  std::vector<bool> bonded(system.atoms.size());
   for (const System::Bond& bond : system.bonds) {
     const auto [a, b] = bond.atoms;
+    bonded[a] = bonded[b] = true;
     if (is_point(a) != is_point(b)) points_of[is_point(a) ? b : a].push_back({is_point(a) ? a : b, bond.length});
   }
   std::erase_if(system.bonds, has_point);
@@ -65,9 +67,11 @@ void read_waters(const Prmtop& file, System& system) {
   for (const System::VirtualSite& site : system.sites) ++frames[site.atom];
   for (int atom = 0; atom < std::ssize(frames); ++atom) {
     if (!is_point(atom) || frames[atom] == 1) continue;
-    file.sections["MASS"].fail_at(
-        atom, fmt::format("{} is an extra point, and only those of four- and five-site water are supported",
-                          describe_atom(system, atom)));
+    const std::string_view cause =
+        bonded[atom] ? ", and only those of four- and five-site water are supported"
+                     : " with no bond to its oxygen, so the file does not say where it lies; write the prmtop with "
+                       "tleap, or give the OpenMM System that it was converted from";
+    file.sections["MASS"].fail_at(atom, fmt::format("{} is an extra point{}", describe_atom(system, atom), cause));
   }
 }
 

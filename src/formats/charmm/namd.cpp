@@ -59,6 +59,13 @@ bool is_namd_binary(std::string_view bytes) {
   return false;
 }
 
+bool may_start_large_namd_binary(std::string_view start) {
+  return std::ranges::any_of(std::array{false, true}, [&](bool swapped) {
+    const auto atoms = number_at<std::uint32_t>(start, 0, swapped);
+    return atoms >= (1U << 24U) && atoms <= max_atoms;
+  });
+}
+
 Coordinates read_namd_positions(const Source& source) { return {read_vectors(source, units::angstrom)}; }
 
 std::vector<Double3> read_namd_velocities(const Source& source) { return read_vectors(source, namd_velocity); }

@@ -11,6 +11,8 @@ namespace tessera::charmm {
 
 /// Also true of one that is cut off. Positions and velocities look alike.
 bool is_namd_binary(std::string_view bytes);
+/// From 2^24 atoms on, `is_namd_binary` needs the whole file. This tells whether the count at its start is that large.
+bool may_start_large_namd_binary(std::string_view start);
 Coordinates read_namd_positions(const Source& source);
 std::vector<Double3> read_namd_velocities(const Source& source);
 

@@ -14,6 +14,10 @@
 namespace tessera::charmm {
 namespace {
 
+/// Donors, acceptors, groups, molecule numbers, and the flags by which CHARMM generated the angles and dihedrals that
+/// the file lists.
+constexpr std::array<std::string_view, 5> sections_without_energy = {"NDON", "NACC", "NGRP", "MOLNT", "AUTOGEN"};
+
 /// A line such as "  12  3 !NUMLP NUMLPH".
 struct Header {
   std::string tag;
@@ -86,7 +90,7 @@ class PsfParser {
       read_exclusions(count);
     } else if (tag_ == "NUMLP") {
       read_lone_pairs(count, header.counts.back());
-    } else if (count > 0 && tag_ != "NDON" && tag_ != "NACC" && tag_ != "NGRP" && tag_ != "MOLNT") {
+    } else if (count > 0 && std::ranges::count(sections_without_energy, tag_) == 0) {
       cursor_.fail(fmt::format("the section {} is not supported", in_quotes("!" + tag_)));
     }
   }

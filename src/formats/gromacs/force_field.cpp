@@ -24,6 +24,15 @@ bool is_particle_type(std::string_view field) {
   return field.size() == 1 && std::string_view("ANSBVDansbvd").find(field[0]) != std::string_view::npos;
 }
 
+int combination_rule(const Record& defaults) {
+  constexpr std::array<std::string_view, 3> names = {"GEOMETRIC", "ARITHMETIC", "GEOMSIGEPS"};
+  for (int rule = 1; rule <= std::ssize(names); ++rule) {
+    if (upper_case(defaults[1]) == names.at(rule - 1) || parse_integer(defaults[1]) == rule) return rule;
+  }
+  defaults.place.fail("expected a combination rule (1 to 3, Geometric, Arithmetic or GeomSigEps), found " +
+                      in_quotes(defaults[1]));
+}
+
 }  // namespace
 
 ForceField::ForceField(std::vector<std::string>& notes) : notes_(&notes) { bonded_type("X"); }
@@ -34,13 +43,12 @@ void ForceField::read_defaults(const Record& record) {
   const std::string function = upper_case(record[0]);
   if (function == "2" || function == "BUCKINGHAM") record.place.fail("the Buckingham potential is not supported");
   if (function != "1" && function != "LJ") record.place.fail("unknown nonbonded function " + in_quotes(record[0]));
-  const int rule = record.integer(1, "a combination rule");
-  if (rule < 1 || rule > 3) record.place.fail(fmt::format("unknown combination rule {}", rule));
-  defaults_.combination_rule = rule;
+  defaults_.combination_rule = combination_rule(record);
   defaults_.generate_pairs = upper_case(record[2]).starts_with('Y');
-  if (record.size() > 3) defaults_.fudge_lj = record.real(3, "fudgeLJ");
-  if (record.size() > 4) defaults_.fudge_qq = record.real(4, "fudgeQQ");
-  if (record.size() > 5 && record.real(5, "the power of the repulsion") != 12) {
+  const std::vector<double> numbers = record.parameters(3);
+  if (!numbers.empty()) defaults_.fudge_lj = numbers[0];
+  if (numbers.size() > 1) defaults_.fudge_qq = numbers[1];
+  if (numbers.size() > 2 && numbers[2] != 12) {
     record.place.fail("a repulsion with a power other than 12 is not supported");
   }
 }
@@ -89,6 +97,7 @@ void ForceField::read_type_entry(Table table, const Record& record) {
     types = {wildcard, types[0], types[1], wildcard};
   }
   std::vector<double> values = record.parameters(names + 1);
+  if (values.empty()) record.refuse_remark(names + 1, 1);
   if (by_atom_type && function != 1) {
     record.place.fail(fmt::format("pair parameters of function {} are not supported", function));
   }
@@ -134,6 +143,7 @@ void ForceField::read_cmap_type(const Record& record) {
   }
   type.map = {size, record.parameters(8)};
   if (std::ssize(type.map.energy) != std::int64_t{size} * size) {
+    record.refuse_remark(8 + type.map.energy.size(), 1);
     record.place.fail(fmt::format("a CMAP grid of {0} by {0} points has {1} values", size, type.map.energy.size()));
   }
   std::vector<int>& variants = cmaps_by_types_[types];

@@ -59,6 +59,7 @@ class ForceField {
 
   const Defaults& defaults() const { return defaults_; }
   const AtomType& atom_type(int index) const { return atom_types_[index]; }
+  bool has_atom_type(std::string_view name) const { return atom_type_indices_.contains(name); }
   int find_atom_type(std::string_view name, const Place& place) const;
   const std::string& bonded_name(int bonded_type) const { return bonded_names_[bonded_type]; }
 

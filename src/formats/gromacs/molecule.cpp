@@ -64,13 +64,23 @@ void Molecule::read_atom(const Record& record, const ForceField& force_field) {
     const std::string_view digits = record[2].substr(0, record[2].find_last_of("0123456789") + 1);  // as in "52A"
     system.residues.push_back({std::string(record[3]), name, record.place.integer(digits, "a residue number")});
   }
+  const bool has_charge = record.has_number(6), has_mass = has_charge && record.has_number(7);
+  if (!has_mass) note_word(record, has_charge ? 7 : 6);
   System::Atom atom{std::string(record[4]), static_cast<int>(system.residues.size()) - 1, type_index,
-                    record.size() > 7 ? record.real(7, "a mass") : type.mass,
-                    record.size() > 6 ? record.real(6, "a charge") : type.charge};
+                    has_mass ? record.real(7, "a mass") : type.mass,
+                    has_charge ? record.real(6, "a charge") : type.charge};
   if (atom.mass < 0) record.place.fail("the mass is negative");
   atom.hydrogen = atom.mass > 0 && is_hydrogen(atom, type);
   system.atoms.push_back(std::move(atom));
-  has_state_b = has_state_b || record.size() > 8;
+  has_state_b = has_state_b || (has_mass && force_field.has_atom_type(record[8]));
+}
+
+void Molecule::note_word(const Record& record, std::size_t field) {
+  if (!doubt.empty() || field >= record.size() || record[field].find_first_of("#!") == 0) return;
+  doubt = fmt::format(
+      "{}: {} is neither a number nor a macro; as by grompp, the force field's values are used for such "
+      "lines of {}",
+      record.place.text(), in_quotes(record[field]), in_quotes(name));
 }
 
 int Molecule::atom_at(const Record& record, std::size_t field) const {

@@ -22,8 +22,12 @@ struct Molecule {
   bool has_state_b = false;
   /// The first error in it. Libraries define many molecules, so it counts only if this one is used.
   std::string fault;
+  /// For the log: the first place where a word stands in place of parameters. It may be a macro that was never defined.
+  std::string doubt;
 
   void read_atom(const Record& record, const ForceField& force_field);
+  /// The force field's values are used since this field of a line has no number. Notes that if it has a word instead.
+  void note_word(const Record& record, std::size_t field);
   /// The zero-based atom that a field names.
   int atom_at(const Record& record, std::size_t field) const;
   /// Checks the molecule as a whole and generates its exclusions. Call it once, before the first copy.

@@ -30,6 +30,20 @@ std::string environment(const char* name) {
 
 }  // namespace
 
+std::vector<Define> parse_defines(const std::vector<std::string>& entries) {
+  std::vector<Define> defines;
+  for (const std::string_view entry : entries) {
+    for (std::string_view define : entry.starts_with("-D") ? words(entry) : std::vector{entry}) {
+      if (define.starts_with("-D")) define.remove_prefix(2);
+      const std::string_view name = define.substr(0, define.find('='));
+      if (words(name).size() != 1) Place{"define"}.fail("expected NAME or NAME=VALUE, found " + in_quotes(entry));
+      const std::string_view value = define.substr(std::min(name.size() + 1, define.size()));
+      defines.push_back({std::string(trimmed(name)), std::string(trimmed(value))});
+    }
+  }
+  return defines;
+}
+
 Preprocessor::Preprocessor(const Source& top, const TopologyInput& input, Includes& includes,
                            std::vector<std::string>& notes)
     : includes_(&includes), notes_(&notes), search_path_(input.include_dirs), files_{{LineCursor(top), {}}} {
@@ -39,15 +53,12 @@ Preprocessor::Preprocessor(const Source& top, const TopologyInput& input, Includ
   for (std::string folder; std::getline(libraries, folder, ':');) search_path_.emplace_back(folder);
   if (const std::string data = environment("GMXDATA"); !data.empty()) search_path_.emplace_back(data + "/top");
 
-  // As in an .mdp file, one entry may also be "-DA -DB=1".
-  for (const std::string_view entry : input.defines) {
-    for (std::string_view define : entry.starts_with("-D") ? words(entry) : std::vector{entry}) {
-      if (define.starts_with("-D")) define.remove_prefix(2);
-      const std::string_view name = define.substr(0, define.find('='));
-      if (words(name).size() != 1) Place{"define"}.fail("expected NAME or NAME=VALUE, found " + in_quotes(entry));
-      macros_[std::string(trimmed(name))].value = trimmed(define.substr(std::min(name.size() + 1, define.size())));
-    }
-  }
+  for (const Define& define : parse_defines(input.defines)) macros_[define.name].value = define.value;
+}
+
+bool Preprocessor::defined(std::string_view name) {
+  if (!tested_.contains(name)) tested_.emplace(name);
+  return macros_.contains(name);
 }
 
 bool Preprocessor::File::active() const {

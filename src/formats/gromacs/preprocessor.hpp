@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,6 +13,12 @@
 #include "src/formats/text.hpp"
 
 namespace tessera::gromacs {
+
+struct Define {
+  std::string name, value;
+};
+/// Each entry is NAME or NAME=VALUE, or as in an .mdp file "-DA -DB=1". Throws InputError.
+std::vector<Define> parse_defines(const std::vector<std::string>& entries);
 
 class Preprocessor {
  public:
@@ -25,7 +32,9 @@ class Preprocessor {
   std::string_view line() const { return trimmed(line_); }
   /// Where the line starts.
   const Place& place() const { return place_; }
-  bool defined(std::string_view name) const { return macros_.contains(name); }
+  bool defined(std::string_view name);
+  /// Every name that a conditional or `defined` has asked about so far, in order.
+  std::vector<std::string> tested_macros() const { return {tested_.begin(), tested_.end()}; }
 
  private:
   struct Conditional {
@@ -54,6 +63,7 @@ class Preprocessor {
   std::vector<std::filesystem::path> search_path_;
   std::vector<File> files_;
   std::map<std::string, Macro, std::less<>> macros_;
+  std::set<std::string, std::less<>> tested_;
   std::string joined_, line_;
   Place place_;
 };

@@ -28,7 +28,7 @@ struct Term {
       atoms[n] = line.molecule.atom_at(line.record, n);
       if (std::count(atoms.begin(), atoms.begin() + n, atoms[n]) > 0) fail("an atom is named twice");
     }
-    if (line.record.size() > Arity) function = line.record.integer(Arity, "a function number");
+    if (line.record.has_number(Arity)) function = line.record.integer(Arity, "a function number");
   }
 
   [[noreturn]] void fail(std::string_view cause) const { line.record.place.fail(cause); }
@@ -50,6 +50,7 @@ struct Term {
   }
 
   [[noreturn]] void fail_missing() const {
+    line.record.refuse_remark(Arity, 2);
     std::vector<std::string> described, types;
     for (std::size_t n = 0; n < Arity; ++n) {
       described.push_back(describe_atom(system, atoms[n]));
@@ -59,7 +60,9 @@ struct Term {
                      fmt::join(types, " "), fmt::join(described, ", ")));
   }
 
-  bool has_parameters() const { return line.record.size() > Arity + 1; }
+  bool has_parameters() const { return line.record.has_number(Arity) && line.record.has_number(Arity + 1); }
+
+  void note_word() const { line.molecule.note_word(line.record, Arity + (line.record.has_number(Arity) ? 1 : 0)); }
 
   /// `values` must hold `count` parameters, and may hold those of state B after them.
   Values state_a(Values values, std::size_t count) const {
@@ -72,15 +75,22 @@ struct Term {
     return values;
   }
 
-  Values stated(std::size_t count) const { return state_a(line.record.parameters(Arity + 1), count); }
+  Values stated(std::size_t count) const {
+    line.record.refuse_remark(Arity, 1 + count);
+    return state_a(line.record.parameters(Arity + 1), count);
+  }
 
   /// The parameters on the line, or else each set of them in the force field.
   std::vector<Values> parameter_sets(Table table, std::size_t count) const {
     if (has_parameters()) return {stated(count)};
     const TypeEntry* entry = line.force_field.find(table, function, bonded_types());
     if (entry == nullptr) fail_missing();
+    note_word();
     std::vector<Values> sets;
-    for (const Values& values : entry->terms) sets.push_back(state_a(values, count));
+    for (Values values : entry->terms) {
+      if (table == Table::dihedrals && values.size() > 2 * count) values.resize(2 * count);  // as grompp does
+      sets.push_back(state_a(std::move(values), count));
+    }
     return sets;
   }
 
@@ -139,7 +149,7 @@ void read_settle(const TermLine& line) {
 
 void read_exclusions(const TermLine& line) {
   const int atom = line.molecule.atom_at(line.record, 0);
-  for (std::size_t field = 1; field < line.record.size(); ++field) {
+  for (std::size_t field = 1; line.record.has_number(field); ++field) {
     const int other = line.molecule.atom_at(line.record, field);
     if (other != atom) line.molecule.system.exclusions.push_back({atom, other});
   }
@@ -161,6 +171,7 @@ void read_pair(const TermLine& line) {
     lj = force_field.lennard_jones(p[0], p[1]);
   } else {
     lj = force_field.pair_between(a.lj_type, b.lj_type);
+    pair.note_word();
   }
   if (!lj) pair.fail_missing();
   pair.system.pairs.push_back({pair.atoms, force_field.defaults().fudge_qq * a.charge * b.charge, *lj});
@@ -270,7 +281,9 @@ void read_position_restraint(const TermLine& line) {
 void read_dihedral_restraint(const TermLine& line) {
   const Term<4> restraint(line);
   if (restraint.function != 1) restraint.refuse();
-  if (line.record.size() != 8 && line.record.size() != 11) restraint.fail("expected phi, dphi and a force constant");
+  line.record.refuse_remark(5, 3);
+  const std::size_t count = line.record.parameters(5).size();
+  if (count != 3 && count != 6) restraint.fail("expected phi, dphi and a force constant");
   const Values p = restraint.stated(3);
   restraint.restrain(p[2], (p[0] - p[1]) * degree, (p[0] + p[1]) * degree);
 }
@@ -299,6 +312,7 @@ template <std::size_t Parents>
 void read_site(const TermLine& line) {
   const Term<Parents + 1> term(line);
   if (Parents > 1 && !term.has_parameters()) {
+    line.record.refuse_remark(Parents + 2, 1);
     term.fail("virtual sites without parameters, as from pdb2gmx -vsite, are not supported");
   }
   System::VirtualSite site{term.atoms[0], {-1, -1, -1}, site_rule(term)};
@@ -312,7 +326,7 @@ void read_centre_site(const TermLine& line) {
   if (term.function < 1 || term.function > 3) term.refuse();
   System::VirtualSite site{term.atoms[0], {-1, -1, -1}, {}};
   std::array<double, 3> weights{};
-  for (std::size_t field = 2, n = 0; field < line.record.size(); ++n) {
+  for (std::size_t field = 2, n = 0; line.record.has_number(field); ++n) {
     if (n == weights.size()) term.fail("virtual sites with more than three parents are not supported");
     site.parents[n] = line.molecule.atom_at(line.record, field++);
     weights[n] = term.function == 2 ? term.system.atoms[site.parents[n]].mass : 1;

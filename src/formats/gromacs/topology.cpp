@@ -44,7 +44,11 @@ std::vector<int> compact(std::vector<Item>& items, int Item::*index) {
 class TopologyReader {
  public:
   TopologyReader(const Source& source, const TopologyInput& input, Includes& includes, std::int64_t item_limit)
-      : file_{source.name}, lines_(source, input, includes, notes_), force_field_(notes_), items_left_(item_limit) {
+      : input_(input),
+        file_{source.name},
+        lines_(source, input, includes, notes_),
+        force_field_(notes_),
+        items_left_(item_limit) {
     whole_.name = "the system";
   }
 
@@ -53,9 +57,10 @@ class TopologyReader {
       if (lines_.line().starts_with('[')) {
         begin_section();
       } else if (read_record_) {  // what precedes the first section is a banner
-        read_record_({lines_.place(), words(lines_.line())});
+        read_record_({lines_.place(), split_fields(lines_.line())});
       }
     }
+    require_all_built();
     System& system = whole_.system;
     if (system.atoms.empty())
       file_.fail("no [ molecules ] are listed; the file is cut off, or is only an include file");
@@ -63,7 +68,9 @@ class TopologyReader {
     tabulate(system);
     system.preferences = preferences(system);
     if (whole_.has_state_b) notes_.emplace_back("the topology has a state B; only state A is used");
+    if (!whole_.doubt.empty()) notes_.push_back(whole_.doubt);
     system.notes = std::move(notes_);
+    system.tested_macros = lines_.tested_macros();
     return std::move(system);
   }
 
@@ -73,9 +80,7 @@ class TopologyReader {
   void begin_section() {
     const std::string_view line = lines_.line();
     const Place& place = lines_.place();
-    const std::size_t end = line.find(']');
-    if (end == std::string_view::npos) place.fail("the section's name has no closing bracket");
-    section_ = trimmed(line.substr(1, end - 1));
+    section_ = trimmed(line.substr(0, line.find(']')).substr(1));  // grompp does without the closing bracket
     const std::string key = section_key(section_);
     if (RecordReader reader = parameter_reader(key)) {
       if (!molecules_.empty()) place.fail(fmt::format("[ {} ] must come before the first [ moleculetype ]", section_));
@@ -118,6 +123,7 @@ class TopologyReader {
     }
     read_record_ = [this, reader](const Record& record) {
       if (current_ == &whole_) {
+        require_all_built();
         reader({record, section_, whole_, force_field_, nullptr, true});
       } else if (current_->fault.empty()) {
         read_in_molecule(record, reader);
@@ -161,14 +167,25 @@ class TopologyReader {
     if (copies == 0) return;
     Molecule& molecule = entry->second.molecule;
     if (!molecule.fault.empty()) throw InputError(molecule.fault);
-    if (!std::exchange(entry->second.finished, true)) molecule.finish(force_field_);
-    if (std::ssize(whole_.system.atoms) + copies * std::ssize(molecule.system.atoms) > max_atoms) {
+    if (!std::exchange(entry->second.finished, true)) {
+      molecule.finish(force_field_);
+      if (!molecule.doubt.empty()) notes_.push_back(molecule.doubt);
+    }
+    listed_atoms_ += copies * std::ssize(molecule.system.atoms);
+    if (listed_atoms_ > max_atoms) {
       record.place.fail(fmt::format("the system has more than the limit of {} atoms", max_atoms));
     }
+    if (listed_atoms_ > input_.coordinate_atoms.value_or(max_atoms)) return;  // count on, for the message
     items_left_ -= copies * molecule.item_count();
     if (items_left_ < 0) record.place.fail(fmt::format("the system has more than the limit of {} terms", max_items));
     for (std::int64_t copy = 0; copy < copies; ++copy) molecule.append_to(whole_.system);
     whole_.has_state_b = whole_.has_state_b || molecule.has_state_b;
+  }
+
+  /// Molecules are left out once they have more atoms than the coordinates.
+  void require_all_built() const {
+    if (listed_atoms_ == std::ssize(whole_.system.atoms)) return;
+    require_equal_counts(input_.coordinates, input_.coordinate_atoms.value_or(0), file_.file, listed_atoms_);
   }
 
   /// Keeps only the Lennard-Jones types and the maps that are used.
@@ -190,7 +207,7 @@ class TopologyReader {
   }
 
   /// The stock ports name their family in a macro. Converted topologies show it by their 1-4 scaling.
-  System::Preferences preferences(const System& system) const {
+  System::Preferences preferences(const System& system) {
     const Defaults& defaults = force_field_.defaults();
     const auto scaled = [&](int rule, double lj, double qq) {
       return defaults.combination_rule == rule && std::abs(defaults.fudge_lj - lj) < 1e-3 &&
@@ -216,6 +233,7 @@ class TopologyReader {
     bool finished = false;
   };
 
+  const TopologyInput& input_;
   Place file_;
   std::vector<std::string> notes_;
   Preprocessor lines_;
@@ -227,7 +245,7 @@ class TopologyReader {
   Molecule* current_ = nullptr;
   std::string section_;
   RecordReader read_record_;
-  std::int64_t items_left_;
+  std::int64_t items_left_, listed_atoms_ = 0;
 };
 
 }  // namespace

@@ -62,6 +62,10 @@ void read_custom_bonds(const Element& force, const LjShape& shape, System& syste
 /// For a system with no other force between pairs. Returns whether it is periodic.
 bool read_hippo(const Element& force, System& system);
 
+bool is_barostat(std::string_view type);
+/// What cannot be followed is recorded and not refused, since it matters only to dynamics.
+void read_barostat(const Element& force, System& system);
+
 /// A System has neither elements nor residues. This finds hydrogens, Urey-Bradley terms and waters from connectivity.
 void infer_chemistry(System& system);
 

@@ -23,10 +23,6 @@ const std::map<std::string_view, void (*)(const Element&, System&)> bonded_reade
 const std::map<std::string_view, std::string_view> couplings = {
     {"AndersenThermostat", "the option thermostat decides"},
     {"CMMotionRemover", "the run's own removal of centre-of-mass motion applies"},
-    {"MonteCarloAnisotropicBarostat", "the option barostat decides"},
-    {"MonteCarloBarostat", "the option barostat decides"},
-    {"MonteCarloFlexibleBarostat", "the option barostat decides"},
-    {"MonteCarloMembraneBarostat", "the option barostat decides"},
 };
 
 void read_particles(const Element& particles, System& system) {
@@ -73,6 +69,8 @@ bool read_forces(const Element& forces, System& system) {
       hippo.push_back(force);
     } else if (type == "CustomBondForce") {
       custom_bonds.push_back(force);
+    } else if (is_barostat(type)) {
+      read_barostat(force, system);
     } else if (couplings.contains(type)) {
       if (!noted.insert(type).second) return;
       system.notes.push_back(fmt::format("{}: {} is not used; {}", force.place().text(), type, couplings.at(type)));
@@ -101,6 +99,7 @@ System parse_system_xml(const Source& source) {
   root.expect(1, {"PeriodicBoxVectors", "Particles", "Constraints", "Forces"});
   System system;
   system.family = Family::openmm;
+  system.unnamed = true;
   openmm::read_particles(root.child("Particles"), system);
   root.child("Constraints").for_each_child([&](const openmm::Element& constraint) {
     system.constraints.push_back({constraint.atoms<2>(system.atoms.size()), constraint.real("d")});

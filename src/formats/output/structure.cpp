@@ -56,6 +56,7 @@ class Page {
 struct Label {
   std::string_view atom, residue, segment;
   std::int64_t residue_number;
+  char chain = ' ', insertion = ' ';
   bool ends_molecule;
 };
 
@@ -74,6 +75,8 @@ Label label_of(const Structure& structure, std::int64_t index) {
   const System::Residue& residue = structure.residues[atom.residue];
   if (!residue.name.empty()) label.residue = residue.name;
   label.segment = residue.segment;
+  label.chain = residue.chain;
+  label.insertion = residue.insertion;
   label.residue_number = residue.number + copy * std::ssize(structure.residues);
   return label;
 }
@@ -94,8 +97,8 @@ void print_pdb(Page& page, const Structure& structure) {
   for (std::int64_t index = 0; index < std::ssize(structure.positions); ++index) {
     const Label label = label_of(structure, index);
     const std::string name = (label.atom.size() < 4 ? " " : "") + std::string(label.atom);
-    page.print("ATOM  {:5} {:<4.4} {:<4.4} {:4}    ", wrapped_number(index + 1, 100'000), name, label.residue,
-               wrapped_number(label.residue_number, 10'000));
+    page.print("ATOM  {:5} {:<4.4} {:<4.4}{}{:4}{}   ", wrapped_number(index + 1, 100'000), name, label.residue,
+               label.chain, wrapped_number(label.residue_number, 10'000), label.insertion);
     page.columns((1 / units::angstrom) * structure.positions[index], 8, 3);
     page.print("  1.00  0.00      {:<4.4}    \n{}", label.segment, label.ends_molecule ? "TER\n" : "");
   }

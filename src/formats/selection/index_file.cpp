@@ -5,8 +5,9 @@
 #include "src/formats/text.hpp"
 
 namespace tessera {
+namespace {
 
-std::vector<IndexGroup> read_index_groups(const Source& source, int atoms) {
+std::vector<IndexGroup> parse_groups(const Source& source, int atoms) {
   std::vector<IndexGroup> groups;
   for (LineCursor cursor(source); cursor.next();) {
     const std::string_view line = trimmed(cursor.current().substr(0, cursor.current().find(';')));
@@ -25,6 +26,12 @@ std::vector<IndexGroup> read_index_groups(const Source& source, int atoms) {
     }
   }
   return groups;
+}
+
+}  // namespace
+
+std::vector<IndexGroup> read_index_groups(const Source& source, int atoms) {
+  return within_memory(source.name, [&] { return parse_groups(source, atoms); });
 }
 
 }  // namespace tessera

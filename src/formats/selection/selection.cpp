@@ -109,23 +109,46 @@ class Selector::Parser {
   }
   // NOLINTEND(misc-no-recursion)
 
+  /// Made-up residues would select other atoms than the user's own, and a missing name is "not" anything.
+  void require_names() const {
+    if (!system_.unnamed) return;
+    fail(
+        "an OpenMM System has no names or residues, and neither have these coordinates; give a PDB file of the system "
+        "with --atom-names, or select by index, group, water or hydrogen");
+  }
+
   Mask primary() {
     if (accept("ALL")) return atoms_where([](int /*atom*/) { return true; });
     for (const auto& known : classes) {
-      if (accept(known.first))
-        return atoms_where([&](int atom) { return (selector_.traits_[atom] & known.second) != 0; });
+      if (!accept(known.first)) continue;
+      if (known.second != trait::water && known.second != trait::hydrogen) require_names();
+      return atoms_where([&](int atom) { return (selector_.traits_[atom] & known.second) != 0; });
+    }
+    for (const std::string_view keyword : {"NAME", "SEGID", "CHAIN", "RESID"}) {
+      if (upper_case(peek()) == keyword) require_names();
     }
     if (accept("NAME")) {
       return atoms_where([this, patterns = values()](int atom) { return fits(system_.atoms[atom].name, patterns); });
     }
-    if (accept("RESNAME")) return residues_where([patterns = values()](auto& r) { return fits(r.name, patterns); });
-    if (accept("SEGID")) return residues_where([patterns = values()](auto& r) { return fits(r.segment, patterns); });
+    if (accept("RESNAME")) {
+      const std::vector<std::string> patterns = values();
+      if (patterns != std::vector<std::string>{"HOH"}) require_names();
+      return residues_where([&](auto& r) { return fits(r.name, patterns); });
+    }
+    if (accept("CHAIN")) {
+      return residues_where([patterns = values()](auto& r) { return fits(std::string(1, r.chain), patterns); });
+    }
+    if (accept("SEGID")) {
+      return residues_where([patterns = values()](auto& r) {
+        return fits(r.segment.empty() && r.chain != ' ' ? std::string(1, r.chain) : r.segment, patterns);
+      });
+    }
     if (accept("RESID")) return residues_where([wanted = ranges()](auto& r) { return holds(wanted, r.number); });
     if (accept("INDEX")) return numbered();
     if (accept("GROUP")) return grouped();
     expected(
-        "one of all, protein, backbone, sidechain, nucleic, lipid, water, ions, hydrogen, name, resname, segid, resid, "
-        "index and group");
+        "one of all, protein, backbone, sidechain, nucleic, lipid, water, ions, hydrogen, name, resname, segid, chain, "
+        "resid, index and group");
   }
 
   /// One or more, up to the next operator.
