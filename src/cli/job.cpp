@@ -44,11 +44,12 @@ std::string value_of(const Options::Entry& entry) { return fmt::format("{}", fmt
 
 LoadedInput read_and_compile(Job& job, bool has_old_defaults) {
   Options& options = job.options;
-  Input input = read_input(options);
+  Input input = read_input(options, has_old_defaults);
   Physics physics;
   choose_forces(options, input, physics);
   auto clients = choose_clients(options, input, job.world.is_root(), job.log);
   choose_restraints(options, input);
+  prefer_stated_barostat(options, input, job.log);
   choose_dynamics(options, input, physics);
   choose_ensemble(options, input, physics);
   choose_layout(options, physics);
@@ -70,6 +71,7 @@ LoadedInput read_and_compile(Job& job, bool has_old_defaults) {
     identity.settings["restraint-scaling"].is_default = physics.restraint_scaling == RestraintScaling::all;
   }
   physics.mends_hydrogens = job.command == "minimize";
+  identity.atom_names = std::move(input.atom_names);
   if (input.reference) identity.settings["restraint-reference"] = {reference_fingerprint(*input.reference), false};
   std::vector<int> trajectory_atoms = choose_trajectory_atoms(options, input.system, identity);
   auto terms = count_terms(input.system);

@@ -39,6 +39,16 @@ Exit status: 0 if finished, or stopped with a checkpoint; 2 for bad input; 3 if 
 )";
 }
 
+void warn_of_replaced_lists(const Options& options, Log& log) {
+  for (const Options::Entry& entry : options.entries()) {
+    if (entry.replaced.empty()) continue;
+    log.warn(
+        fmt::format("--{} on the command line replaces the list at {}, and so drops: {}. Repeat there what should "
+                    "stay",
+                    entry.option.name, entry.replaced_source, fmt::join(entry.replaced, "; ")));
+  }
+}
+
 void dispatch(const World& world, Log& log, std::vector<std::string> words, Clock::time_point start) {
   log.record(fmt::format("{:%F %T} UTC: tessera {}", fmt::gmtime(std::time(nullptr)), fmt::join(words, " ")));
   const Command* command = nullptr;
@@ -57,6 +67,8 @@ void dispatch(const World& world, Log& log, std::vector<std::string> words, Cloc
     return;
   }
   if (command == nullptr) throw InputError("a command such as run must come first; see tessera --help");
+  arguments->options.set_command(command->name);
+  warn_of_replaced_lists(arguments->options, log);
   Job job{world, log, std::move(arguments->options), start, command->name};
   command->execute(job);
 }
@@ -93,6 +105,7 @@ int run_program(int argc, char** argv) {
   std::optional<World> world;
   Log log(true);
   const auto fail = [&](const std::exception& error, int status) {
+    log.repeat_warnings();
     log.line(fmt::format("error: {}", error.what()));
     return status;
   };
@@ -100,6 +113,7 @@ int run_program(int argc, char** argv) {
     running_world = &world.emplace(&argc, &argv);
     log = Log(world->is_root());
     dispatch(*world, log, {argv + 1, argv + argc}, start);
+    log.repeat_warnings();
     return 0;
   } catch (const InputError& error) {
     return fail(error, bad_input);

@@ -69,6 +69,11 @@ void Options::set(std::string_view name, std::string_view text, int layer, const
   if (target.layer == layer && !repeatable && !place.empty() && value != target.values.front()) {
     fail_at(name, Origin::user, source, fmt::format("it already has another value, at {}", target.source));
   }
+  if (target.layer != layer && repeatable && place.empty() && target.origin == Origin::user) {
+    target.replaced = target.values;
+    target.replaced_source = target.source;
+  }
+  std::erase(target.replaced, value);
   if (target.layer != layer || !repeatable) target.values.clear();
   target.values.push_back(std::move(value));
   target.origin = Origin::user;
@@ -94,6 +99,8 @@ void Options::ignore(std::string_view name, std::string_view reason) {
   entry(name).values.clear();
   entry(name).origin = Origin::unused;
 }
+
+bool Options::given_on_command_line(std::string_view name) const { return entry(name).source == command_line; }
 
 std::optional<double> Options::optional_number(std::string_view name) const {
   return has(name) ? std::optional(number(name)) : std::nullopt;

@@ -42,6 +42,8 @@ class Options {
     Origin origin;
     std::string source;  // "FILE:LINE", "the command line", or a reason
     int layer = -1;
+    std::vector<std::string> replaced;  // the values of an INI file's list that the command line's list has replaced
+    std::string replaced_source;
   };
 
   explicit Options(const std::vector<OptionGroup>& groups);
@@ -59,6 +61,10 @@ class Options {
 
   bool has(std::string_view name) const { return !entry(name).values.empty(); }
   bool given(std::string_view name) const { return entry(name).origin == Entry::Origin::user; }
+  /// Whether the user or a preference has decided, so that `prefer` would do nothing.
+  bool chosen(std::string_view name) const { return entry(name).origin != Entry::Origin::fallback; }
+  /// It stays true if the option is then ignored.
+  bool given_on_command_line(std::string_view name) const;
   const std::vector<std::string>& texts(std::string_view name) const { return entry(name).values; }
   const std::string& text(std::string_view name) const { return texts(name).at(0); }
   bool boolean(std::string_view name) const { return text(name) == value::spelling(true); }
@@ -80,6 +86,9 @@ class Options {
   void refuse(Check check, std::string_view cause);
   /// The command resumes a run from its checkpoint.
   void set_resuming() { resuming_ = true; }
+  /// The command that these options are for, such as "run".
+  const std::string& command() const { return command_; }
+  void set_command(std::string_view name) { command_ = name; }
   /// Throws InputError, suggesting a name that is spelled much like it.
   [[noreturn]] void fail_unknown(std::string_view name, const std::string& place) const;
 
@@ -95,6 +104,7 @@ class Options {
   std::vector<Entry> entries_;
   std::map<std::string_view, std::size_t> index_;
   std::vector<std::string> notes_;
+  std::string command_;
   bool resuming_ = false;
 };
 

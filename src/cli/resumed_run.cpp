@@ -48,7 +48,8 @@ bool inherit_settings(Job& job) {
 
   const std::string reason = "as when the run began";
   options.prefer("restraint-scaling", "all", reason);
-  for (const auto* name : {"rigid-water", "barostat", "temperature"}) {
+  for (const auto* name :
+       {"rigid-water", "temperature", "barostat", "pressure", "pressure-coupling", "barostat-every"}) {
     if (const std::string value = saved(name); !value.empty()) options.prefer(name, value, reason);
   }
   return true;

@@ -1,5 +1,6 @@
 #include "src/engine/log.hpp"
 
+#include <algorithm>
 #include <cstdio>
 #include <utility>
 
@@ -18,7 +19,17 @@ void Log::line(std::string_view text) {
   record(text);
 }
 
-void Log::warn(std::string_view text) { line(std::string("warning: ").append(text)); }
+void Log::warn(std::string_view text) {
+  const std::string warning = std::string("warning: ").append(text);
+  if (std::ranges::find(warnings_, warning) == warnings_.end()) warnings_.push_back(warning);
+  line(warning);
+}
+
+void Log::repeat_warnings() {
+  const std::vector<std::string> warnings = std::exchange(warnings_, {});
+  if (!warnings.empty()) line("Repeated from above:");
+  for (const std::string& warning : warnings) line(warning);
+}
 
 void Log::record(std::string_view text) {
   if (!heard_) return;

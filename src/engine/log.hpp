@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "src/formats/output/file.hpp"
 
@@ -16,6 +17,8 @@ class Log {
 
   void line(std::string_view text);
   void warn(std::string_view text);
+  /// Ends the log with the warnings so far, which a long run would bury.
+  void repeat_warnings();
   /// For the file alone.
   void record(std::string_view text);
   /// A line on a terminal that the next status or line replaces.
@@ -28,6 +31,7 @@ class Log {
   bool heard_;
   bool status_shown_ = false;
   std::string unwritten_;
+  std::vector<std::string> warnings_;  // the distinct ones
   std::shared_ptr<OutputFile> file_;
 };
 

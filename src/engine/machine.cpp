@@ -77,6 +77,37 @@ void use_instruction_set(const World& world, int requested) {
   cpu::chosen_instruction_set() = usable.at((requested == 0 ? common : requested) - 1);
 }
 
+/// The variable, with its value, by which a batch system tells this rank that it has GPUs. Empty if there is none.
+std::string gpu_allotment() {
+  // In a list of devices 0 is the first GPU, while a count of 0, as in "0" or "a100:0", is none.
+  constexpr std::array lists = {"SLURM_STEP_GPUS", "SLURM_JOB_GPUS", "SGE_HGR_gpu"};
+  constexpr std::array counts = {"SLURM_GPUS_ON_NODE",    "SLURM_GPUS", "SLURM_GPUS_PER_NODE", "SLURM_GPUS_PER_TASK",
+                                 "SLURM_GPUS_PER_SOCKET", "PBS_NGPUS"};
+  const auto value_of = [](const char* name) {
+    const char* value = std::getenv(name);
+    return std::string(value != nullptr ? value : "");
+  };
+  for (const char* name : lists) {
+    if (const std::string value = value_of(name); !value.empty()) return fmt::format("{}={}", name, value);
+  }
+  for (const char* name : counts) {
+    const std::string value = value_of(name);
+    const std::string count = value.substr(value.rfind(':') + 1);
+    if (count.find_first_of("123456789") != std::string::npos) return fmt::format("{}={}", name, value);
+  }
+  return {};
+}
+
+/// Collective. `why` says why no GPU can be used.
+void report_unused_gpus(const World& world, const MachineRequest& request, const std::string& why, Log& log) {
+  for (const std::string& allotment : world.all_gather(gpu_allotment())) {
+    if (allotment.empty()) continue;
+    const std::string cause = fmt::format("the job was allotted GPUs ({}) but has none to use: {}", allotment, why);
+    if (request.on_unused_gpus) request.on_unused_gpus(cause);
+    return log.warn(cause);
+  }
+}
+
 /// Collective. The reason why some rank has no GPU, or nothing.
 std::optional<std::string> why_no_gpu(const World& world, const gpu::Devices& devices) {
   const int mine = devices.visible.empty() ? world.rank() : world.size();
@@ -96,6 +127,7 @@ Machine::Machine(const World& world, const MachineRequest& request, Log& log)
     const gpu::Devices devices = gpu::find_devices();
     if (const std::optional<std::string> why = why_no_gpu(world, devices)) {
       if (request.backend == BackendKind::cuda) throw InputError("the cuda back end has no GPU to use: " + *why);
+      report_unused_gpus(world, request, *why, log);
       log.line(fmt::format("Using the CPU, since there is no GPU to use: {}", *why));
     } else {
       kind_ = BackendKind::cuda;

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -26,6 +27,9 @@ struct MachineRequest {
   std::optional<int> threads;
   int instruction_set = 0;  // in `instruction_set_names`
   bool rebalance = true;
+  /// Called on every rank with the cause, if `auto` is about to take the CPU in a job that was allotted GPUs. It may
+  /// throw InputError.
+  std::function<void(const std::string&)> on_unused_gpus;
 };
 
 /// Making and destroying one is collective.

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "src/engine/agreement.hpp"
+#include "src/engine/state_sections.hpp"
 #include "src/engine/stored_atoms.hpp"
 
 namespace tessera {
@@ -98,6 +99,7 @@ std::shared_ptr<OutputFile> lock_prefix(const RunSettings& settings, Log& log) {
 void save_identity(const RunIdentity& identity, Sections& sections) {
   sections.put(system_section, identity.system);
   sections.put(coordinates_section, identity.coordinates);
+  if (!identity.atom_names.empty()) sections.content[section::atom_names] = identity.atom_names;
   for (const auto& [name, setting] : identity.settings) sections.content[setting_section(name)] = setting.value;
 }
 

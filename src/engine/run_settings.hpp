@@ -30,6 +30,7 @@ struct RunIdentity {
   };
   std::uint64_t system = 0, coordinates = 0;  // fingerprints
   std::map<std::string, Setting> settings;    // by option name
+  std::string atom_names;                     // not compared, but kept for later stages if the topology has none
 };
 
 struct RunSettings {

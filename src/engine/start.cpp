@@ -61,6 +61,7 @@ void Start::read_checkpoint(const std::filesystem::path& path) {
   is_checkpoint_ = true;
   if (const char* name = "option.hydrogen-mass"; sections.has(name)) hydrogen_mass_ = parse_real(sections.text(name));
   if (sections.has(section::first_cell)) first_cell_ = sections.get<Cell>(section::first_cell);
+  if (sections.has(section::atom_names)) first_.stored_names = sections.text(section::atom_names);
   if (!several) stored_.reset();
 }
 

@@ -8,6 +8,7 @@ inline constexpr const char* cell = "cell";
 inline constexpr const char* migration_cell = "migration_cell";
 inline constexpr const char* replicas = "replicas";
 inline constexpr const char* boundaries = "boundaries";
+inline constexpr const char* atom_names = "atom_names";
 inline constexpr const char* patches = "layout.patches";
 inline constexpr const char* mesh = "layout.mesh";
 inline constexpr const char* dispersion_mesh = "layout.dispersion_mesh";

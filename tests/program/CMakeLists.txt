@@ -1,6 +1,6 @@
 # Set TESSERA_BACKEND=cuda to run these on a GPU.
-foreach(suite IN ITEMS commands ensembles failures hippo inputs installed kills minimize outputs protocols
-                       reproducibility restarts restraints)
+foreach(suite IN ITEMS commands ensembles failures hippo inputs installed kills minimize mistakes outputs
+                       protocols reproducibility restarts restraints)
   tessera_python_test(program_${suite} ${suite}_test.py)
 endforeach()
 foreach(suite IN ITEMS extremes randomness released restraint_scaling)

@@ -4,6 +4,7 @@
 #include <array>
 #include <string>
 
+#include "core/error.hpp"
 #include "src/cli/groups/groups.hpp"
 
 namespace tessera {
@@ -29,12 +30,26 @@ void choose_thermostat(Options& options, Physics& physics) {
 }
 
 void require_barostat_to_apply(const Options& options, const Input& input, const Physics& physics) {
-  if (!physics.boundaries.all_periodic()) options.fail("barostat", "it needs a box with three periodic axes");
-  if (physics.ensemble.thermostat == Thermostat::none) options.fail("barostat", "it needs a thermostat");
-  if (physics.integration.temperature.final == 0) options.fail("barostat", "it needs a temperature above zero");
-  if (has_fixed_atoms(input.system)) {
-    options.fail("barostat", "fixed atoms cannot follow the cell; restrain their positions instead");
+  const auto fail = [&](std::string_view cause) {
+    options.fail("barostat",
+                 fmt::format("{}{}", cause, options.given("barostat") ? "" : "; --barostat none turns it off"));
+  };
+  if (!physics.boundaries.all_periodic()) fail("it needs a box with three periodic axes");
+  if (physics.ensemble.thermostat == Thermostat::none) fail("it needs a thermostat");
+  if (physics.integration.temperature.final == 0) fail("it needs a temperature above zero");
+  if (has_fixed_atoms(input.system)) fail("fixed atoms cannot follow the cell; restrain their positions instead");
+}
+
+/// Refuses a barostat that cannot be followed, unless the user has put another in its place.
+void require_replacement(const Options& options, const System::Barostat& stated, Log& log) {
+  if (options.chosen("barostat") && options.text("barostat") == "none") return;
+  const std::string cause = fmt::format("{} has {}, which is not supported", stated.source, stated.unsupported);
+  if (options.chosen("barostat") && options.chosen("pressure-coupling")) {
+    return log.warn(cause + "; the options barostat and pressure-coupling apply instead");
   }
+  const std::string refusal = cause + ". Give --barostat none, or choose both --barostat and --pressure-coupling";
+  if (options.command() != "info") throw InputError(refusal);
+  log.warn("a run would be refused: " + refusal);
 }
 
 void choose_cell_rescaling(Options& options, Physics& physics) {
@@ -57,7 +72,8 @@ OptionGroup ensemble_options() {
   return {
       "Pressure",
       {
-          {"barostat", value::one_of(barostat_names), "none", must_match, "how the pressure is held"},
+          {"barostat", value::one_of(barostat_names), "none", must_match,
+           "how the pressure is held; by default as an OpenMM System has it"},
           {"pressure", value::number(-1e4, 1e6, value::pressure), "1", must_match, "of the barostat"},
           {"pressure-coupling", value::one_of(coupling_names), "isotropic", must_match,
            "scale all axes together, x and y apart from z, or each alone"},
@@ -67,6 +83,22 @@ OptionGroup ensemble_options() {
           {"barostat-every", value::integer(1, schedule_period), "", must_match,
            "the most steps between the barostat's actions; by default 100 for monte-carlo, and up to 50 otherwise"},
       }};
+}
+
+void prefer_stated_barostat(Options& options, const Input& input, Log& log) {
+  if (!input.system.barostat || options.command() == "energy" || options.command() == "minimize") return;
+  const System::Barostat& stated = *input.system.barostat;
+  if (options.text("thermostat") == "none") {
+    options.prefer("barostat", "none", fmt::format("{} would need a thermostat", stated.source));
+  }
+  options.prefer("temperature", value::spelling(stated.temperature), stated.source);
+  options.prefer("pressure", value::spelling(stated.pressure), stated.source);
+  if (!stated.unsupported.empty()) return require_replacement(options, stated, log);
+  options.prefer("barostat", "monte-carlo", stated.source);
+  options.prefer("pressure-coupling", stated.coupling, stated.source);
+  if (options.choice<Barostat>("barostat") == Barostat::monte_carlo) {
+    options.prefer("barostat-every", std::to_string(std::min(stated.every, schedule_period)), stated.source);
+  }
 }
 
 void choose_ensemble(Options& options, const Input& input, Physics& physics) {

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <limits>
 
@@ -135,12 +136,31 @@ void choose_cutoff(Options& options, const System& system, Physics& physics) {
   if (interactions.dispersion_correction && !obstacle.empty()) options.fail("dispersion-correction", obstacle);
 }
 
-void choose_constraints(Options& options, const System::Preferences& wanted, ConstraintSettings& constraints) {
+/// Whether grompp would leave some water flexible. Without settles, a water is rigid only if constraints hold its three
+/// sides: those of the file, or those that replace bonds to hydrogen.
+bool has_flexible_water(const System& system, bool hydrogen_bonds) {
+  std::vector<bool> held_to_hydrogen(system.atoms.size());
+  for (const System::Bond& bond : system.bonds) {
+    const auto [a, b] = bond.atoms;
+    if (hydrogen_bonds && system.atoms[a].hydrogen && system.atoms[b].hydrogen) {
+      held_to_hydrogen[a] = held_to_hydrogen[b] = true;
+    }
+  }
+  return std::ranges::any_of(system.waters, [&](const System::Water& water) {
+    return !water.always_rigid && !held_to_hydrogen[water.atoms[1]];
+  });
+}
+
+void choose_constraints(Options& options, const System& system, ConstraintSettings& constraints) {
+  const System::Preferences& wanted = system.preferences;
   if (wanted.constrain_hydrogen_bonds) {
     options.prefer("constraints", *wanted.constrain_hydrogen_bonds ? "h-bonds" : "none", wanted.source);
   }
   if (wanted.rigid_water) options.prefer("rigid-water", value::spelling(*wanted.rigid_water), wanted.source);
   constraints.hydrogen_bonds = options.text("constraints") == "h-bonds";
+  if (system.family == Family::gromacs && has_flexible_water(system, constraints.hydrogen_bonds)) {
+    options.prefer("rigid-water", value::spelling(false), "the topology's water has no settles");
+  }
   constraints.rigid_water = options.boolean("rigid-water");
   constraints.hydrogen_mass = options.optional_number("hydrogen-mass");
 }
@@ -169,7 +189,8 @@ OptionGroup force_options() {
           {"dispersion-correction", value::boolean(), "", must_match,
            "add the mean Lennard-Jones energy and pressure from beyond the cutoff"},
           {"constraints", value::one_of(constraint_names), "h-bonds", must_match, "the bonds of fixed length"},
-          {"rigid-water", value::boolean(), "true", must_match, "hold water's bonds and angle fixed"},
+          {"rigid-water", value::boolean(), "true", must_match,
+           "hold water's bonds and angle fixed; by default as a GROMACS topology or an OpenMM System has it"},
           {"hydrogen-mass", value::number(0.5, 6, value::mass), "", must_match,
            "give hydrogens this mass, taken from the atoms that they are bonded to"},
       }};
@@ -177,7 +198,7 @@ OptionGroup force_options() {
 
 void choose_forces(Options& options, const Input& input, Physics& physics) {
   choose_boundaries(options, input, physics);
-  choose_constraints(options, input.system.preferences, physics.constraints);
+  choose_constraints(options, input.system, physics.constraints);
   if (input.system.hippo) return choose_hippo_forces(options, input, physics.interactions);
   choose_coulomb(options, input.system.preferences, physics.interactions);
   if (physics.interactions.electrostatics == Electrostatics::direct) {

@@ -22,8 +22,10 @@ struct Input {
   std::optional<Cell> box;           // from the option, even if a checkpoint's cell prevails
   std::unique_ptr<Start> reference;  // of position restraints; null for the start
   double fixed_mass = 0;             // what fixing atoms has taken from the system's masses
+  std::string atom_names;            // for checkpoints to keep; empty if the topology has its own
 };
-Input read_input(Options& options);
+/// `has_old_defaults` is the result of `inherit_settings`.
+Input read_input(Options& options, bool has_old_defaults);
 
 OptionGroup force_options();
 void choose_forces(Options& options, const Input& input, Physics& physics);
@@ -51,6 +53,8 @@ void choose_dynamics(Options& options, const Input& input, Physics& physics);
 Couplings make_couplings(const Options& options, const Problem& problem);
 
 OptionGroup ensemble_options();
+/// Makes the barostat of an OpenMM System the default. It precedes `choose_dynamics`, as it states a temperature too.
+void prefer_stated_barostat(Options& options, const Input& input, Log& log);
 /// The thermostat and the barostat. It follows `choose_forces` and `choose_dynamics`.
 void choose_ensemble(Options& options, const Input& input, Physics& physics);
 
@@ -67,7 +71,8 @@ OptionGroup mistake_options();
 void refuse_likely_mistakes(Options& options, const Input& input, const Physics& physics, Log& log);
 
 OptionGroup machine_options();
-MachineRequest choose_machine(const Options& options);
+/// The request borrows the options.
+MachineRequest choose_machine(Options& options);
 void choose_layout(Options& options, Physics& physics);
 
 inline std::vector<OptionGroup> option_groups() {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/error.hpp"
+#include "src/cli/atom_names.hpp"
 #include "src/cli/groups/groups.hpp"
 #include "src/formats/text.hpp"
 
@@ -69,6 +70,8 @@ OptionGroup input_options() {
            "a coordinate or restart file of any of those programs, a PDB file, or an earlier run's checkpoint"},
           {"velocities", value::path(), "", may_change, "a NAMD vel file, or any coordinate file that has velocities"},
           {"extended-system", value::path(), "", may_change, "a NAMD xsc file, for its cell"},
+          {"atom-names", value::path(), "", may_change,
+           "a PDB file with the names and residues of an OpenMM System; by default those of the coordinates"},
           {"parameters", value::repeated(value::path()), "", may_change, "CHARMM prm, rtf and str files, in order"},
           {"include-dir", value::repeated(value::path("DIR")), "", may_change,
            "where to look for the files that a GROMACS topology includes"},
@@ -86,23 +89,34 @@ OptionGroup input_options() {
       }};
 }
 
-Input read_input(Options& options) {
+Input read_input(Options& options, bool has_old_defaults) {
   options.require("topology");
   options.require("coordinates");
+  // The coordinates come first, since a few lines of a topology can ask for any number of atoms.
+  const std::string& path = options.text("coordinates");
+  auto start =
+      within_memory(path, [&] { return std::make_unique<Start>(path, parse_replicas(options.text("replicate"))); });
+  Coordinates& coordinates = start->coordinates();
   const TopologyInput files{.topology = options.text("topology"),
                             .parameters = paths(options.texts("parameters")),
                             .include_dirs = paths(options.texts("include-dir")),
-                            .defines = options.texts("define")};
-  Input input{read_topology(files),
-              std::make_unique<Start>(options.text("coordinates"), parse_replicas(options.text("replicate")))};
-  Coordinates& coordinates = input.start->coordinates();
-  match_coordinates(input.system, coordinates, files, options.text("coordinates"));
-  coordinates.names = {};
+                            .defines = options.texts("define"),
+                            .coordinates = path,
+                            .coordinate_atoms = std::ssize(coordinates.positions)};
+  Input input{read_topology(files), std::move(start)};
+  match_coordinates(input.system, coordinates, files, path);
   if (input.system.atoms.empty()) Place{options.text("topology")}.fail("the system has no atoms");
+  // Selections in a run of version 0.1 chose among the residues that connectivity gives, and must do so again.
+  if (has_old_defaults) input.system.unnamed = false;
+  input.atom_names = choose_atom_names(options, coordinates, input.system);
+  coordinates = {.positions = std::move(coordinates.positions),
+                 .velocities = std::move(coordinates.velocities),
+                 .cell = coordinates.cell};  // the rest has served, and names take much memory
 
   if (options.has("velocities")) {
     if (input.start->holds_every_copy()) options.fail("velocities", "the checkpoint has its own for each replica");
     read_velocities(options.text("velocities"), coordinates);
+    input.system.notes.insert(input.system.notes.end(), coordinates.notes.begin(), coordinates.notes.end());
   }
   if (options.has("box")) input.box = cell_of(parse_box(options.text("box")));
   // Stages share one INI file, and a barostat may have scaled the cell since its box first applied.

@@ -34,12 +34,16 @@ OptionGroup machine_options() {
           }};
 }
 
-MachineRequest choose_machine(const Options& options) {
+MachineRequest choose_machine(Options& options) {
   MachineRequest request{.backend = options.choice<BackendKind>("backend"),
                          .transport = options.choice<TransportKind>("transport"),
                          .instruction_set = options.choice<int>("instruction-set"),
                          .rebalance = options.boolean("rebalance")};
   if (options.has("threads")) request.threads = static_cast<int>(options.integer("threads"));
+  if (options.command() == "info") return request;  // which is how a user finds out what is wrong
+  request.on_unused_gpus = [&options](const std::string& cause) {
+    options.refuse(Check::no_gpu, cause + ". Check the build and the driver with tessera info, or give --backend cpu");
+  };
   return request;
 }
 
