@@ -5,14 +5,18 @@
 #include <array>
 #include <iterator>
 #include <optional>
+#include <sstream>
 #include <utility>
 
 #include "src/cli/build_info.hpp"
+#include "src/cli/claims.hpp"
 #include "src/cli/final_structures.hpp"
 #include "src/cli/groups/groups.hpp"
 #include "src/cli/results.hpp"
 #include "src/engine/agreement.hpp"
 #include "src/engine/diagnosis.hpp"
+#include "src/engine/output/existing_files.hpp"
+#include "src/engine/output/prefix.hpp"
 #include "src/engine/stop_watch.hpp"
 
 namespace tessera {
@@ -25,7 +29,17 @@ LoadedInput load_and_log(Job& job) {
   return input;
 }
 
-void write_vectors(const std::filesystem::path& path, std::span<const Double3> vectors) {
+/// Whether the file starts with a line of three numbers.
+bool holds_vectors(const std::filesystem::path& path) {
+  const std::string start = read_start(path, 256);
+  std::istringstream line(start.substr(0, start.find('\n')));
+  Double3 vector{};
+  return line >> vector.x >> vector.y >> vector.z && line.eof();
+}
+
+/// Only an earlier table of vectors is replaced.
+void write_vectors(const std::filesystem::path& path, std::span<const Double3> vectors, Log& log) {
+  if (!holds_vectors(path)) move_to_backup(path, "is not a table of vectors", log);
   constexpr std::size_t block_bytes = std::size_t{1} << 20;
   OutputFile file(path);
   file.cut_back(0);
@@ -44,7 +58,13 @@ void run_command(Job& job) {
   job.options.require("topology");
   RunSettings settings;
   agree(job.world, [&] { settings = choose_run_settings(job.options); });
+  job.files.keeps_client_files = true;
+  on_root(job.world, [&] {
+    add_named_inputs(job);
+    claim_dynamics_outputs(settings, job.files);
+  });
   const FinalStructures final_structures(job);
+  claim_stage(job, settings);
   LoadedInput input = load_and_log(job);
   if (const auto warning = time_step_warning(input.problem)) job.log.warn(*warning);
   for (const std::string& caution : input.problem.cautions) job.log.warn(caution);
@@ -53,8 +73,8 @@ void run_command(Job& job) {
   settings.identity = input.identity;
   const Machine machine(job.world, choose_machine(job.options), job.log);
   Simulation simulation(machine, input.problem, job.log, make_couplings(job.options, input.problem));
-  const RunResult result = run_dynamics(simulation, std::move(input.start), settings, job.log);
-  if (result.finished) final_structures.write(input.problem);
+  const RunResult result = run_dynamics(simulation, std::move(input.start), settings, job.files, job.log);
+  if (result.finished) final_structures.write(settings, input.problem);
   print_run(job, result);
 }
 
@@ -64,25 +84,31 @@ void minimize_command(Job& job) {
   job.options.prefer("steps", "5000", "default");
   RunSettings settings;
   agree(job.world, [&] { settings = choose_run_settings(job.options); });
+  on_root(job.world, [&] { add_named_inputs(job); });
   const FinalStructures final_structures(job);
+  claim_stage(job, settings);
   LoadedInput input = load_and_log(job);
   settings.job_start = job.start;
   settings.identity = input.identity;
+  mark_as_minimization(settings.identity);
   widen_lists_for_minimization(input.problem);
   const Machine machine(job.world, choose_machine(job.options), job.log);
   Simulation simulation(machine, input.problem, job.log);
   const MinimizationResult result =
-      run_minimization(simulation, *input.start, settings, job.options.number("force-tolerance"), job.log);
-  if (result.finished()) final_structures.write(input.problem);
+      run_minimization(simulation, *input.start, settings, job.options.number("force-tolerance"), job.files, job.log);
+  if (result.finished()) final_structures.write(settings, input.problem);
   print_minimum(job, input.problem, result);
 }
 
 void energy_command(Job& job) {
   const std::array outputs = {std::pair("forces", &Backend::gather_forces),
                               std::pair("dipoles", &Backend::gather_dipoles)};
-  for (const auto& output : outputs) {
-    if (job.options.has(output.first)) on_root(job.world, [&] { require_folder_of(job.options, output.first); });
-  }
+  on_root(job.world, [&] {
+    add_named_inputs(job);
+    for (const auto& output : outputs) {
+      if (job.options.has(output.first)) claim_named_output(job, output.first, job.options.text(output.first));
+    }
+  });
   const LoadedInput input = load_and_log(job);
   const Machine machine(job.world, choose_machine(job.options), job.log);
   Simulation simulation(machine, input.problem, job.log);
@@ -91,7 +117,7 @@ void energy_command(Job& job) {
   for (const auto& output : outputs) {
     if (!job.options.has(output.first)) continue;
     const std::vector<Double3> vectors = (simulation.backend().*output.second)();
-    on_root(job.world, [&] { write_vectors(job.options.text(output.first), vectors); });
+    on_root(job.world, [&] { write_vectors(job.options.text(output.first), vectors, job.log); });
   }
   print_energy(job, input.problem, evaluation);
 }

@@ -2,9 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "src/cli/groups/groups.hpp"
+#include "src/cli/claims.hpp"
 #include "src/engine/agreement.hpp"
 #include "src/engine/final_structure.hpp"
+#include "src/engine/resumption.hpp"
 #include "src/formats/output/structure.hpp"
 
 namespace tessera {
@@ -12,23 +13,12 @@ namespace {
 
 constexpr std::string_view option = "final-structure";
 
-void check(const Options& options, const std::filesystem::path& file) {
+void check(Job& job, const std::filesystem::path& file) {
   if (!names_structure_format(file)) {
-    options.fail(option,
-                 fmt::format("{} must end in one of {}", file.string(), fmt::join(structure_extensions(), " ")));
+    job.options.fail(option,
+                     fmt::format("{} must end in one of {}", file.string(), fmt::join(structure_extensions(), " ")));
   }
-  require_folder_of(options, option, file);
-  if (std::error_code missing; std::filesystem::is_directory(file, missing)) {
-    options.fail(option, fmt::format("{} is a folder", file.string()));
-  }
-  for (const Options::Entry& entry : options.entries()) {
-    if (entry.option.name == option) continue;
-    for (const std::string& value : entry.values) {
-      if (std::error_code missing; !std::filesystem::equivalent(value, file, missing)) continue;
-      options.fail(option,
-                   fmt::format("{} is also given as {}; choose another name", file.string(), entry.option.name));
-    }
-  }
+  claim_named_output(job, option, file);
 }
 
 }  // namespace
@@ -36,12 +26,19 @@ void check(const Options& options, const std::filesystem::path& file) {
 FinalStructures::FinalStructures(Job& job)
     : job_(job), files_(job.options.texts(option).begin(), job.options.texts(option).end()) {
   on_root(job.world, [&] {
-    for (const std::filesystem::path& file : files_) check(job.options, file);
+    for (const std::filesystem::path& file : files_) check(job, file);
   });
 }
 
-void FinalStructures::write(const Problem& problem) const {
-  on_root(job_.world, [&] { write_final_structures(files_, job_.options.text("output") + ".chk", problem, job_.log); });
+void FinalStructures::write(const RunSettings& settings, const Problem& problem) const {
+  if (files_.empty()) return;
+  on_root(job_.world, [&] {
+    job_.files.confirm_locks();
+    Log unheard(false);  // the run has already said so if it went back to the previous checkpoint
+    const auto checkpoint = find_checkpoint(settings.file("chk"), settings.identity, unheard);
+    if (!checkpoint) throw OutputError(settings.file("chk").string() + " has gone, so there is no final structure");
+    write_final_structures(files_, *checkpoint, settings, problem, job_.log);
+  });
 }
 
 }  // namespace tessera

@@ -13,8 +13,8 @@ class FinalStructures {
  public:
   /// Throws InputError now, before the work, if a file could not or must not be written. Borrows the job.
   explicit FinalStructures(Job& job);
-  /// Call it once PREFIX.chk holds the final state.
-  void write(const Problem& problem) const;
+  /// Call it once the checkpoint holds the final state.
+  void write(const RunSettings& settings, const Problem& problem) const;
 
  private:
   Job& job_;

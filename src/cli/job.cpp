@@ -11,6 +11,7 @@
 #include "src/cli/trajectory_atoms.hpp"
 #include "src/engine/agreement.hpp"
 #include "src/engine/fingerprint.hpp"
+#include "src/engine/server/client.hpp"
 
 namespace tessera {
 namespace {
@@ -48,6 +49,7 @@ LoadedInput read_and_compile(Job& job, bool has_old_defaults) {
   Physics physics;
   choose_forces(options, input, physics);
   auto clients = choose_clients(options, input, job.world.is_root(), job.log);
+  if (clients) clients->files = &job.files;
   choose_restraints(options, input);
   prefer_stated_barostat(options, input, job.log);
   choose_dynamics(options, input, physics);
@@ -70,7 +72,7 @@ LoadedInput read_and_compile(Job& job, bool has_old_defaults) {
     physics.restraint_scaling = options.choice<RestraintScaling>("restraint-scaling");
     identity.settings["restraint-scaling"].is_default = physics.restraint_scaling == RestraintScaling::all;
   }
-  physics.mends_hydrogens = job.command == "minimize";
+  physics.mends_hydrogens = options.command() == "minimize";
   identity.atom_names = std::move(input.atom_names);
   if (input.reference) identity.settings["restraint-reference"] = {reference_fingerprint(*input.reference), false};
   std::vector<int> trajectory_atoms = choose_trajectory_atoms(options, input.system, identity);

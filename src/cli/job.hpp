@@ -9,6 +9,7 @@
 
 #include "src/cli/options.hpp"
 #include "src/engine/log.hpp"
+#include "src/engine/output/file_registry.hpp"
 #include "src/engine/problem.hpp"
 #include "src/engine/run_settings.hpp"
 
@@ -19,7 +20,7 @@ struct Job {
   Log& log;
   Options options;
   Clock::time_point start;
-  std::string_view command;
+  FileRegistry& files;
 };
 
 struct LoadedInput {

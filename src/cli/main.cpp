@@ -16,6 +16,7 @@
 #include "src/cli/commands.hpp"
 #include "src/cli/groups/groups.hpp"
 #include "src/engine/agreement.hpp"
+#include "src/formats/read_watch.hpp"
 #include "src/formats/text.hpp"
 
 namespace tessera {
@@ -60,6 +61,8 @@ void dispatch(const World& world, Log& log, std::vector<std::string> words, Cloc
     }
     words.erase(words.begin());
   }
+  FileRegistry files;
+  const ReadWatch watch([&](const std::filesystem::path& path) { files.add_input(path); });
   std::optional<Arguments> arguments;
   agree(world, [&] { arguments = parse_arguments(option_groups(), words); });
   if (arguments->wants_help || arguments->wants_version) {
@@ -69,7 +72,7 @@ void dispatch(const World& world, Log& log, std::vector<std::string> words, Cloc
   if (command == nullptr) throw InputError("a command such as run must come first; see tessera --help");
   arguments->options.set_command(command->name);
   warn_of_replaced_lists(arguments->options, log);
-  Job job{world, log, std::move(arguments->options), start, command->name};
+  Job job{world, log, std::move(arguments->options), start, files};
   command->execute(job);
 }
 

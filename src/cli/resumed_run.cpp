@@ -25,7 +25,7 @@ std::optional<Sections> sections_to_resume(const std::filesystem::path& checkpoi
 bool inherit_settings(Job& job) {
   Options& options = job.options;
   std::optional<Sections> sections;
-  if (job.world.is_root() && (job.command == "run" || job.command == "minimize")) {
+  if (job.world.is_root() && (options.command() == "run" || options.command() == "minimize")) {
     sections = sections_to_resume(options.text("output") + ".chk");
   }
   const auto saved = [&](const std::string& name) {
@@ -37,7 +37,7 @@ bool inherit_settings(Job& job) {
   std::string seed = saved("seed");
   const bool resumes = !seed.empty(), has_old_defaults = resumes && saved(defaults_setting).empty();
   if (resumes) options.set_resuming();
-  if (!resumes && (job.command == "run" || job.command == "bench")) {
+  if (!resumes && (options.command() == "run" || options.command() == "bench")) {
     std::random_device entropy;
     seed = std::to_string(std::uniform_int_distribution<std::int64_t>(0, (std::int64_t{1} << 53) - 1)(entropy));
     job.world.broadcast(seed);

@@ -1,26 +1,60 @@
 #include "src/engine/final_structure.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
-#include <iterator>
+#include <string>
 #include <vector>
 
+#include "src/engine/output/content_mark.hpp"
+#include "src/engine/output/existing_files.hpp"
+#include "src/engine/resumption.hpp"
 #include "src/engine/state_sections.hpp"
 #include "src/engine/stored_atoms.hpp"
 #include "src/engine/whole_molecules.hpp"
 #include "src/formats/output/structure.hpp"
 
 namespace tessera {
+namespace {
 
-void write_final_structures(std::span<const std::filesystem::path> files, const std::filesystem::path& checkpoint,
+namespace fs = std::filesystem;
+
+/// The line of PREFIX.log by which a run knows a structure that it has written. The checkpoint cannot tell, since it
+/// is the same however often the run was extended.
+std::string receipt(const std::string& content, const RunIdentity& identity) {
+  Sections sections;
+  save_identity(identity, sections);
+  std::uint64_t run = 0;
+  for (const auto& [name, value] : sections.content) run = checksum_of(value, run);
+  return fmt::format("Run {:08x} has written a structure of {} bytes with the checksum {:08x}\n", run, content.size(),
+                     checksum_of(content));
+}
+
+void publish(const fs::path& file, const Structure& structure, const RunSettings& settings, Log& log) {
+  // The draft's name follows from the prefix, since two runs may finish at once with one name for their structures.
+  const fs::path draft = fs::path(file).replace_extension(
+      fmt::format("new-{:08x}{}", checksum_of(place_of(settings.prefix).string()), file.extension().string()));
+  write_structure(draft, structure);
+  const std::string content = read_start(draft), old = read_start(file);
+  if (std::error_code ignored; content == old) {
+    fs::remove(draft, ignored);
+    return;
+  }
+  const std::string history = read_start(settings.file("log"));
+  if (history.find(receipt(old, settings.identity)) == std::string::npos) {
+    move_to_backup(file, "is not from this run", log);
+  }
+  if (const std::string line = receipt(content, settings.identity); history.find(line) == std::string::npos) {
+    OutputFile(settings.file("log")).append(line);
+  }
+  rename_durably(draft, file);
+  log.line("Wrote the final structure to " + file.string());
+}
+
+}  // namespace
+
+void write_final_structures(std::span<const fs::path> files, CheckpointReader& reader, const RunSettings& settings,
                             const Problem& problem, Log& log) {
-  std::vector<std::filesystem::path> due;
-  std::ranges::copy_if(files, std::back_inserter(due), [&](const std::filesystem::path& file) {
-    std::error_code missing;  // which gives the earliest time
-    return std::filesystem::last_write_time(file, missing) <= std::filesystem::last_write_time(checkpoint, missing);
-  });
-  if (due.empty()) return;
-
-  CheckpointReader reader(checkpoint);
   std::vector<AtomState> atoms(problem.atoms());
   read_stored_atoms(reader, 0, atoms);  // all replicas, as if they were one
   const auto cell = reader.sections().get<Cell>(section::cell);
@@ -37,10 +71,7 @@ void write_final_structures(std::span<const std::filesystem::path> files, const 
                       .velocities = velocities,
                       .time = static_cast<double>(step) * problem.physics.integration.dt};
   if (problem.physics.boundaries.any_periodic()) structure.cell = cell;
-  for (const std::filesystem::path& file : due) {
-    write_structure(file, structure);
-    log.line("Wrote the final structure to " + file.string());
-  }
+  for (const fs::path& file : files) publish(file, structure, settings, log);
 }
 
 }  // namespace tessera

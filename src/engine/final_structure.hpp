@@ -6,12 +6,14 @@
 
 #include "src/engine/log.hpp"
 #include "src/engine/problem.hpp"
+#include "src/engine/run_settings.hpp"
+#include "src/formats/output/checkpoint.hpp"
 
 namespace tessera {
 
-/// On the root. Writes the checkpoint's state, with whole molecules, to each file that is missing or no newer than the
-/// checkpoint. So a job that was killed after its last checkpoint makes up for it when it is submitted again.
-void write_final_structures(std::span<const std::filesystem::path> files, const std::filesystem::path& checkpoint,
-                            const Problem& problem, Log& log);
+/// On the root. Writes the checkpoint's state, with whole molecules, to each file that does not hold it already. An
+/// earlier structure of the same run is replaced, and any other file is moved to a numbered backup.
+void write_final_structures(std::span<const std::filesystem::path> files, CheckpointReader& reader,
+                            const RunSettings& settings, const Problem& problem, Log& log);
 
 }  // namespace tessera

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "src/engine/agreement.hpp"
+#include "src/engine/output/prefix.hpp"
 #include "src/engine/resumption.hpp"
 #include "src/engine/server/force_server.hpp"
 #include "src/engine/stop_watch.hpp"
@@ -29,14 +30,11 @@ void log_outcome(const Minimum& minimum, const MinimizationLimits& limits, const
 
 }  // namespace
 
-MinimizationResult run_minimization(Simulation& simulation, const Start& start, RunSettings settings, double tolerance,
-                                    Log& log) {
+MinimizationResult run_minimization(Simulation& simulation, const Start& start, const RunSettings& settings,
+                                    double tolerance, FileRegistry& files, Log& log) {
   const World& world = simulation.world();
   const MinimizationLimits limits{settings.steps, tolerance};
-  // So that neither a run nor a minimisation takes the other's checkpoint for its own.
-  settings.identity.settings["the command"] = {"minimize", false};
 
-  std::shared_ptr<OutputFile> log_file;
   std::unique_ptr<CheckpointReader> checkpoint;
   std::optional<MinimizationResult> earlier;
   on_root(world, [&] {
@@ -44,36 +42,45 @@ MinimizationResult run_minimization(Simulation& simulation, const Start& start, 
     if (checkpoint && checkpoint->sections().get<MinimizationLimits>(limits_section) == limits) {
       earlier = checkpoint->sections().get<MinimizationResult>(minimum_section);
     }
-    if (!earlier || !earlier->finished()) log_file = lock_prefix(settings, log);
   });
   world.broadcast(std::span(&earlier, 1));
   if (earlier && earlier->finished()) {
+    on_root(world, [&] { set_checkpoint_flag(checkpoint->path(), unfinished_section, false); });
     log.line(fmt::format("The minimisation has already finished, and its result is {}", settings.file("chk").string()));
     return *earlier;
   }
 
-  on_root(world, [&] { log.keep_in(log_file); });
   if (earlier) {
     resume(simulation, checkpoint.get());
     log.line(fmt::format("Resuming from the checkpoint at step {}", earlier->minimum.steps));
   } else {
     simulation.load(start);
   }
+  on_root(world, [&] {
+    files.confirm_locks();
+    open_log(settings, log);
+    // One with other limits is about to be replaced, so no stage should start from it meanwhile.
+    if (checkpoint) set_checkpoint_flag(checkpoint->path(), unfinished_section, true);
+  });
   ForceServer* server = simulation.server();
   if (server != nullptr) server->expect_minimization();
   StopWatch watch(world, settings, 0, 1);
   StopReason stop = StopReason::none;
-  const auto must_stop = [&](std::int64_t step) { return (stop = watch.poll(step, false)) != StopReason::none; };
+  const auto must_stop = [&](std::int64_t step) {
+    return (stop = watch.poll(step, files.has_lost_a_lock())) != StopReason::none;
+  };
   const MinimizationResult made{
       minimize(simulation, limits, earlier ? std::optional(earlier->minimum) : std::nullopt, must_stop, log),
       simulation.evaluate()};
   Sections sections;
   sections.put(limits_section, limits);
   sections.put(minimum_section, made);
+  if (!made.finished()) sections.content[unfinished_section] = "";
   if (server != nullptr) {
     server->save(0, sections);
     server->log_times(0);
   }
+  on_root(world, [&] { files.confirm_locks(); });
   save_state(simulation, settings.file("chk"), settings.identity, std::move(sections));
   if (made.finished()) {
     log_outcome(made.minimum, limits, simulation.problem(), log);

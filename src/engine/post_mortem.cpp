@@ -6,6 +6,7 @@
 
 #include "src/engine/agreement.hpp"
 #include "src/engine/final_structure.hpp"
+#include "src/engine/output/existing_files.hpp"
 #include "src/engine/resumption.hpp"
 
 namespace tessera {
@@ -16,7 +17,7 @@ constexpr std::int64_t most_repeated_steps = 100'000;
 }  // namespace
 
 std::string examine_fault(const FaultError& error, Simulation& simulation, const RunSettings& settings,
-                          StopWatch& watch, Log& log) {
+                          StopWatch& watch, FileRegistry& files, Log& log) {
   const World& world = simulation.world();
   const Fault& fault = error.fault();
   std::unique_ptr<CheckpointReader> checkpoint;
@@ -32,8 +33,15 @@ std::string examine_fault(const FaultError& error, Simulation& simulation, const
     simulation.advance_to(std::min(good, next_multiple(simulation.step(), schedule_period)));
   }
   const std::filesystem::path state = settings.file("last-good.chk"), structure = settings.file("last-good.pdb");
+  on_root(world, [&] {
+    files.confirm_locks();
+    move_to_backup(state, "is from an earlier failure", log);
+  });
   save_state(simulation, state, settings.identity, {});
-  on_root(world, [&] { write_final_structures(std::span(&structure, 1), state, simulation.problem(), log); });
+  on_root(world, [&] {
+    CheckpointReader saved_state(state);
+    write_final_structures(std::span(&structure, 1), saved_state, settings, simulation.problem(), log);
+  });
 
   const std::string saved = fmt::format(". Step {} is saved in {}", good, state.string());
   try {

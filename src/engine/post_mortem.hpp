@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "src/engine/output/file_registry.hpp"
 #include "src/engine/simulation.hpp"
 #include "src/engine/stop_watch.hpp"
 
@@ -12,6 +13,6 @@ namespace tessera {
 /// PREFIX.last-good.chk and .pdb, and returns the diagnosis of the failing one. If that would take too long, or `watch`
 /// asks for a stop, it returns the error's own message.
 std::string examine_fault(const FaultError& error, Simulation& simulation, const RunSettings& settings,
-                          StopWatch& watch, Log& log);
+                          StopWatch& watch, FileRegistry& files, Log& log);
 
 }  // namespace tessera

@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <string>
-#include <thread>
 #include <vector>
 
 #include "src/engine/agreement.hpp"
@@ -71,30 +70,6 @@ Sections shared(const World& world, const Sections& sections) {
 }
 
 }  // namespace
-
-std::shared_ptr<OutputFile> lock_prefix(const RunSettings& settings, Log& log) {
-  std::shared_ptr<OutputFile> file;
-  try {
-    file = std::make_shared<OutputFile>(settings.file("log"));
-  } catch (const OutputError& error) {
-    throw InputError(error.what());
-  }
-  // The ranks of a job that has just been killed may outlive their launcher by a moment.
-  constexpr double patience = 2;  // seconds
-  const Clock::time_point start = Clock::now();
-  OutputFile::Lock state{};
-  while ((state = file->try_lock()) == OutputFile::Lock::held_by_another) {
-    if (seconds_since(start) > patience) {
-      throw InputError(fmt::format("another job is running with the output prefix {}: it has locked {}",
-                                   settings.prefix.string(), file->path().string()));
-    }
-    std::this_thread::sleep_for(std::chrono::milliseconds(50));
-  }
-  if (state == OutputFile::Lock::unsupported) {
-    log.warn("this file system has no locks, so nothing stops a second job from writing the same files");
-  }
-  return file;
-}
 
 void save_identity(const RunIdentity& identity, Sections& sections) {
   sections.put(system_section, identity.system);

@@ -1,4 +1,4 @@
-// Claiming a prefix, and finding and loading the checkpoint that a resubmitted command goes on from.
+// Finding and loading the checkpoint that a resubmitted command goes on from.
 #pragma once
 
 #include <memory>
@@ -9,9 +9,6 @@
 #include "src/formats/output/checkpoint.hpp"
 
 namespace tessera {
-
-/// PREFIX.log, which holds the lock while it is open. Throws InputError if another job has it.
-std::shared_ptr<OutputFile> lock_prefix(const RunSettings& settings, Log& log);
 
 void save_identity(const RunIdentity& identity, Sections& sections);
 

@@ -7,6 +7,7 @@
 
 #include "src/engine/agreement.hpp"
 #include "src/engine/energy_table.hpp"
+#include "src/engine/output/prefix.hpp"
 #include "src/engine/post_mortem.hpp"
 #include "src/engine/progress.hpp"
 #include "src/engine/resumption.hpp"
@@ -18,13 +19,16 @@
 namespace tessera {
 namespace {
 
+/// A run that fails within this many steps, and has no later checkpoint than its first, does not keep its prefix.
+constexpr std::int64_t starting_steps = 1000;
+
 bool is_due(std::int64_t step, std::int64_t interval) { return interval > 0 && step % interval == 0; }
 
 class Run {
  public:
-  Run(Simulation& simulation, const RunSettings& settings, Log& log)
-      : simulation_(simulation), world_(simulation.world()), settings_(settings), log_(log) {
-    on_root(world_, [&] { files_ = std::make_unique<RunFiles>(settings, simulation.problem(), log); });
+  Run(Simulation& simulation, const RunSettings& settings, FileRegistry& registry, Log& log)
+      : simulation_(simulation), world_(simulation.world()), settings_(settings), registry_(registry), log_(log) {
+    on_root(world_, [&] { files_ = std::make_unique<RunFiles>(settings, simulation.problem(), registry, log); });
   }
 
   RunResult go(std::unique_ptr<Start> start) {
@@ -33,46 +37,81 @@ class Run {
         checkpoint != nullptr ? checkpoint->sections().get<std::int64_t>(section::step) : -1, Reduction::max);
     const bool begun = world_.reduce(files_ && files_->has_begun() ? 1 : 0, Reduction::max) != 0;
     if (begun && saved_step >= settings_.steps) {
+      on_root(world_, [&] { files_->accept_as_finished(); });
       log_.line(fmt::format("The run has already finished at step {}; raise steps to extend it", saved_step));
       return {.step = saved_step, .finished = true};
     }
 
-    std::optional<Record> first;
     if (saved_step < 0) {
       simulation_.load(*start);
       start.reset();
       simulation_.prepare_dynamics();
-      simulation_.evaluate(Wanted::forces);  // a structure that cannot start leaves no files
-      first = record(false, true);
+      simulation_.evaluate(Wanted::forces);
     } else {
       start.reset();
       resume(simulation_, checkpoint);
       log_.line(fmt::format("Resuming from the checkpoint at step {}", simulation_.step()));
     }
-    on_root(world_, [&] { files_->open(std::move(first)); });
-    if (!begun) write_outputs(settings_.steps == 0);
+    open_files(begun);
     StopWatch watch(world_, settings_, simulation_.step(), simulation_.geometry().layout.rebuild_interval);
     try {
       return take_steps(watch);
     } catch (const FaultError& error) {
       on_root(world_, [&] { files_->drain(); });
-      throw SimulationError(examine_fault(error, simulation_, settings_, watch, log_));
+      const std::string diagnosis = examine_fault(error, simulation_, settings_, watch, registry_, log_);
+      give_up_failed_start(error.fault().step);
+      throw SimulationError(diagnosis);
+    } catch (const SimulationError&) {
+      give_up_failed_start(simulation_.step());
+      throw;
     }
   }
 
  private:
+  /// All that is due at step 0 is computed first, so a structure that cannot start leaves no files.
+  void open_files(bool begun) {
+    checkpoint_step_ = simulation_.step();
+    std::optional<Record> first;
+    if (!begun) first = due_outputs(true);
+    on_root(world_, [&] {
+      if (first) files_->claim_client_files(*first);
+      files_->open(first ? &*first : nullptr);
+      if (first) files_->write(std::move(*first));
+      files_->drain();
+    });
+  }
+
+  /// Marks the checkpoint, so that the next command with this prefix starts afresh, whatever its settings.
+  void give_up_failed_start(std::int64_t failed_step) {
+    if (checkpoint_step_ > 0 || failed_step > starting_steps) return;
+    if (world_.reduce(files_ && files_->has_failed() ? 1 : 0, Reduction::max) != 0) return;
+    std::unique_ptr<CheckpointReader> checkpoint;
+    on_root(world_, [&] {
+      files_->drain();
+      set_checkpoint_flag(settings_.file("chk"), failed_start_section, true);
+      checkpoint = std::make_unique<CheckpointReader>(settings_.file("chk"));
+    });
+    if (simulation_.server() != nullptr) resume(simulation_, checkpoint.get());  // PLUMED takes its hills back
+  }
+
   RunResult take_steps(StopWatch& watch) {
     Progress progress(log_, settings_, simulation_.step(), simulation_.problem().physics.integration.dt);
     StopReason stop = StopReason::none;
     while (simulation_.step() < settings_.steps && stop == StopReason::none) {
       const std::int64_t step = std::min(next_output(), watch.next_poll());
+      announce_checkpoint(next_checkpoint());
       advance_to(step);
       if (step == watch.next_poll()) {
         simulation_.check();
         stop = watch.poll(step, files_ && files_->has_failed());
         progress.update(step);
       }
-      write_outputs(step == settings_.steps || stop != StopReason::none);
+      if (stop != StopReason::none && step != announced_step_ && clients_need_notice()) {
+        write_outputs(false);
+        announce_checkpoint(step + 1);
+        advance_to(step + 1);
+      }
+      write_outputs(simulation_.step() == settings_.steps || stop != StopReason::none);
     }
     on_root(world_, [&] { files_->drain(); });
     if (ForceServer* server = simulation_.server()) server->log_times(simulation_.step());
@@ -98,6 +137,19 @@ class Run {
     }
   }
 
+  /// PLUMED saves its state during the step before a checkpoint, so an unforeseen stop takes one more step.
+  bool clients_need_notice() { return simulation_.server() != nullptr && !simulation_.server()->is_steady(); }
+
+  void announce_checkpoint(std::int64_t step) {
+    announced_step_ = step;
+    if (ForceServer* server = simulation_.server()) server->expect_checkpoint(step);
+  }
+
+  std::int64_t next_checkpoint() const {
+    if (settings_.checkpoint_every == 0) return settings_.steps;
+    return std::min(settings_.steps, next_multiple(simulation_.step(), settings_.checkpoint_every));
+  }
+
   std::int64_t next_output() const {
     std::int64_t step = settings_.steps;
     for (const auto interval :
@@ -117,7 +169,7 @@ class Run {
     return made;
   }
 
-  void write_outputs(bool leaving) {
+  Record due_outputs(bool leaving) {
     const std::int64_t step = simulation_.step();
     const bool checkpoint = leaving || (step > 0 && is_due(step, settings_.checkpoint_every));
     Record due = record(is_due(step, settings_.trajectory_every), checkpoint);
@@ -135,20 +187,29 @@ class Run {
       simulation_.check();
       due.client_output[dipole_table_extension] = dipole_table_rows(step, dipoles);
     }
-    if (files_ && (due.row || due.frame || checkpoint || !due.client_output.empty())) files_->write(std::move(due));
+    return due;
+  }
+
+  void write_outputs(bool leaving) {
+    Record due = due_outputs(leaving);
+    if (due.checkpoint) checkpoint_step_ = due.step;
+    if (files_ && (due.row || due.frame || due.checkpoint || !due.client_output.empty())) files_->write(std::move(due));
   }
 
   Simulation& simulation_;
   const World& world_;
   const RunSettings& settings_;
+  FileRegistry& registry_;
   Log& log_;
-  std::unique_ptr<RunFiles> files_;  // on the root
+  std::int64_t checkpoint_step_ = 0, announced_step_ = 0;  // of the last checkpoint, and of the next
+  std::unique_ptr<RunFiles> files_;                        // on the root
 };
 
 }  // namespace
 
-RunResult run_dynamics(Simulation& simulation, std::unique_ptr<Start> start, const RunSettings& settings, Log& log) {
-  return Run(simulation, settings, log).go(std::move(start));
+RunResult run_dynamics(Simulation& simulation, std::unique_ptr<Start> start, const RunSettings& settings,
+                       FileRegistry& files, Log& log) {
+  return Run(simulation, settings, files, log).go(std::move(start));
 }
 
 }  // namespace tessera

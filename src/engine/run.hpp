@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "src/engine/log.hpp"
+#include "src/engine/output/file_registry.hpp"
 #include "src/engine/run_settings.hpp"
 #include "src/engine/simulation.hpp"
 
@@ -17,7 +18,8 @@ struct RunResult {
   MigrationCounts migrated;
 };
 
-/// Collective. `simulation` is not yet loaded; `start` is freed once it is.
-RunResult run_dynamics(Simulation& simulation, std::unique_ptr<Start> start, const RunSettings& settings, Log& log);
+/// Collective. `simulation` is not yet loaded; `start` is freed once it is. The prefix must be claimed.
+RunResult run_dynamics(Simulation& simulation, std::unique_ptr<Start> start, const RunSettings& settings,
+                       FileRegistry& files, Log& log);
 
 }  // namespace tessera

@@ -6,6 +6,8 @@
 
 #include "src/engine/atom_subset.hpp"
 #include "src/engine/energy_table.hpp"
+#include "src/engine/output/existing_files.hpp"
+#include "src/engine/output/prefix.hpp"
 #include "src/engine/resumption.hpp"
 #include "src/engine/state_sections.hpp"
 #include "src/engine/whole_molecules.hpp"
@@ -13,88 +15,88 @@
 namespace tessera {
 namespace {
 
-std::string size_section(const std::string& extension) { return "output.size." + extension; }
-
-/// Zero if there is no such file.
-std::int64_t size_on_disk(const std::filesystem::path& path) {
-  std::error_code missing;
-  const std::uintmax_t size = std::filesystem::file_size(path, missing);
-  return missing ? 0 : static_cast<std::int64_t>(size);
-}
-
-void remove_if_empty(const OutputFile& file) {
-  std::error_code ignored;
-  if (std::filesystem::is_regular_file(file.path(), ignored) && size_on_disk(file.path()) == 0) {
-    std::filesystem::remove(file.path(), ignored);
-  }
-}
+/// Clients' files are PREFIX.NAME.EXTENSION, and the table of dipoles is written as if it were one.
+bool is_client_extension(const std::string& extension) { return extension.find('.') != std::string::npos; }
 
 }  // namespace
 
-RunFiles::RunFiles(const RunSettings& settings, const Problem& problem, Log& log)
-    : settings_(settings), problem_(problem), log_(log), log_file_(lock_prefix(settings, log)) {
-  try {
-    checkpoint_ = find_checkpoint(settings.file("chk"), settings.identity, log);
-    if (!has_begun() || checkpoint_->sections().get<std::int64_t>(section::step) < settings.steps) check_outputs();
-  } catch (const InputError&) {
-    remove_if_empty(*log_file_);
-    throw;
+RunFiles::RunFiles(const RunSettings& settings, const Problem& problem, FileRegistry& registry, Log& log)
+    : settings_(settings),
+      problem_(problem),
+      registry_(registry),
+      log_(log),
+      checkpoint_(find_checkpoint(settings.file("chk"), settings.identity, log)) {
+  if (checkpoint_) recorded_ = checkpoint_->sections();
+  if (!settings.trajectory_atoms.empty()) registry.add_output(settings.file("atoms.pdb"), "the trajectory's atoms");
+  for (const std::string& extension : recorded_extensions(recorded_)) {
+    if (is_client_extension(extension)) claim_client_file(extension);
   }
+  if (!has_begun() || recorded_.get<std::int64_t>(section::step) < settings.steps) check_outputs();
 }
 
-RunFiles::~RunFiles() { remove_if_empty(*log_file_); }
-
 std::vector<std::string> RunFiles::extensions() const {
-  std::vector<std::string> all = recorded_client_extensions();
-  all.emplace_back("csv");
+  if (has_begun()) return recorded_extensions(recorded_);
+  std::vector<std::string> all = {"csv"};
   if (settings_.dipoles_every > 0) all.emplace_back(dipole_table_extension);
   if (settings_.trajectory_every > 0) all.push_back(settings_.trajectory_format);
   return all;
 }
 
-std::vector<std::string> RunFiles::recorded_client_extensions() const {
-  if (!checkpoint_) return {};
-  const std::string prefix = size_section("");
-  std::vector<std::string> found;
-  for (const auto& [name, size] : checkpoint_->sections().content) {
-    if (name.starts_with(prefix) && name.rfind('.') >= prefix.size()) found.push_back(name.substr(prefix.size()));
-  }
-  return found;
-}
-
-std::int64_t RunFiles::recorded_size(const std::string& extension) const {
-  const std::string name = size_section(extension);
-  return checkpoint_ && checkpoint_->sections().has(name) ? checkpoint_->sections().get<std::int64_t>(name) : 0;
-}
-
-bool RunFiles::has_begun() const { return recorded_size("csv") > 0; }
+bool RunFiles::has_begun() const { return recorded_size(recorded_, "csv") > 0; }
 
 void RunFiles::check_outputs() const {
   for (const std::string& extension : extensions()) {
     const std::filesystem::path path = settings_.file(extension);
-    const std::int64_t size = size_on_disk(path);
-    if (!checkpoint_ && size > 0) {
-      throw InputError(fmt::format("{} exists, but there is no {} to resume from; move it or choose another --output",
-                                   path.string(), settings_.file("chk").string()));
-    }
-    if (size < recorded_size(extension)) {
-      throw InputError(fmt::format(
-          "{0} has {1} bytes, but had {2} when {3} was written; restore it, or choose another --output and give "
-          "--coordinates {3}",
-          path.string(), size, recorded_size(extension), checkpoint_->path().string()));
-    }
+    refuse_unknown(path);
+    const std::int64_t size = size_on_disk(path), recorded = recorded_size(recorded_, extension);
+    if (size >= recorded && starts_as_recorded(path, recorded_, extension)) continue;
+    throw InputError(fmt::format(
+        "{0} {1} when {2} was written; restore it, or choose another --output and give --coordinates {2}",
+        path.string(),
+        size < recorded ? fmt::format("has {} bytes, but had {}", size, recorded) : "no longer starts as it did",
+        checkpoint_->path().string()));
   }
 }
 
-void RunFiles::open(std::optional<Record> first) {
-  log_.keep_in(log_file_);
-  if (first) save_checkpoint(*first);
-  // A damaged checkpoint must not become the previous one.
-  if (checkpoint_ && checkpoint_->path() != settings_.file("chk")) {
-    rename_durably(checkpoint_->path(), settings_.file("chk"));
+void RunFiles::refuse_unknown(const std::filesystem::path& path) const {
+  if (checkpoint_ || size_on_disk(path) == 0) return;
+  throw InputError(fmt::format("{} exists, but there is no {} to resume from; move it or choose another --output",
+                               path.string(), settings_.file("chk").string()));
+}
+
+void RunFiles::accept_as_finished() const {
+  if (recorded_.has(unfinished_section) && recorded_.get<std::int64_t>(section::step) == settings_.steps) {
+    set_checkpoint_flag(checkpoint_->path(), unfinished_section, false);
+  }
+}
+
+void RunFiles::claim_client_file(const std::string& extension) const {
+  if (extension != dipole_table_extension || settings_.dipoles_every == 0) {
+    registry_.add_output(settings_.file(extension), "a client's output");
+  }
+}
+
+void RunFiles::claim_client_files(const Record& first) {
+  for (const auto& [extension, bytes] : first.client_output) {
+    claim_client_file(extension);
+    refuse_unknown(settings_.file(extension));
+  }
+}
+
+void RunFiles::open(const Record* first) {
+  registry_.confirm_locks();
+  open_log(settings_, log_);
+  if (!checkpoint_) {
+    if (!settings_.trajectory_atoms.empty()) move_to_backup(settings_.file("atoms.pdb"), "is not from this run", log_);
+    save_checkpoint(*first, first->checkpoint.value());
+  } else {
+    // A damaged checkpoint must not become the previous one.
+    if (checkpoint_->path() != settings_.file("chk")) rename_durably(checkpoint_->path(), settings_.file("chk"));
+    // A run that is extended has not finished any more.
+    if (!recorded_.has(unfinished_section)) set_checkpoint_flag(settings_.file("chk"), unfinished_section, true);
   }
   table_ = std::make_unique<OutputFile>(settings_.file("csv"));
-  table_->cut_back(recorded_size("csv"));
+  table_->cut_back(recorded_size(recorded_, "csv"));
   if (!has_begun()) table_->append(energy_table_header(problem_));
   if (settings_.trajectory_every > 0) {
     const std::string& format = settings_.trajectory_format;
@@ -104,16 +106,36 @@ void RunFiles::open(std::optional<Record> first) {
                                    .interval = settings_.trajectory_every,
                                    .dt = problem_.physics.integration.dt,
                                    .has_cell = problem_.physics.boundaries.any_periodic()});
-    trajectory_->cut_back(recorded_size(format));
+    trajectory_->cut_back(recorded_size(recorded_, format));
   }
-  for (const std::string& extension : recorded_client_extensions()) client_file(extension);
+  for (const std::string& extension : recorded_extensions(recorded_)) {
+    if (!is_client_extension(extension)) continue;
+    OutputFile& file = client_files_.try_emplace(extension, settings_.file(extension)).first->second;
+    file.cut_back(recorded_size(recorded_, extension));
+  }
   checkpoint_.reset();
 }
 
-OutputFile& RunFiles::client_file(const std::string& extension) {
-  const auto [entry, opened] = client_files_.try_emplace(extension, settings_.file(extension));
-  if (opened) entry->second.cut_back(recorded_size(extension));
-  return entry->second;
+/// A file that the checkpoint does not know is the run's own if a resumed run begins it with the same bytes again.
+OutputFile& RunFiles::client_file(const std::string& extension, std::string_view first_bytes) {
+  if (const auto open = client_files_.find(extension); open != client_files_.end()) return open->second;
+  const std::filesystem::path path = settings_.file(extension);
+  try {
+    claim_client_file(extension);
+  } catch (const InputError& error) {
+    throw OutputError(error.what());
+  }
+  if (recorded_.content.empty() || !first_bytes.starts_with(read_start(path, first_bytes.size()))) {
+    move_to_backup(path, "is not from this run", writer_log_);
+  }
+  OutputFile& file = client_files_.try_emplace(extension, path).first->second;
+  file.cut_back(0);
+  return file;
+}
+
+void RunFiles::drain() {
+  thread_.drain();
+  registry_.confirm_locks();
 }
 
 void RunFiles::write(Record record) {
@@ -121,6 +143,7 @@ void RunFiles::write(Record record) {
 }
 
 void RunFiles::write_now(Record& record) {
+  registry_.confirm_locks();
   if (record.row) table_->append(energy_table_row(problem_, *record.row));
   if (record.frame) {
     std::vector<Float3> positions = whole_molecule_positions(problem_, record.cell, record.atoms);
@@ -130,26 +153,30 @@ void RunFiles::write_now(Record& record) {
     }
     trajectory_->write({record.step, record.cell, positions});
   }
-  for (const auto& [extension, bytes] : record.client_output) client_file(extension).append(bytes);
+  for (const auto& [extension, bytes] : record.client_output) client_file(extension, bytes).append(bytes);
   if (!record.checkpoint) return;
   for (auto& [extension, file] : client_files_) {
     file.sync();
-    record.checkpoint->put(size_section(extension), file.size());
+    record_output(*record.checkpoint, extension, mark_of(file));
   }
-  record.checkpoint->put(size_section("csv"), table_->size());
+  record_output(*record.checkpoint, "csv", mark_of(*table_));
   if (record.closing_row) table_->append(energy_table_row(problem_, *record.closing_row));
   table_->sync();
   if (trajectory_) {
     trajectory_->sync();
-    record.checkpoint->put(size_section(settings_.trajectory_format), trajectory_->size());
+    record_output(*record.checkpoint, settings_.trajectory_format,
+                  mark_of(trajectory_->file(), trajectory_->changing_bytes()));
   }
-  save_checkpoint(record);
+  save_checkpoint(record, std::move(*record.checkpoint));
 }
 
-void RunFiles::save_checkpoint(Record& record) const {
-  Sections& sections = record.checkpoint.value();
+void RunFiles::save_checkpoint(const Record& record, Sections sections) const {
   save_identity(settings_.identity, sections);
-  write_checkpoint(settings_.file("chk"), sections, std::as_bytes(std::span(record.atoms)));
+  if (record.step < settings_.steps) sections.content[unfinished_section] = "";
+  registry_.confirm_locks();
+  // Step 0 is saved twice: before the outputs exist, and with their first bytes recorded.
+  const auto save = record.step == 0 ? replace_checkpoint : write_checkpoint;
+  save(settings_.file("chk"), sections, std::as_bytes(std::span(record.atoms)));
 }
 
 }  // namespace tessera

@@ -1,4 +1,4 @@
-// A run's files on the root: claiming them, resuming them, and writing them beside the step loop.
+// A run's files on the root: checking them, resuming them, and writing them beside the step loop.
 #pragma once
 
 #include <map>
@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "src/engine/log.hpp"
+#include "src/engine/output/file_registry.hpp"
 #include "src/engine/output_thread.hpp"
 #include "src/engine/run_settings.hpp"
 #include "src/engine/simulation.hpp"
@@ -30,43 +31,48 @@ struct Record {
 
 class RunFiles {
  public:
-  /// Locks the prefix, finds the checkpoint to resume from, and checks that it belongs to this run. Changes no file.
-  /// Throws InputError if the run must not go ahead. Borrows its arguments.
-  RunFiles(const RunSettings& settings, const Problem& problem, Log& log);
-  ~RunFiles();
+  /// Finds the checkpoint to resume from, and checks that it and the outputs belong to this run. Changes no file.
+  /// Throws InputError if the run must not go ahead. Borrows its arguments; the prefix must be claimed.
+  RunFiles(const RunSettings& settings, const Problem& problem, FileRegistry& registry, Log& log);
 
   /// Null for a new run, and after `open`.
   CheckpointReader* checkpoint() { return checkpoint_.get(); }
   /// Whether the files, as the checkpoint knows them, hold what was due at its step.
   bool has_begun() const;
 
-  /// Cuts the files back to the checkpoint, or starts them. A new run passes `first`, which becomes its checkpoint
-  /// before any other file exists.
-  void open(std::optional<Record> first);
+  /// For a checkpoint that is at or past the last step. If `steps` was lowered to it, it now counts as the run's end.
+  void accept_as_finished() const;
+  /// Checks the names of what clients write first. Changes no file, and throws InputError.
+  void claim_client_files(const Record& first);
+  /// Cuts the files back to the checkpoint, or starts them. A new run passes `first`, whose state becomes its
+  /// checkpoint before any other file exists.
+  void open(const Record* first);
   /// Returns before the writing is done.
   void write(Record record);
-  bool has_failed() { return thread_.has_failed(); }
+  bool has_failed() { return thread_.has_failed() || registry_.has_lost_a_lock(); }
   /// Waits for the writing, and throws OutputError if any of it failed.
-  void drain() { thread_.drain(); }
+  void drain();
 
  private:
   std::vector<std::string> extensions() const;
-  std::vector<std::string> recorded_client_extensions() const;
-  std::int64_t recorded_size(const std::string& extension) const;
   void check_outputs() const;
-  OutputFile& client_file(const std::string& extension);
+  void refuse_unknown(const std::filesystem::path& path) const;
+  void claim_client_file(const std::string& extension) const;
+  OutputFile& client_file(const std::string& extension, std::string_view first_bytes);
   void write_now(Record& record);
-  void save_checkpoint(Record& record) const;
+  void save_checkpoint(const Record& record, Sections sections) const;
 
   const RunSettings& settings_;
   const Problem& problem_;
+  FileRegistry& registry_;
   Log& log_;
-  std::shared_ptr<OutputFile> log_file_;  // holds the lock
   std::unique_ptr<CheckpointReader> checkpoint_;
+  Sections recorded_;  // of that checkpoint; empty for a new run
   std::unique_ptr<OutputFile> table_;
   std::unique_ptr<TrajectoryWriter> trajectory_;
   std::map<std::string, OutputFile> client_files_;
-  OutputThread thread_;  // last, so that it ends before the files close
+  Log writer_log_{true};  // the job's log is not for a second thread
+  OutputThread thread_;   // last, so that it ends before the files close
 };
 
 }  // namespace tessera

@@ -7,6 +7,8 @@
 #include <memory>
 #include <system_error>
 
+#include "src/formats/read_watch.hpp"
+
 namespace tessera {
 namespace {
 
@@ -76,6 +78,7 @@ std::size_t measure(const std::filesystem::path& path, std::size_t max_bytes) {
 Source load_file(const std::filesystem::path& path, std::size_t max_bytes,
                  const std::function<void(std::string_view)>& check_start) {
   Blocks blocks(path);
+  ReadWatch::report(path);
   return within_memory(path, [&] {
     std::string bytes;
     std::string_view block = blocks.next();

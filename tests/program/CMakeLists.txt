@@ -1,11 +1,9 @@
 # Set TESSERA_BACKEND=cuda to run these on a GPU.
-foreach(suite IN ITEMS commands ensembles failures hippo inputs installed kills minimize mistakes outputs
-                       protocols reproducibility restarts restraints)
-  tessera_python_test(program_${suite} ${suite}_test.py)
-endforeach()
-foreach(suite IN ITEMS extremes randomness released restraint_scaling)
-  tessera_python_test(program_${suite} ${suite}_test.py)
-endforeach()
-foreach(suite IN ITEMS example plumed pull server)
-  tessera_python_test(clients_${suite} clients_${suite}_test.py)
+file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.py)
+foreach(script IN LISTS scripts)
+  string(REGEX REPLACE "_test\\.py$" "" suite ${script})
+  if(NOT suite MATCHES "^clients_")
+    set(suite program_${suite})
+  endif()
+  tessera_python_test(${suite} ${script})
 endforeach()

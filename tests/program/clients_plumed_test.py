@@ -1,5 +1,6 @@
 """The PLUMED client. It is skipped unless PLUMED_KERNEL is set."""
 
+import gzip
 import os
 import subprocess
 import sys
@@ -84,6 +85,127 @@ class Plumed(ClientTest):
         for extension in ("hills", "colvar"):
             np.testing.assert_allclose(self.series(f"killed.{extension}"), self.series(f"one.{extension}"), atol=2e-3)
         self.assertEqual([name for name in self.files() if name.startswith("bck.")], [])
+
+    def hills(self, action: str = "FILE=HILLS", first_line: str = "") -> list[str]:
+        text = f"{first_line}\nphi: TORSION ATOMS=5,7,9,15\nMETAD ARG=phi PACE=5 HEIGHT=2 SIGMA=0.3 {action}\n"
+        return [*VACUUM, *self.plumed(text), "--seed", "1"]
+
+    def refusal(self, command: str, *words: str) -> str:
+        before = self.files()
+        message = self.error(2, command, *words)
+        self.assertEqual(self.files(), before)
+        return message
+
+    def test_other_commands_leave_a_runs_files_alone(self) -> None:
+        job = self.hills(f"FILE={{{self.folder}/HILLS}} GRID_MIN=-pi GRID_MAX=pi GRID_WFILE=grid GRID_WSTRIDE=5")
+        self.result("run", *job, steps=50)
+        before = self.files()
+        for command in ("energy", "bench", "info", "minimize"):
+            self.result(command, *job, steps=20, output="min")
+        self.assertEqual({name: text for name, text in self.files().items() if not name.startswith("min.")}, before)
+        self.assertIn("PLUMED", self.refusal("energy", *job, "--forces", "HILLS"))
+
+    def test_changed_input_and_changed_hills_are_refused(self) -> None:
+        (self.folder / "more.dat").write_text("d: DISTANCE ATOMS=2,19\nRESTRAINT ARG=d AT=1 KAPPA=9\n")
+        job = self.hills(first_line="INCLUDE FILE=more.dat")
+        self.result("run", *job, steps=50)
+        good = self.files()
+        for name, content, cause in (
+            ("plumed.dat", good["plumed.dat"].replace(b"HEIGHT=2", b"HEIGHT=3"), "PLUMED's input was"),
+            ("more.dat", good["more.dat"].replace(b"AT=1", b"AT=2"), "more.dat has changed"),
+            ("HILLS", good["HILLS"][:-100], "HILLS has"),
+            ("HILLS", good["HILLS"].replace(b"0.3", b"0.4", 1), "HILLS no longer starts"),
+        ):
+            (self.folder / name).write_bytes(content)
+            self.assertIn(cause, self.refusal("run", *job, "--steps", "60"))
+            (self.folder / name).write_bytes(good[name])
+        self.result("run", *job, steps=60)
+        self.assertEqual(len(self.series("HILLS")), 11)
+
+    def test_its_outputs_replace_no_input_and_no_other_output(self) -> None:
+        (self.folder / "more.dat").write_text("d: DISTANCE ATOMS=2,19\n")
+        for name in ("plumed.dat", "more.dat", "tessera.csv"):
+            job = self.hills(f"FILE={name}", "INCLUDE FILE=more.dat")
+            self.assertIn("choose another name", self.refusal("run", *job, "--steps", "10"))
+
+    def test_two_runs_do_not_share_hills(self) -> None:
+        process = self.start("run", *self.hills(), steps=10**9, output="a")
+        self.wait_until(process, lambda: self.size("HILLS") > 0)
+        self.assertIn("HILLS.lock", self.error(2, "run", *VACUUM, plumed="plumed.dat", steps=10, output="b"))
+
+    def test_a_kill_before_the_first_checkpoint_doubles_no_hill(self) -> None:
+        self.result("run", *self.hills(), steps=21, output="first")
+        job = [*self.hills(first_line="RESTART"), *flags(checkpoint_every=0, output="second")]
+        self.kill_when_longer("HILLS", self.size("HILLS") + 1000, *job)
+        self.result("run", *job, steps=31)
+        np.testing.assert_allclose(self.series("HILLS")[:, 0], 0.01 * np.array([1, 2, 3, 4, 1, 2, 3, 4, 5, 6]))
+
+    def test_extending_a_stage_keeps_the_hills_of_the_next(self) -> None:
+        job = self.hills(first_line="RESTART")
+        (self.folder / "HILLS").touch()
+        for prefix in ("first", "second"):
+            self.result("run", *job, steps=21, output=prefix)
+        both = self.files()["HILLS"]
+        self.result("run", *job, steps=26, output="first")
+        self.assertEqual((len(self.series("HILLS")), self.files()["HILLS.backup1"]), (5, both))
+
+    def test_it_does_not_resume_without_its_bias(self) -> None:
+        grid = "GRID_MIN=-pi GRID_MAX=pi GRID_BIN=100 GRID_WSTRIDE=1000"
+        job = self.hills(f"{grid} GRID_WFILE=old RESTART=NO")
+        self.result("run", *job, steps=21, output="first")
+        self.assertIn("turns RESTART off", self.refusal("run", *job, *flags(steps=30, output="first")))
+        job = self.hills(f"{grid} GRID_RFILE=old GRID_WFILE=new")
+        self.result("run", *job, steps=21)
+        self.assertIn("without the bias in HILLS", self.refusal("run", *job, "--steps", "30"))
+        (self.folder / "old").write_bytes(self.files()["new"])
+        self.result("run", *job, steps=30)
+
+    def test_a_failed_start_takes_its_hills_back(self) -> None:
+        self.result("run", *self.hills(), steps=21, output="first")
+        before = self.files()["HILLS"]
+        wall = "RESTART\nd: DISTANCE ATOMS=2,19\nMOVINGRESTRAINT ARG=d STEP0=30 AT0=0 KAPPA0=0 STEP1=31 KAPPA1=1e9"
+        self.assertRegex(self.error(3, "run", *self.hills(first_line=wall), steps=500), r"step 3\d")
+        self.assertEqual(self.files()["HILLS"], before)
+        self.result("run", *self.hills(first_line="RESTART"), steps=6)
+        self.assertEqual(len(self.series("HILLS")), 5)
+
+    def test_compressed_hills_are_cut_back(self) -> None:
+        job = [*self.hills("FILE=HILLS.gz"), *flags(checkpoint_every=0)]
+        self.result("run", *job, steps=20)
+        self.kill_when_longer("HILLS.gz", self.size("HILLS.gz") + 1000, *job)
+        self.result("run", *job, steps=41)
+        hills = np.loadtxt(gzip.decompress(self.files()["HILLS.gz"]).decode().splitlines())
+        np.testing.assert_allclose(hills[:, 0], 0.01 * np.arange(1, 9))
+
+    def test_it_is_told_of_each_checkpoint(self) -> None:
+        """Only then is this grid written. A stop that nobody could foresee counts too."""
+        job = self.hills("GRID_MIN=-pi GRID_MAX=pi GRID_WFILE=grid GRID_WSTRIDE=1000000000")
+        step = self.result("run", *job, steps=10**9, max_hours="0.01s", ranks=2)["step"]
+        stopped = self.files()["grid"]
+        self.assertGreater(self.series("grid")[:, 1].max(), 1)
+        self.result("run", *job, steps=step, output="whole")
+        self.assertEqual(self.files()["grid"], stopped)
+
+    def test_opes_resumes_from_the_state_of_the_checkpoint(self) -> None:
+        def opes(name: str) -> list[str]:
+            text = (
+                "phi: TORSION ATOMS=5,7,9,15\n"
+                f"o: OPES_METAD ARG=phi PACE=5 BARRIER=30 SIGMA=0.2 FILE={name}.kernels FMT=%.12f "
+                f"STATE_WFILE={name}.state STATE_RFILE={name}.state\n"
+                f"PRINT ARG=phi,o.bias,o.nker FILE={name}.colvar\n"
+            )
+            return [*VACUUM, *self.plumed(text, f"{name}.dat"), *flags(seed=1, output=name)]
+
+        probe = self.start("energy", *opes("a"))
+        if "OPES_METAD" in probe.communicate()[1] and probe.returncode == 2:
+            self.skipTest("this PLUMED was built without OPES")
+        self.result("run", *opes("whole"), steps=90)
+        for steps in (30, 60):
+            self.result("run", *opes("a"), steps=steps)
+        (self.folder / "a.chk").unlink()  # as if it was killed between PLUMED's state and the checkpoint
+        self.result("run", *opes("a"), steps=90)
+        self.assertIn("from the checkpoint at step 30", self.messages)
+        np.testing.assert_allclose(self.series("a.colvar"), self.series("whole.colvar"), atol=2e-3)
 
     def test_the_alanine_example_runs(self) -> None:
         """Far too briefly for the two methods to agree, but the windows find the extended basin and the barrier."""

@@ -6,6 +6,8 @@
 #include "src/cli/pull_arguments.hpp"
 #include "src/engine/clients/library.hpp"
 #include "src/engine/clients/plumed.hpp"
+#include "src/engine/output/content_mark.hpp"
+#include "src/formats/source.hpp"
 
 namespace tessera {
 namespace {
@@ -21,6 +23,17 @@ std::unique_ptr<Client> make_client(Seat& seat, const std::optional<std::string>
   if (name == "pull") return make_pull_client(seat, read_pull_arguments(seat), state);
   if (name == "plumed") return make_plumed_client(seat, state);
   return load_library_client(seat, state);
+}
+
+/// Checkpoints from before this was recorded are taken on trust. The client itself checks the files that are included.
+void add_plumed_inputs(const std::vector<ClientRequest>& requests, RunIdentity& identity) {
+  std::vector<std::string> checksums;
+  for (const ClientRequest& request : requests) {
+    if (folded(request.words.front()) != "plumed" || request.words.size() != 2) continue;
+    checksums.push_back(fmt::format("{:08x}", checksum_of(load_file(request.folder / request.words[1]).bytes)));
+  }
+  if (checksums.empty()) return;
+  identity.settings["the checksum of PLUMED's input"] = {fmt::format("{}", fmt::join(checksums, " ")), true};
 }
 
 }  // namespace
@@ -57,7 +70,10 @@ void add_clients(std::shared_ptr<ClientSetup> clients, const Start& start, Probl
   std::vector<std::string> texts;
   for (const ClientRequest& request : clients->requests) texts.push_back(request.text());
   identity.settings["client"] = {fmt::format("{}", fmt::join(texts, "; ")), false};
-  if (clients->selector) clients->start = start.coordinates().positions;
+  if (clients->selector) {
+    clients->start = start.coordinates().positions;
+    add_plumed_inputs(clients->requests, identity);
+  }
   problem.model.has_term[term::external] = true;
   problem.clients = std::move(clients);
 }

@@ -12,7 +12,7 @@ namespace tessera {
 namespace {
 
 /// It stays loaded: a library with threads or a CUDA runtime of its own cannot be unloaded safely.
-const tessera_client& open_library(const ClientRequest& request) {
+const tessera_client& open_library(const ClientRequest& request, FileRegistry& files) {
   const std::filesystem::path word = request.words.front(), local = "." / request.folder / word;
   std::error_code ignored;
   const std::string path = word.has_parent_path() || std::filesystem::exists(local, ignored) ? local : word;
@@ -21,11 +21,24 @@ const tessera_client& open_library(const ClientRequest& request) {
   const auto entry = reinterpret_cast<decltype(&tessera_client_entry)>(dlsym(library, "tessera_client_entry"));
   const tessera_client* table = entry != nullptr ? entry() : nullptr;
   if (table == nullptr) throw InputError(fmt::format("{} is no client: it has no tessera_client_entry", path));
+  if (Dl_info loaded{}; dladdr(reinterpret_cast<void*>(entry), &loaded) != 0) {
+    files.add_input(loaded.dli_fname, "a client's library");
+  }
   if (table->api_version != TESSERA_CLIENT_API_VERSION) {
     throw InputError(fmt::format("{} was built for version {} of the client API, and this program has version {}", path,
                                  table->api_version, TESSERA_CLIENT_API_VERSION));
   }
   return *table;
+}
+
+/// A library opens its inputs by itself, so each argument FILE or KEY=FILE that names a file counts as one.
+void add_arguments_as_inputs(const ClientRequest& request, FileRegistry& files) {
+  for (const std::string& word : std::span(request.words).subspan(1)) {
+    const std::filesystem::path path = request.folder / word.substr(word.find('=') + 1);
+    if (std::error_code missing; std::filesystem::is_regular_file(path, missing)) {
+      files.add_input(path, "an argument of client " + request.name);
+    }
+  }
 }
 
 template <class T>
@@ -199,7 +212,9 @@ class LibraryClient final : public Client {
 }  // namespace
 
 std::unique_ptr<Client> load_library_client(Seat& seat, const std::optional<std::string>& state) {
-  auto client = std::make_unique<LibraryClient>(seat, open_library(seat.request));
+  FileRegistry& files = *seat.problem.clients->files;
+  add_arguments_as_inputs(seat.request, files);
+  auto client = std::make_unique<LibraryClient>(seat, open_library(seat.request, files));
   client->create(state);
   return client;
 }

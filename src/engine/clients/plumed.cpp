@@ -1,13 +1,11 @@
 #include "src/engine/clients/plumed.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 
 #include "core/error.hpp"
 #include "core/units.hpp"
-#include "src/engine/clients/foreign_files.hpp"
+#include "src/engine/clients/plumed_files.hpp"
 #include "src/engine/clients/plumed_kernel.hpp"
 #include "src/formats/source.hpp"
 
@@ -15,78 +13,108 @@ namespace tessera {
 namespace {
 
 /// PLUMED's units are the program's. It sees the atoms that it asks for as one rank's share of the system.
+///
+/// Until a run takes its first step, and in all other commands, PLUMED only rehearses: it changes no file. That shows
+/// which files it will use, so they are checked and recorded before it starts in earnest.
 class PlumedClient final : public Client {
  public:
-  PlumedClient(Seat& seat, const std::optional<std::string>& marks)
-      : seat_(seat), plumed_([&seat](std::string_view text) { seat.write("log", text); }), resumes_(marks) {
+  PlumedClient(Seat& seat, const std::optional<std::string>& state)
+      : seat_(seat), registry_(*seat.problem.clients->files) {
     if (seat.request.words.size() != 2) throw InputError("expected one argument, PLUMED's input file");
-    const std::string input = seat.request.folder / seat.request.words[1];
-    load_file(input);  // for its message, if that fails
-    for (const auto& path : cut_back_files(marks.value_or(""))) {
-      seat.log(fmt::format("{} is not cut back, since it no longer starts as it did at the checkpoint", path.string()));
+    script_ = seat.request.folder / seat.request.words[1];
+    load_file(script_);  // for its message, if that fails
+    const PlumedRecord record = state ? PlumedRecord::parse(*state) : PlumedRecord{};
+    record.check_inputs();
+    if (registry_.keeps_client_files) {
+      const PlumedFiles files(registry_, seat.request.name, false);
+      for (const auto& [path, mark] : record.growing) files.claim(path);
+      for (const auto& [path, content] : record.rewritten) files.claim(path);
+      registry_.confirm_locks();
+      record.restore_outputs(seat.extends_run, *seat.problem.clients->log);
+      resumes_ = record.has_stepped;
     }
-
-    const Integration& integration = seat.problem.physics.integration;
-    plumed_.set("setRealPrecision", int{sizeof(double)});
-    plumed_.command("setMDEngine", "tessera");
-    plumed_.command("setPlumedDat", input.c_str());
-    plumed_.set("setNatoms", static_cast<int>(seat.problem.atoms()));
-    plumed_.set("setTimestep", integration.dt);
-    plumed_.set("setKbT", units::boltzmann * integration.temperature.final);
-    plumed_.set("setRestart", resumes_ ? 1 : 0);
-    const FileSet before = files_open_for_writing();
-    plumed_.command("init");
-    files_ = files_open_for_writing();
-    // A compressed file cannot be cut.
-    std::erase_if(files_, [&](const auto& path) { return before.contains(path) || path.extension() == ".gz"; });
+    start(!resumes_, record);
     seat.set_quantities(TESSERA_POSITIONS | TESSERA_MASSES | TESSERA_CHARGES);
   }
 
   ~PlumedClient() override {
     try {
-      if (has_stepped_) plumed_.command("runFinalJobs");
+      if (has_stepped_) plumed_->command("runFinalJobs");
     } catch (const SimulationError& error) {
       seat_.log(error.what());
     }
   }
 
-  bool plan(std::int64_t step, tessera_purpose /*purpose*/) override {
-    plumed_.set("setStepLong", long{step});
-    plumed_.command("prepareDependencies");
-    if (plumed_.get<int>("isEnergyNeeded") != 0) throw InputError("the variable ENERGY is not supported");
-    const auto count = static_cast<std::size_t>(plumed_.get<int>("createFullList"));
-    const std::span wanted(plumed_.get<const int*>("getFullList"), count);
+  bool plan(std::int64_t step, tessera_purpose purpose) override {
+    if (rehearses_ && purpose == TESSERA_STEP && registry_.keeps_client_files) {
+      quiet_ = true;  // the log has the rehearsal's account of the input
+      start(false, {});
+      quiet_ = false;
+    }
+    plumed_->set("setStepLong", long{step});
+    plumed_->command("prepareDependencies");
+    if (plumed_->get<int>("isEnergyNeeded") != 0) throw InputError("the variable ENERGY is not supported");
+    const auto count = static_cast<std::size_t>(plumed_->get<int>("createFullList"));
+    const std::span wanted(plumed_->get<const int*>("getFullList"), count);
     if (!has_atoms_ || !std::ranges::equal(wanted, atoms_)) {
       has_atoms_ = true;
       atoms_.assign(wanted.begin(), wanted.end());
       seat_.set_atoms(TESSERA_READ_ATOMS, atoms_);
       seat_.set_atoms(TESSERA_PUSHED_ATOMS, atoms_);
-      plumed_.set("setAtomsNlocal", static_cast<int>(count));
-      plumed_.command("setAtomsGatindex", atoms_.data());
+      plumed_->set("setAtomsNlocal", static_cast<int>(count));
+      plumed_->command("setAtomsGatindex", atoms_.data());
     }
-    plumed_.command("clearFullList");
+    plumed_->command("clearFullList");
     return true;
   }
 
   void serve(const tessera_frame& frame) override {
     set_box(*frame.moment);
     std::ranges::fill(virial_, 0);
-    plumed_.command("setPositions", frame.positions);
-    plumed_.command("setMasses", frame.masses);
-    plumed_.command("setCharges", frame.charges);
-    plumed_.command("setForces", frame.forces);
-    plumed_.command("setVirial", virial_.data());
-    plumed_.command("shareData");
-    plumed_.command("performCalcNoUpdate");
-    frame.result->energy = plumed_.get<double>("getBias");
+    plumed_->command("setPositions", frame.positions);
+    plumed_->command("setMasses", frame.masses);
+    plumed_->command("setCharges", frame.charges);
+    plumed_->command("setForces", frame.forces);
+    plumed_->command("setVirial", virial_.data());
+    plumed_->command("shareData");
+    plumed_->command("performCalcNoUpdate");
+    frame.result->energy = plumed_->get<double>("getBias");
     for (int k = 0; k < 9; ++k) frame.result->virial[k / 3][k % 3] = -virial_[k];
     if (frame.moment->purpose == TESSERA_STEP) update(frame.moment->step);
   }
 
-  void flush() override { plumed_.flush_files(); }
-  std::string save() override { return mark_files(files_); }
+  void flush() override { plumed_->flush_files(); }
+  void expect_checkpoint(std::int64_t step) override { checkpoint_step_ = step; }
+
+  std::string save() override {
+    plumed_->complete_files();
+    return files_->record().text();
+  }
 
  private:
+  void start(bool rehearses, const PlumedRecord& resumed) {
+    plumed_.reset();
+    rehearses_ = rehearses;
+    has_atoms_ = false;
+    files_.emplace(registry_, seat_.request.name, rehearses, resumed);
+    const auto log = [this](std::string_view text) {
+      if (!quiet_) seat_.write("log", text);
+    };
+    plumed_.emplace(log, *files_);
+    const Integration& integration = seat_.problem.physics.integration;
+    plumed_->set("setRealPrecision", int{sizeof(double)});
+    plumed_->command("setMDEngine", "tessera");
+    plumed_->command("setPlumedDat", script_.c_str());
+    plumed_->set("setNatoms", static_cast<int>(seat_.problem.atoms()));
+    plumed_->set("setTimestep", integration.dt);
+    plumed_->set("setKbT", units::boltzmann * integration.temperature.final);
+    plumed_->set("setRestart", resumes_ ? 1 : 0);
+    plumed_->command("init");
+    plumed_->flush_files();
+    files_->finish_start(script_);
+    files_->check_bias_was_read(resumed);
+  }
+
   /// PLUMED has no open axes, but takes a box of zeros for none at all.
   void set_box(const tessera_moment& moment) {
     const Boundaries& boundaries = seat_.problem.physics.boundaries;
@@ -94,26 +122,31 @@ class PlumedClient final : public Client {
     for (int axis = 0; axis < 3; ++axis) {
       if (boundaries.any_periodic() && !boundaries.periodic[axis]) box_[4 * std::size_t(axis)] = 4 * longest_edge;
     }
-    plumed_.command("setBox", box_.data());
+    plumed_->command("setBox", box_.data());
   }
 
   /// PLUMED takes the first step after a restart for one that the earlier run has updated, and adds no hill at it. Here
   /// that step is new. So it is updated twice, and what the first update writes is dropped.
   void update(std::int64_t step) {
     if (!std::exchange(has_stepped_, true) && resumes_ && step > seat_.request.from) {
-      plumed_.flush_files();
-      const std::string marks = mark_files(files_);
-      plumed_.command("update");
-      plumed_.flush_files();
-      cut_back_files(marks);
+      plumed_->complete_files();
+      const std::map<std::string, ContentMark> marks = files_->mark_appended();
+      plumed_->command("update");
+      plumed_->complete_files();
+      for (const auto& [path, mark] : files_->mark_appended()) OutputFile(path).cut_back(marks.at(path).size);
     }
-    plumed_.command("update");
+    plumed_->set("doCheckPoint", step + 1 == checkpoint_step_ ? 1 : 0);
+    plumed_->command("update");
+    files_->check();
   }
 
   Seat& seat_;
-  PlumedKernel plumed_;
-  bool resumes_, has_atoms_ = false, has_stepped_ = false;
-  FileSet files_;
+  FileRegistry& registry_;
+  std::string script_;
+  bool resumes_ = false, rehearses_ = true, quiet_ = false, has_atoms_ = false, has_stepped_ = false;
+  std::int64_t checkpoint_step_ = -1;
+  std::optional<PlumedFiles> files_;
+  std::optional<PlumedKernel> plumed_;  // after all that it uses as it ends
   std::vector<int> atoms_;
   std::array<double, 9> box_{}, virial_{};
 };

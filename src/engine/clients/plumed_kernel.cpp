@@ -45,6 +45,7 @@ struct PlumedKernel::Library {
     open_stream = reinterpret_cast<decltype(open_stream)>(dlsym(handle, "fopencookie"));
     flush = reinterpret_cast<decltype(flush)>(dlsym(handle, "fflush"));
     close = reinterpret_cast<decltype(close)>(dlsym(handle, "fclose"));
+    FileCalls::intercept(handle);
   }
 
   const SymbolTable* table;
@@ -58,7 +59,8 @@ const PlumedKernel::Library& PlumedKernel::library() {
   return loaded;
 }
 
-PlumedKernel::PlumedKernel(std::function<void(std::string_view)> log) : log_(std::move(log)) {
+PlumedKernel::PlumedKernel(std::function<void(std::string_view)> log, FileGate& gate)
+    : log_(std::move(log)), file_calls_(gate) {
   const auto write = [](void* self, const char* bytes, std::size_t size) {
     static_cast<PlumedKernel*>(self)->log_({bytes, size});
     return static_cast<ssize_t>(size);
@@ -69,6 +71,7 @@ PlumedKernel::PlumedKernel(std::function<void(std::string_view)> log) : log_(std
 }
 
 PlumedKernel::~PlumedKernel() {
+  const FileCalls::Scope scope(file_calls_);
   library().table->finalize(instance_);
   library().close(log_stream_);
 }
@@ -78,8 +81,14 @@ void PlumedKernel::command(const char* key, const void* value) {
   const auto note = [](void* context, int /*code*/, const char* message, const void* /*details*/) {
     *static_cast<std::optional<std::string>*>(context) = message;
   };
+  const FileCalls::Scope scope(file_calls_);
   library().table->command(instance_, key, value, {&failure, note});
   if (failure) throw SimulationError(fmt::format("{}", fmt::join(words(*failure), " ")));
+}
+
+void PlumedKernel::complete_files() const {
+  if (!file_calls_.finish_compressed()) throw SimulationError("one of PLUMED's compressed files cannot be written");
+  flush_files();
 }
 
 void PlumedKernel::flush_files() const {

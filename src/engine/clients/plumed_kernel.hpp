@@ -5,13 +5,15 @@
 #include <functional>
 #include <string_view>
 
+#include "src/engine/clients/file_calls.hpp"
+
 namespace tessera {
 
 /// One instance of PLUMED. Members throw SimulationError with PLUMED's message.
 class PlumedKernel {
  public:
-  /// `log` gets what PLUMED would print.
-  explicit PlumedKernel(std::function<void(std::string_view)> log);
+  /// `log` gets what PLUMED would print. Its files pass the gate, which is borrowed.
+  PlumedKernel(std::function<void(std::string_view)> log, FileGate& gate);
   ~PlumedKernel();
   PlumedKernel(const PlumedKernel&) = delete;
   PlumedKernel& operator=(const PlumedKernel&) = delete;
@@ -31,12 +33,15 @@ class PlumedKernel {
 
   /// Hands all that PLUMED has written to the system.
   void flush_files() const;
+  /// The same, and so that even compressed files can be cut at their present ends.
+  void complete_files() const;
 
  private:
   struct Library;
   static const Library& library();
 
   std::function<void(std::string_view)> log_;
+  FileCalls file_calls_;
   std::FILE* log_stream_;  // of PLUMED's own C library
   void* instance_;
 };

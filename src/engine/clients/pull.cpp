@@ -48,6 +48,7 @@ class PullClient final : public Client {
  public:
   PullClient(Seat& seat, const PullRequest& request, const std::optional<std::string>& state)
       : seat_(seat), unit_(is_angular(request.rule.kind) ? units::degree : 1) {
+    if (!request.reference.empty()) seat.problem.clients->files->add_input(request.reference, "a pull's reference");
     const PullModel model = make_pull_model(seat.problem, request);
     std::vector<std::int32_t> indices;
     for (const std::vector<int>& group : request.groups) indices.insert(indices.end(), group.begin(), group.end());

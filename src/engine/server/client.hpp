@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "domain/courier.hpp"
+#include "src/engine/output/file_registry.hpp"
 #include "src/engine/problem.hpp"
 #include "src/engine/server/request.hpp"
 #include "src/formats/selection/selection.hpp"
@@ -31,6 +32,8 @@ class Client {
   virtual bool plan(std::int64_t /*step*/, tessera_purpose /*purpose*/) { return true; }
   virtual void serve(const tessera_frame& frame) = 0;
   virtual void flush() {}
+  /// The next `save` will come before this step is taken.
+  virtual void expect_checkpoint(std::int64_t /*step*/) {}
   virtual std::string save() { return {}; }
   /// Empty if it does not know the code.
   virtual std::string explain(std::int32_t /*code*/) { return {}; }
@@ -57,6 +60,8 @@ class Seat {
   const ClientRequest request;
   const Problem& problem;
   Courier& courier;
+  /// Whether the run goes on from a checkpoint with which it had finished.
+  bool extends_run = false;
 
  private:
   friend class Roster;
@@ -78,6 +83,7 @@ struct ClientSetup {
   std::vector<ClientRequest> requests;
   ClientFactory make;
   Log* log = nullptr;
+  FileRegistry* files = nullptr;
   // Of one copy, and only on the root.
   System system;  // in which fixed atoms still have their masses
   std::optional<Selector> selector;

@@ -99,6 +99,10 @@ std::map<std::string, std::string> ForceServer::take_output() {
   return roster_ ? roster_->take_output() : ClientOutput{};
 }
 
+void ForceServer::expect_checkpoint(std::int64_t step) {
+  if (roster_) roster_->expect_checkpoint(step);
+}
+
 void ForceServer::log_times(std::int64_t step) {
   if (roster_) roster_->log_times(step);
 }

@@ -28,6 +28,8 @@ class ForceServer final : public ForceHook {
   /// An evaluation that takes no step is a trial, unless one of these precedes it. The second holds for good.
   void expect_report() { reports_ = true; }
   void expect_minimization() { minimizes_ = true; }
+  /// Tells the clients the step of the next checkpoint. Does not communicate.
+  void expect_checkpoint(std::int64_t step);
 
   /// Once all work is done. Throws SimulationError if a client has failed at or before `last_sound_step`.
   void check(std::int64_t step, std::int64_t last_sound_step);

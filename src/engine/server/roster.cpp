@@ -7,6 +7,7 @@
 #include <set>
 
 #include "core/error.hpp"
+#include "src/engine/output/prefix.hpp"
 #include "src/engine/run_settings.hpp"
 #include "src/formats/text.hpp"
 
@@ -20,7 +21,8 @@ std::string client_section(std::string_view name, const char* part) { return fmt
 
 }  // namespace
 
-Roster::Roster(const Problem& problem, Courier& courier, const Sections& saved) : problem_(problem), courier_(courier) {
+Roster::Roster(const Problem& problem, Courier& courier, const Sections& saved)
+    : problem_(problem), courier_(courier), extends_run_(saved.has(names_section) && !saved.has(unfinished_section)) {
   const std::vector<ClientRequest>& requests = problem.clients->requests;
   if (saved.has(names_section)) {
     restore(saved);
@@ -78,6 +80,7 @@ void Roster::admit(ClientRequest request, int origin, bool added, const std::opt
   while (taken.contains(number)) ++number;
 
   Member& member = members_.emplace_back(Member{{request, problem_, courier_, output_}, number, origin, added});
+  member.seat.extends_run = extends_run_;
   try {
     member.client = problem_.clients->make(member.seat, state);
   } catch (const std::exception& error) {
@@ -156,6 +159,7 @@ Agenda Roster::plan(std::int64_t step, std::optional<tessera_purpose> purpose) {
 void Roster::serve(int number, std::int64_t step, tessera_purpose purpose, const tessera_frame& frame) {
   Member& member = *std::ranges::find(members_, number, &Member::number);
   member.seat.stepping_ = purpose == TESSERA_STEP;
+  member.client->expect_checkpoint(checkpoint_step_);
   attempt(member, step, [&] { member.client->serve(frame); });
   member.seat.stepping_ = false;
 }

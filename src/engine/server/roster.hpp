@@ -28,6 +28,7 @@ class Roster {
   void check(std::int64_t step, std::int64_t last_sound_step);
   /// After `check`. Throws SimulationError.
   void save(std::int64_t step, Sections& sections);
+  void expect_checkpoint(std::int64_t step) { checkpoint_step_ = step; }
   ClientOutput take_output() { return std::exchange(output_, {}); }
   void log_times(std::int64_t step);
 
@@ -58,10 +59,11 @@ class Roster {
 
   const Problem& problem_;
   Courier& courier_;
+  bool extends_run_;
   ClientOutput output_;
   std::list<Member> members_;  // clients point at their seats
   std::optional<Failure> failure_;
-  std::int64_t flushed_at_ = -1;
+  std::int64_t flushed_at_ = -1, checkpoint_step_ = -1;
 };
 
 }  // namespace tessera

@@ -47,6 +47,19 @@ void write_file(const std::filesystem::path& path, const Sections& sections, std
   file.sync();
 }
 
+std::filesystem::path write_draft(const std::filesystem::path& path, const Sections& sections,
+                                  std::span<const std::byte> atoms) {
+  std::filesystem::path draft = draft_of(path);
+  try {
+    write_file(draft, sections, atoms);
+  } catch (const OutputError&) {
+    std::error_code ignored;
+    std::filesystem::remove(draft, ignored);
+    throw;
+  }
+  return draft;
+}
+
 }  // namespace
 
 const std::string& Sections::text(const std::string& name) const {
@@ -58,16 +71,23 @@ const std::string& Sections::text(const std::string& name) const {
 std::filesystem::path previous_checkpoint(const std::filesystem::path& path) { return path.string() + ".prev"; }
 
 void write_checkpoint(const std::filesystem::path& path, const Sections& sections, std::span<const std::byte> atoms) {
-  const std::filesystem::path draft = path.string() + ".new";
-  std::error_code ignored;
-  try {
-    write_file(draft, sections, atoms);
-  } catch (const OutputError&) {
-    std::filesystem::remove(draft, ignored);
-    throw;
-  }
-  if (std::filesystem::exists(path, ignored)) rename_durably(path, previous_checkpoint(path));
+  const std::filesystem::path draft = write_draft(path, sections, atoms);
+  if (std::error_code ignored; std::filesystem::exists(path, ignored)) rename_durably(path, previous_checkpoint(path));
   rename_durably(draft, path);
+}
+
+void replace_checkpoint(const std::filesystem::path& path, const Sections& sections, std::span<const std::byte> atoms) {
+  rename_durably(write_draft(path, sections, atoms), path);
+}
+
+void set_checkpoint_flag(const std::filesystem::path& path, const std::string& name, bool present) {
+  CheckpointReader old(path);
+  Sections sections = old.sections();
+  if (old.version() != newest_version || sections.has(name) == present) return;
+  if (sections.content.erase(name) == 0) sections.content[name] = "";
+  std::vector<std::byte> atoms(old.atom_bytes());
+  old.read_atoms(0, atoms);
+  replace_checkpoint(path, sections, atoms);
 }
 
 bool is_checkpoint(const std::filesystem::path& path) {

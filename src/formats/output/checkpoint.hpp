@@ -53,6 +53,10 @@ std::filesystem::path previous_checkpoint(const std::filesystem::path& path);
 /// Writes and syncs a new file, and only then moves the old one aside and the new one into place. After a failure,
 /// which is an OutputError, or a kill, the last good checkpoint is at `path` or at `previous_checkpoint(path)`.
 void write_checkpoint(const std::filesystem::path& path, const Sections& sections, std::span<const std::byte> atoms);
+/// The same, but the old one is dropped, and the one before it stays. It is for another version of the same step.
+void replace_checkpoint(const std::filesystem::path& path, const Sections& sections, std::span<const std::byte> atoms);
+/// Replaces the checkpoint by one with or without an empty section of this name. It leaves one of format 1 alone.
+void set_checkpoint_flag(const std::filesystem::path& path, const std::string& name, bool present);
 
 /// Whether the file starts as a checkpoint does.
 bool is_checkpoint(const std::filesystem::path& path);

@@ -25,7 +25,8 @@ class CountedFrameWriter : public TrajectoryWriter {
   }
 
   void sync() final { file_.sync(); }
-  std::int64_t size() const final { return file_.size(); }
+  const OutputFile& file() const final { return file_; }
+  std::int64_t changing_bytes() const final { return std::ssize(header(0)); }
 
  protected:
   std::int64_t frames() const { return frames_; }

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -21,7 +20,7 @@ namespace {
 }  // namespace
 
 OutputFile::OutputFile(std::filesystem::path path)
-    : path_(std::move(path)), descriptor_(::open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666)) {
+    : path_(std::move(path)), descriptor_(::open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
   if (descriptor_ < 0) fail();
 }
 
@@ -31,6 +30,10 @@ std::int64_t OutputFile::size() const {
   struct stat status {};
   if (::fstat(descriptor_, &status) != 0) fail();
   return status.st_size;
+}
+
+void OutputFile::read(std::int64_t offset, std::span<char> bytes) const {
+  if (::pread(descriptor_, bytes.data(), bytes.size(), offset) != std::ssize(bytes)) fail();
 }
 
 void OutputFile::append(std::span<const std::byte> bytes) { overwrite(size(), bytes); }
@@ -51,11 +54,6 @@ void OutputFile::cut_back(std::int64_t size) {
 
 void OutputFile::sync() {
   if (::fsync(descriptor_) != 0 && errno != EINVAL) fail();  // EINVAL: a device, with nothing to sync
-}
-
-OutputFile::Lock OutputFile::try_lock() {
-  if (::flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return Lock::taken;
-  return errno == EWOULDBLOCK ? Lock::held_by_another : Lock::unsupported;
 }
 
 void OutputFile::fail() const { fail_to_write(path_); }

@@ -19,8 +19,6 @@ class OutputError : public std::runtime_error {
 /// Writes are not buffered. Every member throws OutputError on failure.
 class OutputFile {
  public:
-  enum class Lock : std::uint8_t { taken, held_by_another, unsupported };
-
   /// Creates the file if it is missing, and keeps what it holds.
   explicit OutputFile(std::filesystem::path path);
   ~OutputFile();
@@ -29,6 +27,8 @@ class OutputFile {
 
   const std::filesystem::path& path() const { return path_; }
   std::int64_t size() const;
+  /// The bytes must be there.
+  void read(std::int64_t offset, std::span<char> bytes) const;
 
   void append(std::span<const std::byte> bytes);
   void append(std::string_view text) { append(std::as_bytes(std::span(text))); }
@@ -36,8 +36,6 @@ class OutputFile {
   void cut_back(std::int64_t size);
   /// Returns once the contents would survive a power cut.
   void sync();
-  /// The lock lasts until the file is closed or the process dies.
-  Lock try_lock();
 
  private:
   [[noreturn]] void fail() const;
@@ -45,6 +43,9 @@ class OutputFile {
   std::filesystem::path path_;
   int descriptor_;
 };
+
+/// The name under which a file is written before it is renamed to `path`.
+inline std::filesystem::path draft_of(const std::filesystem::path& path) { return path.string() + ".new"; }
 
 /// Renames, replacing `to`, and makes the change survive a power cut.
 void rename_durably(const std::filesystem::path& from, const std::filesystem::path& to);

@@ -168,7 +168,7 @@ bool names_structure_format(const std::filesystem::path& path) { return format_o
 void write_structure(const std::filesystem::path& path, const Structure& structure) {
   const Format* format = format_of(path);
   if (format == nullptr) throw std::logic_error("no structure format for " + path.string());
-  const std::filesystem::path draft = path.string() + ".new";
+  const std::filesystem::path draft = draft_of(path);
   try {
     Page page(draft);
     format->print(page, structure);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/cell.hpp"
+#include "src/formats/output/file.hpp"
 
 namespace tessera {
 
@@ -38,7 +39,10 @@ class TrajectoryWriter {
   /// Returns once the frames would survive a power cut.
   virtual void sync() = 0;
   /// The file's length in bytes after a `sync`.
-  virtual std::int64_t size() const = 0;
+  std::int64_t size() const { return file().size(); }
+  virtual const OutputFile& file() const = 0;
+  /// The bytes at the file's start that change as frames are added.
+  virtual std::int64_t changing_bytes() const { return 0; }
 };
 
 /// The formats' names, which are also their files' extensions. The first is the default.

@@ -41,7 +41,7 @@ class XtcWriter final : public TrajectoryWriter {
   }
 
   void sync() override { file_.sync(); }
-  std::int64_t size() const override { return file_.size(); }
+  const OutputFile& file() const override { return file_; }
 
  private:
   [[noreturn]] void fail(std::string_view cause) const {
