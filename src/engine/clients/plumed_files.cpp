@@ -122,6 +122,8 @@ bool PlumedFiles::may_rename(const std::string& path) { return may_replace(path)
 
 bool PlumedFiles::may_replace(const std::string& path) {
   if (!starting_ && !rehearses_ && written_.contains(path)) rewritten_.insert(path);
+  // The restored state stays in place until PLUMED next rewrites it, which opens the file again.
+  if (starting_ && rewritten_.contains(path)) return false;
   if (starting_ && hills_.contains(path)) {
     refusal_ = fmt::format("its input turns RESTART off for {}, so the run would go on without its bias", path);
   }
