@@ -13,7 +13,7 @@ install(DIRECTORY scripts DESTINATION share/tessera USE_SOURCE_PERMISSIONS
   REGEX "/(bundle|demo|fuzz|lint|test|run-tests|stage_bundle[.]py|tidy[.]py|[^/]*[.](sh|yml)|__pycache__)$" EXCLUDE)
 install(DIRECTORY docs DESTINATION share/doc/tessera)
 install(FILES LICENSE DESTINATION share/doc/tessera)
-install(FILES README.md DESTINATION share/doc/tessera OPTIONAL)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/tessera OPTIONAL)
 
 set(CPACK_GENERATOR TXZ)
 set(CPACK_SOURCE_GENERATOR "")

@@ -12,19 +12,20 @@ namespace tessera {
 /// can hold, so no digit wraps, and the value does not depend on how the additions divided it among the digits.
 struct ExactSum {
   static constexpr int digit_bits = 30, digits = 3;
+  static constexpr std::int64_t digit_mask = (1 << digit_bits) - 1;
   static constexpr double quanta_per_unit = 0x1p30;
   std::int64_t digit[digits];
 
   /// Thread-safe. Adds `count` times the weight of digit `lowest`, which is 0 or 1.
   TESSERA_INLINE void add(int lowest, std::int64_t count) {
-    atomic_add(digit + lowest, count & ((std::int64_t{1} << digit_bits) - 1));
+    atomic_add(digit + lowest, count & digit_mask);
     atomic_add(digit + lowest + 1, count >> digit_bits);
   }
 
-  double value() const {
-    __int128 quanta = 0;
-    for (int k = digits - 1; k >= 0; --k) quanta = quanta * (1 << digit_bits) + digit[k];
-    return static_cast<double>(quanta) / quanta_per_unit;
+  TESSERA_INLINE double value() const {
+    const std::int64_t units = digit[1] + (digit[0] >> digit_bits), high = digit[2] + (units >> digit_bits);
+    return (static_cast<double>(high) * quanta_per_unit + static_cast<double>(units & digit_mask)) +
+           static_cast<double>(digit[0] & digit_mask) / quanta_per_unit;
   }
 };
 

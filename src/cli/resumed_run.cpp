@@ -3,6 +3,7 @@
 #include <optional>
 #include <random>
 
+#include "src/engine/output/prefix.hpp"
 #include "src/formats/output/checkpoint.hpp"
 
 namespace tessera {
@@ -12,7 +13,9 @@ namespace {
 std::optional<Sections> sections_to_resume(const std::filesystem::path& checkpoint) {
   for (const std::filesystem::path& path : {checkpoint, previous_checkpoint(checkpoint)}) {
     try {
-      return CheckpointReader(path).sections();
+      Sections sections = CheckpointReader(path).sections();
+      if (sections.has(failed_start_section)) return std::nullopt;  // this command starts afresh
+      return sections;
     } catch (const InputError&) {
       continue;
     }

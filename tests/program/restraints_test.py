@@ -187,7 +187,9 @@ class RestraintTest(ProgramTest):
         self.assertEqual(self.restraint(*write_beads(self.folder, POINTS), "-c", "stage/one.ini"), expected)
 
     def test_dynamics_conserves_energy_with_the_same_bits_on_any_ranks_and_across_a_restart(self) -> None:
-        beads = write_beads(self.folder, POINTS, sections=FAR_TERMS + "[ exclusions ]\n1 8\n")
+        # An angle jumps where one of its arms changes image, so the cell is over twice as wide as the beads lie.
+        wide = [[2.5 * x for x in edge] for edge in CUBE]
+        beads = write_beads(self.folder, POINTS, wide, sections=FAR_TERMS + "[ exclusions ]\n1 8\n")
         words = [*beads, *WELL_OPTIONS[:6], "--restrain-positions", "index 7, 80", "--thermostat", "none"]
         words += ["--energy-every", "50", "--trajectory-every", "100", "--electrostatics", "reaction-field"]
         self.result("run", *words, steps=200, output="one")
