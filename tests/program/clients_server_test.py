@@ -153,7 +153,7 @@ class Purposes(Server):
 class Membership(Server):
     def test_clients_come_and_go(self) -> None:
         shutil.copy(PROBE.strip("'"), self.folder)
-        late = "name=late pull distance 'index 1' 'index 2' k=5 every=1"
+        late = "name=late pull distance 'index 1' 'index 2' k=500 every=1"
         job = self.gas() + clients("from=7 until=23 libprobe.so watch", f'libprobe.so invite 11 "{late}"')
         self.result("run", *job, steps=40, energy_every=1, output="whole")
         self.assertEqual([frame["step"] for frame in self.frames("whole.probe.json")], list(range(7, 23)))
