@@ -23,7 +23,7 @@ enum Index : std::uint8_t {
   dispersion,
   coulomb,
   coulomb14,
-  hippo,
+  nonbonded_model,  // which has a name of its own
   restraint,
   external,
   count,
@@ -31,15 +31,8 @@ enum Index : std::uint8_t {
 };
 inline constexpr std::array<std::string_view, count> names = {
     "bond", "urey_bradley", "angle",   "dihedral",  "improper", "cmap",      "lj",
-    "lj14", "dispersion",   "coulomb", "coulomb14", "hippo",    "restraint", "external"};
+    "lj14", "dispersion",   "coulomb", "coulomb14", "",         "restraint", "external"};
 }  // namespace term
-
-namespace hippo::part {
-/// What `term::hippo` is the sum of.
-enum Index : std::uint8_t { electrostatics, polarization, repulsion, dispersion, charge_transfer, count };
-inline constexpr std::array<std::string_view, count> names = {"permanent_electrostatics", "polarization", "repulsion",
-                                                              "dispersion", "charge_transfer"};
-}  // namespace hippo::part
 
 inline constexpr int evaluation_sums = term::count + Symmetric<double>::size;
 using EvaluationTally = Tally<evaluation_sums>;
@@ -47,10 +40,11 @@ using EvaluationTally = Tally<evaluation_sums>;
 /// What an evaluation computes beside the forces, whose bits do not depend on it. Each level includes the one before.
 enum class Wanted : std::uint8_t { forces, virial, energies };
 
+/// A minimisation's checkpoint stores it as it lies in memory.
 struct Evaluation {
   std::array<double, term::count> energy{};  // kJ/mol
-  Symmetric<double> virial{};  // sum of r (x) F in kJ/mol, without constraints and the dispersion correction
-  std::array<double, hippo::part::count> hippo_parts{};
+  Symmetric<double> virial{};     // sum of r (x) F in kJ/mol, without constraints and the dispersion correction
+  std::array<double, 5> parts{};  // of `term::nonbonded_model`
 
   double potential() const {
     double sum = 0;

@@ -101,11 +101,7 @@ std::vector<double> displacement_variances(const Model& model, double time, doub
     bound_mass[a] += mass(b);
     bound_mass[b] += mass(a);
   };
-  const std::vector<std::int32_t>& bonds = model.tuples[TupleKinds::index<Bond>];
-  const ParameterTable<Bond>& bond_parameters = std::get<TupleKinds::index<Bond>>(model.parameters);
-  for (std::size_t word = 0; word < bonds.size(); word += Bond::arity + 1) {
-    if (bond_parameters[bonds[word + 2]].urey_bradley == 0) bind(bonds[word], bonds[word + 1]);
-  }
+  for (const ChemicalBond& bond : model.flexible_bonds) bind(bond.atoms[0], bond.atoms[1]);
   for_each_group(model, [&](const std::int32_t* atoms, const GroupType& type) {
     for (const GroupConstraint& c :
          std::span(model.group_constraints).subspan(type.first_constraint, type.constraints)) {
@@ -114,9 +110,11 @@ std::vector<double> displacement_variances(const Model& model, double time, doub
   });
 
   std::vector<bool> bends(model.atoms());
-  const std::vector<std::int32_t>& angles = model.tuples[TupleKinds::index<Angle>];
-  for (std::size_t word = 0; word < angles.size(); word += Angle::arity + 1) {
-    for (int k = 0; k < Angle::arity; ++k) bends[angles[word + k]] = true;
+  for (const TupleSet& set : model.tuples) {
+    if (set.kind.connectivity != Connectivity::bend) continue;
+    for (std::span rest = set.words; !rest.empty(); rest = rest.subspan(set.kind.arity + 1)) {
+      for (const std::int32_t atom : rest.first(set.kind.arity)) bends[atom] = true;
+    }
   }
 
   const double thermal = units::boltzmann * temperature, bound = swing_amplitude * swing_amplitude * temperature / 300;

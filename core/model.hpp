@@ -1,9 +1,10 @@
 // A system compiled for the back ends: deduplicated tables, migration groups and tuple words.
 #pragma once
 
+#include <algorithm>
+#include <any>
 #include <array>
 #include <cstdint>
-#include <memory>
 #include <span>
 #include <vector>
 
@@ -11,13 +12,22 @@
 #include "core/group.hpp"
 #include "core/settings.hpp"
 #include "core/system.hpp"
-#include "core/tuples.hpp"
 
 namespace tessera {
 
-namespace hippo {
-struct Tables;
-}
+/// The tuples of one kind.
+struct TupleSet {
+  TupleKind kind;
+  std::vector<std::int32_t> words;
+  /// Those that may reach past the neighbouring patches. See core/model/far_tuples.hpp.
+  std::vector<std::int32_t> far_words;
+  std::vector<std::byte> parameters;
+
+  template <class Parameters>
+  std::span<const Parameters> table() const {
+    return {reinterpret_cast<const Parameters*>(parameters.data()), parameters.size() / sizeof(Parameters)};
+  }
+};
 
 /// The place that a position restraint pulls to is `anchor`, which scales with the cell, plus `offset`, which does not.
 struct RestraintReference {
@@ -39,12 +49,11 @@ struct Model {
   /// Group g consists of group_atoms[group_first[g] .. group_first[g + 1]), in the order of its type.
   std::vector<std::int32_t> group_first, group_atoms;
 
-  std::array<std::vector<std::int32_t>, TupleKinds::count> tuples;
-  TupleKinds::Each<ParameterTable> parameters;
+  std::vector<TupleSet> tuples;     // of the kinds that the system has
   std::vector<float> coefficients;  // of variable length, indexed from the parameters
-  /// Laid out as `tuples`, for those that may reach past the neighbouring patches. See core/model/far_tuples.hpp.
-  std::array<std::vector<std::int32_t>, TupleKinds::count> far_tuples;
-  std::shared_ptr<hippo::Tables> hippo;  // null for a classical force field
+  std::vector<ChemicalBond> flexible_bonds;
+
+  std::any nonbonded_tables;  // what `NonbondedParameters::compile` leaves for its kernels
 
   std::vector<System::Restraint> restraints;
   std::vector<System::PositionRestraint> position_restraints;  // in order of their atoms
@@ -59,6 +68,11 @@ struct Model {
   double total_mass = 0, total_charge = 0;
 
   int atoms() const { return static_cast<int>(species_of_atom.size()); }
+  /// The place of a kind among `tuples`, or -1.
+  int find(const TupleKind& kind) const {
+    const auto found = std::ranges::find(tuples, kind.name, [](const TupleSet& set) { return set.kind.name; });
+    return found == tuples.end() ? -1 : static_cast<int>(found - tuples.begin());
+  }
 };
 
 /// Applies the constraint settings and compiles. Throws InputError, naming the atoms, for what cannot be simulated.

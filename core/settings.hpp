@@ -1,8 +1,11 @@
 // The physics that a user chooses, with every default resolved.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
+#include <string_view>
 
 #include "core/vec.hpp"
 
@@ -11,16 +14,7 @@ namespace tessera {
 enum class Electrostatics : std::uint8_t { ewald, reaction_field, direct };
 enum class LjModifier : std::uint8_t { none, shift, potential_switch, charmm_switch, force_switch };
 
-/// An Ewald sum with a Gaussian screen.
-struct GaussianEwald {
-  double beta = 0;    // 1/nm; zero without a box
-  Double3 spacing{};  // of the mesh along each edge, at most, in nm
-};
-
-/// HIPPO's two Ewald sums. It also uses the cutoff and the switch distance.
-struct HippoSums {
-  GaussianEwald electrostatic, dispersion;
-};
+class NonbondedModel;
 
 struct Interactions {
   Electrostatics electrostatics = Electrostatics::ewald;
@@ -31,7 +25,7 @@ struct Interactions {
   double rf_dielectric = 78.3;     // may be infinite
   bool rf_excluded_pairs = false;  // excluded pairs and self terms feel the reaction field, as in GROMACS
   bool dispersion_correction = false;
-  std::optional<HippoSums> hippo;  // in place of point charges and Lennard-Jones terms
+  std::shared_ptr<const NonbondedModel> model;  // in place of point charges and Lennard-Jones terms, unless it is null
 };
 
 /// The range of cutoffs, in nm.
@@ -57,27 +51,36 @@ struct TemperatureRamp {
   }
 };
 
+/// What may be changed between steps. It lives in back-end memory, so that recorded steps stay valid, and checkpoints
+/// store it as it lies in memory.
+struct Controls {
+  TemperatureRamp temperature;
+};
+
 /// What acts at every step. Couplings that act only at rebuilds belong to the engine.
 struct Integration {
-  double dt = 0.002;    // ps
-  double friction = 0;  // 1/ps. Zero gives leapfrog.
-  TemperatureRamp temperature;
+  double dt = 0.002;            // ps
+  double friction = 0;          // 1/ps. Zero gives leapfrog.
+  TemperatureRamp temperature;  // the first value of that control
   std::uint64_t seed = 0;
 };
+
+/// The meshes that a run may have. Those that it lacks have no points.
+inline constexpr int electrostatic_mesh = 0, dispersion_mesh = 1;
+inline constexpr std::array<std::string_view, 2> mesh_names = {"mesh", "dispersion_mesh"};
+using Meshes = std::array<Int3, mesh_names.size()>;
 
 /// The choices that decide how floats are grouped. They follow from the system and the options, never from ranks or
 /// timings, and a checkpoint holds them.
 struct Layout {
   Int3 patches{1, 1, 1};
-  Int3 mesh{0, 0, 0};  // zero without Ewald sums
+  Meshes meshes{};
   bool distributed_mesh = false;
   double list_radius = 0;    // nm
   int rebuild_interval = 1;  // steps; divides 100
   /// If atoms migrate less often than that, each migration makes outer lists, and each rebuild prunes them.
   double outer_radius = 0;     // nm; zero without outer lists
   int migration_interval = 1;  // steps; divides 100, and is a multiple of the rebuild interval
-
-  Int3 dispersion_mesh{0, 0, 0};  // zero without HIPPO's Ewald sums
 
   bool operator==(const Layout&) const = default;
 };

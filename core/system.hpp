@@ -6,9 +6,11 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "core/bonded/terms.hpp"
 #include "core/cell.hpp"
 #include "core/settings.hpp"
 #include "core/site.hpp"
@@ -21,9 +23,7 @@ inline constexpr int max_lj_types = 4096;
 
 enum class Family : std::uint8_t { amber, charmm, gromacs, openmm };
 
-namespace hippo {
-struct Description;
-}
+class NonbondedParameters;
 
 struct System {
   struct Atom {
@@ -43,47 +43,10 @@ struct System {
   struct LennardJones {
     double c6 = 0, c12 = 0;
   };
-  /// U = k/2 (r - length)^2.
-  struct Bond {
-    std::array<int, 2> atoms;
-    double k, length;
-  };
-  /// U = k/2 (theta - angle)^2, about the middle atom.
-  struct Angle {
-    std::array<int, 3> atoms;
-    double k, angle;
-  };
-  /// U = k (1 + cos(periodicity phi - phase)), with phi zero for cis and signed as IUPAC does.
-  struct Dihedral {
-    std::array<int, 4> atoms;
-    double k, phase;
-    int periodicity;
-    bool improper = false;  // decides only the term under which the energy is reported
-  };
-  /// Ryckaert-Bellemans: U = sum of c[n] cos^n(phi - pi).
-  struct PolynomialDihedral {
-    std::array<int, 4> atoms;
-    std::array<double, 6> c;
-  };
-  /// U = k/2 (phi - angle)^2, with the difference taken in [-pi, pi].
-  struct Improper {
-    std::array<int, 4> atoms;
-    double k, angle;
-  };
-  /// A 1-4 pair: plain Coulomb and Lennard-Jones terms with no cutoff. It excludes nothing by itself.
-  struct Pair {
-    std::array<int, 2> atoms;
-    double charge_product;  // e^2, already scaled
-    LennardJones lj;
-  };
   /// energy[i * size + j] is the value at phi = -pi + 2 pi i / size and psi = -pi + 2 pi j / size.
   struct CorrectionMap {
     int size;
     std::vector<double> energy;
-  };
-  struct CrossTerm {
-    std::array<int, 8> atoms;  // those of phi, then those of psi
-    int map;
   };
   struct Constraint {
     std::array<int, 2> atoms;
@@ -136,16 +99,10 @@ struct System {
   int lj_types = 0;
   std::vector<LennardJones> lj;  // lj_types^2, symmetric
 
-  std::vector<Bond> bonds, urey_bradleys;
-  std::vector<Angle> angles;
-  std::vector<Dihedral> dihedrals;
-  std::vector<PolynomialDihedral> polynomial_dihedrals;
-  std::vector<Improper> impropers;
-  std::vector<Pair> pairs;
+  BondedTerms terms;
   std::vector<std::array<int, 2>> exclusions;  // every pair left out of the nonbonded sum; any order, repeats allowed
   std::vector<CorrectionMap> correction_maps;
-  std::vector<CrossTerm> cross_terms;
-  std::shared_ptr<const hippo::Description> hippo;  // null for a classical force field
+  std::shared_ptr<const NonbondedParameters> nonbonded;  // null for point charges and Lennard-Jones terms
 
   std::vector<Constraint> constraints;  // those that the file demands whatever the options say
   std::vector<Water> waters;
@@ -180,5 +137,8 @@ inline constexpr int max_group_atoms = 12;
 
 /// "atom 17 (HB2 of ALA 2)", counting from one as users do. An index past the end names a replica's atom.
 std::string describe_atom(const System& system, std::int64_t atom);
+
+/// "atom 1 (...), atom 2 (...) and atom 3 (...)". A long list is cut short.
+std::string describe_atoms(const System& system, std::span<const int> atoms);
 
 }  // namespace tessera

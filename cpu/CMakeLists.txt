@@ -1,9 +1,10 @@
-tessera_layer(cpu USES tessera_domain OpenMP::OpenMP_CXX ${FFTW_LIBRARY} EXCLUDE "/cpu/simd/")
+tessera_layer(cpu USES tessera_domain OpenMP::OpenMP_CXX ${FFTW_LIBRARY} EXCLUDE "/cpu/(.*/)?simd/")
 
-# simd/ is compiled once per instruction set, each time into a namespace of that name.
+# Folders named simd are compiled once per instruction set, each time into a namespace of that name.
+file(GLOB vector_sources CONFIGURE_DEPENDS simd/*.cpp */simd/*.cpp)
 function(tessera_instruction_set name)
-  add_library(tessera_cpu_${name} OBJECT simd/pair_kernels.cpp simd/step_kernels.cpp simd/hippo_kernels.cpp)
-  target_include_directories(tessera_cpu_${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  add_library(tessera_cpu_${name} OBJECT ${vector_sources})
+  target_include_directories(tessera_cpu_${name} PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
   target_compile_definitions(tessera_cpu_${name} PRIVATE TESSERA_INSTRUCTION_SET=${name})
   target_compile_options(tessera_cpu_${name} PRIVATE ${ARGN})
   target_sources(tessera_cpu PRIVATE $<TARGET_OBJECTS:tessera_cpu_${name}>)

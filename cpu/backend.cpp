@@ -1,7 +1,6 @@
 #include "cpu/backend.hpp"
 
 #include "cpu/fft.hpp"
-#include "cpu/hippo.hpp"
 #include "cpu/integrator.hpp"
 #include "cpu/mesh_kernels.hpp"
 #include "cpu/pairs.hpp"
@@ -17,7 +16,6 @@ struct Kernels {
   using Tuples = cpu::Tuples;
   using MeshKernels = cpu::MeshKernels;
   using Fft = cpu::Fft;
-  static constexpr auto make_hippo = cpu::make_hippo;
 };
 
 }  // namespace

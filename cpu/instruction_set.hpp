@@ -6,7 +6,6 @@
 
 namespace tessera::cpu {
 
-struct HippoKernels;
 struct PairKernels;
 struct StepKernels;
 
@@ -14,8 +13,15 @@ struct InstructionSet {
   std::string_view name;
   const PairKernels* pairs;
   const StepKernels* steps;
-  const HippoKernels* hippo;
+  int level;  // its place among `usable_instruction_sets`
 };
+
+/// The table of kernels of this name that was compiled for an `InstructionSet`.
+#ifdef __x86_64__
+#define TESSERA_KERNELS(set, name) ((set).level == 0 ? baseline::name : (set).level == 1 ? avx2::name : avx512::name)
+#else
+#define TESSERA_KERNELS(set, name) (baseline::name)
+#endif
 
 /// Those that this processor can run, the fastest last.
 std::vector<InstructionSet> usable_instruction_sets();

@@ -1,6 +1,6 @@
-// The inner loops of integration, bonded terms, spreading and gathering, which exist once per instruction set.
+// The inner loops of integration, spreading and gathering, which exist once per instruction set.
 //
-// As in `pair_kernels.hpp`, only plain data crosses this interface. Each lane holds one group, tuple or atom, and its
+// As in `pair_kernels.hpp`, only plain data crosses this interface. Each lane holds one group or atom, and its
 // result never depends on what the other lanes hold, since that varies with the ranks and threads.
 #pragma once
 
@@ -25,27 +25,6 @@ struct alignas(64) GroupBatch {
   GroupShape shape;
   WaterShape water;
 };
-
-class CornerSums;
-
-/// A patch's tuples of one kind.
-struct TupleTask {
-  const Word* tuples;
-  int count;
-  const TableView* tables;
-  const Particle* particles;
-  Triangular<float> nm;
-  NarrowForce* sums;  // a force goes to sums[atom + offsets[corner]],
-  const std::int32_t* offsets;
-  float limit;
-  CornerSums* owner;  // or, unless it is narrow by that limit, to `add_large_force`
-};
-
-void add_large_force(CornerSums& sums, AtomRef atom, const Float3& quanta);
-
-/// Kinds with few tuples have no vector loop.
-template <class Kind>
-inline constexpr bool has_vector_loop = !std::same_as<Kind, Exclusion> && !std::same_as<Kind, CrossTerm>;
 
 /// A patch's atoms, and the box of mesh points that their charges touch. The box is not wrapped, so that every stencil
 /// is a plain block of it.
@@ -72,9 +51,6 @@ inline constexpr int spreading_copies = 4;
 struct StepKernels {
   /// `Integrate::advance`. Returns the lanes whose constraints were met.
   Lanes (*advance)(const dynamics::Integrate& operation, std::int64_t now, GroupBatch& batch);
-
-  /// By kind; null for those without a vector loop.
-  void (*add_tuples[BondedKinds::count])(const TupleTask& task);
 
   /// Sets the box, and flags charged atoms whose stencils leave the window. Returns false if no other has a charge.
   bool (*enclose)(Piece& piece);

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "cpu/quad.hpp"
-#include "cpu/step_kernels.hpp"
+#include "domain/tuple_forces.hpp"
 
 namespace tessera::cpu {
 
@@ -22,8 +22,16 @@ class CornerSums {
     sums_.assign(size, {});
   }
 
-  TupleTask task(const TupleScene& s, const Word* tuples, int count) {
-    return {tuples, count, &s.tables, scene_.particle, scene_.frame->nm, sums_.data(), offsets_, scene_.forces.limit,
+  TupleTask task(const TupleScene& s, int kind, int begin, int end) {
+    return {s.tuples.tuple(kind, begin),
+            end - begin,
+            s.tables.parameters[kind],
+            s.tables.coefficients,
+            scene_.particle,
+            scene_.frame->nm,
+            sums_.data(),
+            offsets_,
+            scene_.forces.limit,
             this};
   }
 
@@ -65,30 +73,32 @@ namespace {
 
 bool has_tuples(const TupleScene& s, int patch) {
   bool any = false;
-  BondedKinds::for_each(
-      [&]<class Kind>(Kind) { any = any || s.items<Kind>(patch).first < s.items<Kind>(patch).second; });
+  for_each_bonded_kind(
+      s, [&](auto /*form*/, int kind) { any = any || s.items(kind, patch).first < s.items(kind, patch).second; });
   return any;
 }
 
 /// The vector loops give forces only, so energies and the virial take a pass of their own. They are seldom wanted.
 template <class Kind>
-void add_kind(const StepKernels& kernels, const TupleScene& s, int patch, Wanted wanted, CornerSums& sums,
-              EvaluationTally& tally) {
-  constexpr int kind = BondedKinds::index<Kind>;
+void add_kind(void (*vector_loop)(const TupleTask&), const TupleScene& s, int kind, int patch, Wanted wanted,
+              CornerSums& sums, EvaluationTally& tally) {
   const Triangular<float> nm = s.scene.frame->nm;
-  const auto [begin, end] = s.items<Kind>(patch);
+  const auto [begin, end] = s.items(kind, patch);
   if (begin == end) return;
-  if constexpr (has_vector_loop<Kind>) {
-    kernels.add_tuples[kind](sums.task(s, s.tuples.tuple(1 + kind, begin), end - begin));
+  if (vector_loop != nullptr) {
+    vector_loop(sums.task(s, kind, begin, end));
   } else {
     const auto add_force = [&](AtomRef ref, const Float3& quanta) { sums.add(ref, quanta); };
-    for (int item = begin; item < end; ++item) add_tuple<Kind, false>(s, nm, item, tally, add_force);
+    for (int item = begin; item < end; ++item) add_tuple<Kind, false>(s, nm, kind, item, tally, add_force);
   }
   if (wanted == Wanted::forces) return;
-  for (int item = begin; item < end; ++item) add_tuple<Kind, true>(s, nm, item, tally, [](AtomRef, const Float3&) {});
+  for (int item = begin; item < end; ++item)
+    add_tuple<Kind, true>(s, nm, kind, item, tally, [](AtomRef, const Float3&) {});
 }
 
 }  // namespace
+
+Tuples::Tuples(Host& host) : kernels_(TESSERA_KERNELS(host.instructions, tuple_kernels)) {}
 
 void Tuples::add_forces(const TupleScene& s, Wanted wanted) {
   Shares patches(s.scene.patches);
@@ -99,7 +109,10 @@ void Tuples::add_forces(const TupleScene& s, Wanted wanted) {
     patches.take([&](int patch) {
       if (!has_tuples(s, patch)) return;
       sums.start(patch);
-      BondedKinds::for_each([&]<class Kind>(Kind) { add_kind<Kind>(kernels_, s, patch, wanted, sums, tally); });
+      AllForms::for_each([&]<class Form>(Form, int number) {
+        add_kind<Form>(kernels_.add_tuples[number], s, s.kinds.of_form[number], patch, wanted, sums, tally);
+      });
+      add_kind<Exclusion>(nullptr, s, s.tuples.exclusions, patch, wanted, sums, tally);
       sums.hand_over();
     });
     tally.flush();

@@ -3,21 +3,22 @@
 
 #include <memory>
 
+#include "cpu/bonded/tuple_kernels.hpp"
 #include "cpu/host.hpp"
 #include "cpu/part_locks.hpp"
-#include "domain/tuple_forces.hpp"
+#include "domain/forces/tuple_scene.hpp"
 
 namespace tessera::cpu {
 
 class Tuples {
  public:
-  explicit Tuples(Host& host) : kernels_(*host.instructions.steps) {}
+  explicit Tuples(Host& host);
 
   /// Nothing else may add to the scene's forces meanwhile.
   void add_forces(const TupleScene& s, Wanted wanted);
 
  private:
-  const StepKernels& kernels_;
+  const TupleKernels& kernels_;
   std::unique_ptr<PartLocks> locks_ = std::make_unique<PartLocks>();  // by local patch
 };
 

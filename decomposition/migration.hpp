@@ -31,24 +31,27 @@ namespace tessera {
 template <class Exec>
 class Migration {
  public:
-  Migration(Exec& exec, const World& world, Transport& transport)
+  Migration(Exec& exec, const World& world, Transport& transport, int kinds)
       : exec_(exec),
         world_(world),
+        kinds_(kinds),
         counters_(transport.make_window()),
         records_(transport.make_window()),
         channel_(transport.make_channel()),
         destinations_(world.size()) {
-    changed_rank_.reserve(item_kinds);
-    exec_.zero(changed_rank_.data(), item_kinds);
+    changed_rank_.reserve(kinds_);
+    exec_.zero(changed_rank_.data(), kinds_);
   }
 
   /// Sets the ownership that the next `load` or `run` delivers to. The records are unreadable until then.
   void set_partition(const Partition& partition) {
     quiesce();
-    const std::size_t counters = migration::Destination::tables * (std::size_t{item_kinds} * partition.owned + 1);
+    const std::size_t counters =
+        migration::Destination::tables * (static_cast<std::size_t>(kinds_) * partition.owned + 1);
     counters_->reserve(counters * sizeof(std::int32_t));
     for (int rank = 0; rank < world_.size(); ++rank) {
       destinations_[rank].counters = reinterpret_cast<std::int32_t*>(counters_->of(rank));
+      destinations_[rank].layout.kinds = kinds_;
       destinations_[rank].layout.patches = partition.patches_of_rank[rank];
     }
     exec_.zero(self().counters, counters);
@@ -105,7 +108,7 @@ class Migration {
 
   /// By kind, over all ranks and all runs.
   std::vector<std::int64_t> changed_rank() {
-    std::vector<std::int64_t> counts = exec_.download(changed_rank_.data(), item_kinds);
+    std::vector<std::int64_t> counts = exec_.download(changed_rank_.data(), kinds_);
     world_.reduce(counts, Reduction::sum);
     return counts;
   }
@@ -115,7 +118,7 @@ class Migration {
   using Array = typename Exec::template Array<T>;
 
   migration::Destination& self() { return destinations_[world_.rank()]; }
-  int regions() const { return world_.size() * item_kinds; }
+  int regions() const { return world_.size() * kinds_; }
 
   void quiesce() {
     exec_.wait();
@@ -133,7 +136,7 @@ class Migration {
     std::vector<std::int32_t> in_item{0};
     for (int region = 0; region < regions(); ++region) {
       constexpr std::int64_t word_bytes = sizeof(Word);
-      const int rank = region / item_kinds, width = layout_.width[region % item_kinds] + 1;
+      const int rank = region / kinds_, width = layout_.width[region % kinds_] + 1;
       out_word.push_back(send_bytes[rank] / word_bytes);
       in_word.push_back(in_word.back() + in[region] * width);
       in_item.push_back(in_item.back() + static_cast<int>(in[region]));
@@ -159,7 +162,7 @@ class Migration {
     RecordLayout layout = self().layout;
     const std::vector<std::int32_t> first = exec_.download(self().first(), layout.segments() + 1);
     if (!std::ranges::is_sorted(first)) throw std::overflow_error("a rank holds over 2^31 atoms and tuples");
-    for (int kind = 0; kind <= item_kinds; ++kind) layout.first_item[kind] = first[kind * layout.patches];
+    for (int kind = 0; kind <= kinds_; ++kind) layout.first_item[kind] = first[kind * layout.patches];
     first_atom_.assign(first.begin(), first.begin() + layout.patches + 1);
     layout.place_words();
     return layout;
@@ -188,6 +191,7 @@ class Migration {
 
   Exec& exec_;
   const World& world_;
+  int kinds_;  // of item
   std::unique_ptr<Window> counters_, records_;
   std::unique_ptr<Channel> channel_;
 

@@ -67,7 +67,7 @@ struct Route {
     const Destination& to = routes.destination[rank];
     routes.ticket[item].slot = to.counters != nullptr
                                    ? ~atomic_add_across_ranks(to.arrived() + kind * to.layout.patches + patch_slot, 1)
-                                   : ~atomic_add(outgoing + rank * item_kinds + kind, 1);
+                                   : ~atomic_add(outgoing + rank * to.layout.kinds + kind, 1);
     if (rank != routes.rank) atomic_add(changed_rank + kind, std::int64_t{1});
     return false;
   }
@@ -93,7 +93,7 @@ struct Post {
     const Destination& to = routes.destination[rank];
     if (to.counters != nullptr) return;
     const int kind = segment / routes.source_patches;
-    Word* out = reinterpret_cast<Word*>(outboxes[rank]) + first_word[rank * item_kinds + kind] +
+    Word* out = reinterpret_cast<Word*>(outboxes[rank]) + first_word[rank * to.layout.kinds + kind] +
                 std::int64_t{~ticket.slot} * (to.layout.width[kind] + 1);
     out[0] = patch_slot;
     items.write(kind, item, out + 1);
@@ -110,7 +110,7 @@ struct Receive {
   bool write;
 
   TESSERA_INLINE void operator()(int arrival) const {
-    const int region = segment_containing(message.first_item, regions, arrival), kind = region % item_kinds;
+    const int region = segment_containing(message.first_item, regions, arrival), kind = region % self->layout.kinds;
     const int width = self->layout.width[kind];
     const Word* in = inbox.as<Word>() + message.first_word[region] +
                      std::int64_t{arrival - message.first_item[region]} * (width + 1);

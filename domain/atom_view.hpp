@@ -60,6 +60,7 @@ struct TupleView {
   const std::int32_t* first;  // by segment
   Word* words;
   std::int32_t* has_stretched;  // by patch
+  int exclusions;               // their kind of item, or zero if there are none
 
   TESSERA_INLINE Word* tuple(int kind, int item) const {
     return words + (layout.word(kind, item) - layout.first_word[1]);

@@ -4,10 +4,12 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "comm/transport.hpp"
@@ -54,7 +56,7 @@ struct Fault {
 /// Items that changed rank since the back end was made.
 struct MigrationCounts {
   std::int64_t atoms = 0;
-  std::array<std::int64_t, TupleKinds::count> tuples{};
+  std::map<std::string_view, std::int64_t> tuples;  // by the name of their kind
 };
 
 struct PatchCounts {
@@ -113,6 +115,7 @@ class Backend {
   virtual Motion motion() = 0;
   /// v = scale * (v - shift) for every atom that moves.
   virtual void adjust_velocities(const Double3& scale, const Double3& shift) = 0;
+  virtual void set_controls(const Controls& controls) = 0;
   /// Scales each group's centre of mass with the cell and keeps its geometry. Renew the lists before the next step.
   virtual void set_cell(const Cell& cell) = 0;
   /// The least and greatest coordinates on each axis.
@@ -125,8 +128,9 @@ class Backend {
   /// In global order on the root, and empty elsewhere.
   virtual std::vector<AtomState> gather_atoms() = 0;
   virtual std::vector<Double3> gather_forces() = 0;
-  /// HIPPO's induced dipoles, in e nm.
-  virtual std::vector<Double3> gather_dipoles() = 0;
+  /// Vectors that a force term computes beside the forces, such as induced "dipoles" in e nm. A term must have them.
+  virtual std::vector<Double3> gather_output(std::string_view name) = 0;
+
   virtual PatchCounts patch_counts() = 0;
   virtual MigrationCounts migrated() = 0;
 

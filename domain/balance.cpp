@@ -15,7 +15,7 @@ std::vector<std::int64_t> work_of_patches(std::span<const std::int32_t> list_ent
   std::vector<std::int64_t> work(patches);
   for (std::size_t patch = 0; patch < patches; ++patch) {
     work[patch] = per_patch + list_entries[patch];
-    for (std::size_t kind = 0; kind < item_kinds; ++kind) {
+    for (std::size_t kind = 0; (kind + 1) * patches < first.size(); ++kind) {
       const std::size_t segment = kind * patches + patch;
       work[patch] += (kind == 0 ? per_atom : per_tuple) * (first[segment + 1] - first[segment]);
     }

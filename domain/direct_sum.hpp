@@ -7,6 +7,7 @@
 #include "domain/atom_view.hpp"
 #include "domain/backend.hpp"
 #include "domain/copy_list.hpp"
+#include "domain/forces/force_term.hpp"
 
 namespace tessera {
 namespace direct {
@@ -69,31 +70,37 @@ struct Row {
 }  // namespace direct
 
 template <class Exec>
-class DirectSum {
+class DirectSum final : public ForceTerm {
  public:
-  DirectSum(Exec& exec, const BackendSetup& setup)
-      : exec_(exec), setup_(setup), atoms_(setup.model.atoms() * setup.copies), list_(exec, setup) {
+  explicit DirectSum(const TermContext<Exec>& context)
+      : ForceTerm({Phase::whole}),
+        context_(context),
+        atoms_(context.setup.model.atoms() * context.setup.copies),
+        list_(context.exec, context.setup) {
     std::vector<std::int32_t> ids(atoms_);
     std::iota(ids.begin(), ids.end(), 0);
     list_.assign(ids);
     all_.reserve(atoms_);
-    exec_.upload(species_of_atom_, setup.model.species_of_atom);
+    context.exec.upload(species_of_atom_, context.setup.model.species_of_atom);
   }
 
-  void add_forces(const Scene& scene, PairModel pairs, Wanted wanted) {
+  void add_forces(Phase /*phase*/, Wanted wanted) override {
+    context_.timed("pairs", [&] { add_rows(context_.scene(), context_.pair_model, wanted); });
+  }
+
+ private:
+  void add_rows(const Scene& scene, PairModel pairs, Wanted wanted) {
     list_.gather(scene, direct::ReadFraction{scene.particle}, all_.data());
 
     constexpr int most_items = 1 << 22, block = direct::Row::block;
     const int stretch = block * divide_up(divide_up(atoms_, block), greater(most_items / atoms_, 1));
     pairs.parameters.shift6 = pairs.parameters.shift12 = 0;
-    exec_.template sum<evaluation_sums>(
-        scene.home_atoms * divide_up(atoms_, stretch), scene.sums,
-        direct::Row{scene, pairs, all_.data(), species_of_atom_.data(), atoms_, setup_.model.atoms(), stretch, wanted});
+    context_.exec.template sum<evaluation_sums>(scene.home_atoms * divide_up(atoms_, stretch), scene.sums,
+                                                direct::Row{scene, pairs, all_.data(), species_of_atom_.data(), atoms_,
+                                                            context_.setup.model.atoms(), stretch, wanted});
   }
 
- private:
-  Exec& exec_;
-  BackendSetup setup_;
+  TermContext<Exec> context_;
   int atoms_;
   CopyList<Exec> list_;
   typename Exec::template Array<Fraction> all_;

@@ -22,10 +22,12 @@ struct ClearForce {
   TESSERA_INLINE void operator()(int atom) const { forces.clear(atom); }
 };
 
-struct ReadDipole {
-  const hippo::VectorAnd<float>* dipoles;
-
-  TESSERA_INLINE Double3 operator()(int atom) const { return vec_cast<double>(dipoles[atom].vector); }
+struct ReadOutput {
+  AtomVectors vectors;
+  TESSERA_INLINE Double3 operator()(int atom) const {
+    const float* vector = vectors.first + std::int64_t{atom} * vectors.stride;
+    return {vector[0], vector[1], vector[2]};
+  }
 };
 
 template <class Kernels>
@@ -39,7 +41,7 @@ class Domain final : public Backend {
         exec_(arguments...),
         timed_(exec_),
         store_(exec_, setup),
-        field_(exec_, setup, store_, timed_),
+        field_(exec_, setup_, store_, timed_),
         gather_(exec_, setup.world, std::int64_t{setup.model.atoms()} * setup.copies) {
     totals_.reserve(dynamics::MeasureKinetics::sums);
   }
@@ -62,7 +64,7 @@ class Domain final : public Backend {
     const std::vector<ListAnchor> anchors =
         store_.load(partition(grid, assign_patches(grid, even, setup_.world.size(), setup_.transport.ranks_per_node())),
                     source, list_lead(layout.rebuild_interval, setup_.integration.dt));
-    field_.plan_mesh();
+    field_.plan();
     field_.build_lists();
     field_.mark_lists_built();
     field_.complete_lists();
@@ -86,7 +88,7 @@ class Domain final : public Backend {
     });
     await_lists();
     field_.narrow_halo();
-    if (repartition) field_.plan_mesh();
+    if (repartition) field_.plan();
   }
 
   void prune() override {
@@ -138,7 +140,7 @@ class Domain final : public Backend {
     Evaluation result;
     if (wanted == Wanted::energies) std::copy_n(totals.begin(), term::count, result.energy.begin());
     if (wanted != Wanted::forces) result.virial = tensor(totals, term::virial);
-    if (wanted != Wanted::forces && field_.hippo() != nullptr) field_.hippo()->add_totals(wanted, result);
+    if (wanted != Wanted::forces) field_.add_totals(wanted, result);
     return result;
   }
 
@@ -194,6 +196,11 @@ class Domain final : public Backend {
                                                              vec_cast<float>(shift)});
   }
 
+  void set_controls(const Controls& controls) override {
+    check_lists();  // steps that must be taken again need the old ones
+    store_.set_controls(controls);
+  }
+
   void set_cell(const Cell& cell) override {
     discard_forces();
     const Cell inverse = cell.inverse();
@@ -202,7 +209,7 @@ class Domain final : public Backend {
     cell_ = cell;
     store_.set_cell(cell);
     field_.set_cell(cell);
-    field_.plan_mesh();
+    field_.plan();
     const AtomView view = atoms();
     exec_.for_each(view.groups, dynamics::RestoreGeometry{view, change.scaled<float>(1)});
   }
@@ -242,9 +249,9 @@ class Domain final : public Backend {
     return gather_(view, ReadVector{forces.data()});
   }
 
-  std::vector<Double3> gather_dipoles() override {
+  std::vector<Double3> gather_output(std::string_view name) override {
     require_forces();
-    return gather_(atoms(), ReadDipole{field_.hippo()->dipoles()});
+    return gather_(atoms(), ReadOutput{field_.output(name)});
   }
 
   PatchCounts patch_counts() override {
@@ -255,7 +262,8 @@ class Domain final : public Backend {
   MigrationCounts migrated() override {
     const std::vector<std::int64_t> counts = store_.migration().changed_rank();
     MigrationCounts result{counts[0]};
-    std::copy(counts.begin() + 1, counts.end(), result.tuples.begin());
+    for (const std::string_view name : bonded_kind_names()) result.tuples[name] = 0;
+    for (std::size_t kind = 0; const TupleSet& set : setup_.model.tuples) result.tuples[set.kind.name] = counts[++kind];
     return result;
   }
 
@@ -362,7 +370,7 @@ class Domain final : public Backend {
   void set_clock() { set_clock(step_); }
 
   void integrate(int steps_on) {
-    dynamics::Integrate operation(setup_.integration);
+    dynamics::Integrate operation(setup_.integration, store_.controls());
     operation.steps_on = steps_on;
     operation.halted = field_.lists_overflowed();
     timed_("integrate", [&] { for_each_group(exec_, store_.atoms(), operation); });

@@ -15,17 +15,17 @@ inline constexpr float longest_step = 0.2F;
 struct Integrate {
   static constexpr bool awaits_earlier_kernels = true;
   float dt, per_dt;
-  float damping;  // 1 - exp(-friction dt)
-  TemperatureRamp temperature;
+  float damping;             // 1 - exp(-friction dt)
+  const Controls* controls;  // in back-end memory
   std::uint64_t seed;
   int steps_on = 0;                      // since the clock was set
   const std::int32_t* halted = nullptr;  // if it points at a non-zero flag, the forces are incomplete and nothing moves
 
-  explicit Integrate(const Integration& settings)
+  Integrate(const Integration& settings, const Controls* present)
       : dt(static_cast<float>(settings.dt)),
         per_dt(1 / dt),
         damping(static_cast<float>(-std::expm1(-settings.friction * settings.dt))),
-        temperature(settings.temperature),
+        controls(present),
         seed(settings.seed) {}
 
   TESSERA_INLINE bool is_halted() const { return halted != nullptr && *halted != 0; }
@@ -47,7 +47,7 @@ struct Integrate {
   template <class G, class Real, int N>
   TESSERA_INLINE void draw_noise(const G& group, std::int64_t now, Vec3<Real> (&noise)[N]) const {
     if (damping == 0) return;
-    const Real variance(static_cast<float>(units::boltzmann * temperature.at(now)) * damping * (2 - damping));
+    const Real variance(static_cast<float>(units::boltzmann * controls->temperature.at(now)) * damping * (2 - damping));
     group.each([&](int k) {
       noise[k] = fast_sqrt(variance * group.w[k]) *
                  normal3<Real>(random_words<typename G::RandomWord>(seed, Purpose::langevin, now, group.id(k)));

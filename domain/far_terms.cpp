@@ -6,7 +6,8 @@
 namespace tessera {
 
 bool has_far_terms(const Model& model) {
-  return !model.restraints.empty() || std::ranges::any_of(model.far_tuples, [](auto& words) { return !words.empty(); });
+  return !model.restraints.empty() ||
+         std::ranges::any_of(model.tuples, [](const TupleSet& set) { return !set.far_words.empty(); });
 }
 
 FarPlan plan_far_terms(const Model& model, int copies) {
@@ -25,9 +26,10 @@ FarPlan plan_far_terms(const Model& model, int copies) {
         plan.members.push_back(found->second);
       }
     };
-    for (int kind = 0; kind < BondedKinds::count; ++kind) {
-      const int arity = TupleKinds::arity(kind);
-      const std::vector<std::int32_t>& words = model.far_tuples.at(kind);
+    for (int kind = 0; const TupleSet& set : model.tuples) {
+      ++kind;
+      const int arity = set.kind.arity;
+      const std::vector<std::int32_t>& words = set.far_words;
       for (std::size_t at = 0; at < words.size(); at += arity + 1) add(kind, arity, words[at + arity], &words[at]);
     }
     for (int index = 0; const System::Restraint& restraint : model.restraints) {

@@ -17,7 +17,7 @@ class ShareBuilder {
       : model_(model),
         partition_(partition),
         rank_(rank),
-        segments_(std::size_t{item_kinds} * partition.owned),
+        segments_((model.tuples.size() + 1) * partition.owned),
         patch_of_atom_(model.atoms()) {}
 
   void add_copy(int copy, std::span<const AtomState> atoms) {
@@ -26,15 +26,16 @@ class ShareBuilder {
       const int begin = model_.group_first[group];
       add_group(std::span(model_.group_atoms).subspan(begin, model_.group_first[group + 1] - begin), first_id, atoms);
     }
-    for (int kind = 0; kind < TupleKinds::count; ++kind) add_tuples(kind, first_id);
+    for (int kind = 0; kind < std::ssize(model_.tuples); ++kind) add_tuples(kind, first_id);
   }
 
   InitialShare finish() {
     RecordLayout& layout = share_.layout;
     layout.patches = partition_.owned;
+    layout.kinds = static_cast<int>(model_.tuples.size()) + 1;
     std::int64_t items = 0;
-    for (int kind = 0; kind < item_kinds; ++kind) {
-      layout.width[kind] = kind == 0 ? atom_record_words : TupleKinds::arity(kind - 1) + 1;
+    for (int kind = 0; kind < layout.kinds; ++kind) {
+      layout.width[kind] = kind == 0 ? atom_record_words : model_.tuples[kind - 1].kind.arity + 1;
       layout.first_item[kind] = static_cast<std::int32_t>(items);
       for (int patch = 0; patch < layout.patches; ++patch) {
         share_.first.push_back(static_cast<std::int32_t>(items));
@@ -44,7 +45,7 @@ class ShareBuilder {
     if (items > std::numeric_limits<std::int32_t>::max()) {
       throw std::overflow_error("a rank holds over 2^31 atoms and tuples; use more ranks");
     }
-    share_.first.push_back(layout.first_item[item_kinds] = static_cast<std::int32_t>(items));
+    share_.first.push_back(layout.first_item[layout.kinds] = static_cast<std::int32_t>(items));
     layout.place_words();
     share_.records.reserve(layout.words());
     for (std::vector<Word>& segment : segments_) {
@@ -84,8 +85,8 @@ class ShareBuilder {
   }
 
   void add_tuples(int kind, int first_id) {
-    const int arity = TupleKinds::arity(kind);
-    const std::vector<Word>& tuples = model_.tuples[kind];
+    const int arity = model_.tuples[kind].kind.arity;
+    const std::vector<Word>& tuples = model_.tuples[kind].words;
     for (std::size_t at = 0; at < tuples.size(); at += arity + 1) {
       DownstreamPatch downstream(partition_.grid, patch_of_atom_[tuples[at]].coordinates());
       for (int k = 1; k < arity; ++k) downstream.add(patch_of_atom_[tuples[at + k]].coordinates());

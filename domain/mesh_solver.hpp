@@ -37,17 +37,19 @@ inline MeshLaw point_charge_law(const BackendSetup& setup) {
 template <class Exec, class Fft>
 class MeshSolver {
  public:
-  MeshSolver(Exec& exec, const BackendSetup& setup) : MeshSolver(exec, setup, point_charge_law(setup)) {}
-  MeshSolver(Exec& exec, const BackendSetup& setup, const MeshLaw& law)
+  /// `mesh` is its place among the layout's meshes.
+  MeshSolver(Exec& exec, const BackendSetup& setup, int mesh, const MeshLaw& law)
       : exec_(exec),
         setup_(setup),
+        mesh_(mesh),
         order_(law.order),
         quanta_per_charge_(law.quanta_per_charge),
         influence_(exec, law, setup.interactions.cutoff) {}
 
   /// Allocates, which outdates views and recordings. Call `set_cell` and `plan` next.
   void configure(const Layout& layout) {
-    const MeshView whole{{layout.mesh, {0, 0, 0}, layout.mesh}, order_, quanta_per_charge_};
+    const Int3 size = layout.meshes.at(mesh_);
+    const MeshView whole{{size, {0, 0, 0}, size}, order_, quanta_per_charge_};
     replicated_.reset();
     distributed_.reset();
     if (layout.distributed_mesh) {
@@ -84,7 +86,7 @@ class MeshSolver {
  private:
   Exec& exec_;
   BackendSetup setup_;
-  int order_;
+  int mesh_, order_;
   float quanta_per_charge_;
   Cell cell_{};
   Influence<Exec> influence_;

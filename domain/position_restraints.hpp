@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "domain/atom_view.hpp"
+#include "domain/forces/force_term.hpp"
 
 namespace tessera {
 
@@ -58,10 +59,12 @@ struct PullToReference {
 };
 
 template <class Exec>
-class PositionRestraints {
+class PositionRestraints final : public ForceTerm {
  public:
   /// The model must have some.
-  PositionRestraints(Exec& exec, const BackendSetup& setup) : exec_(exec) {
+  explicit PositionRestraints(const TermContext<Exec>& context) : ForceTerm({Phase::boundary}), context_(context) {
+    Exec& exec = context.exec;
+    const BackendSetup& setup = context.setup;
     const Model& model = setup.model;
     const std::vector<System::PositionRestraint>& springs = model.position_restraints;
     if (model.references.size() != springs.size() * setup.copies) {
@@ -87,14 +90,15 @@ class PositionRestraints {
              false};
   }
 
-  void add_forces(const AtomView& atoms, ExactSum* sums, Wanted wanted) {
-    pull_.atoms = atoms;
+  void add_forces(Phase /*phase*/, Wanted wanted) override {
+    pull_.atoms = context_.store.atoms();
     pull_.tallied = wanted != Wanted::forces;
-    exec_.template sum<evaluation_sums>(atoms.home_atoms, sums, pull_);
+    context_.timed("bonded",
+                   [&] { context_.exec.template sum<evaluation_sums>(pull_.atoms.home_atoms, context_.sums, pull_); });
   }
 
  private:
-  Exec& exec_;
+  TermContext<Exec> context_;
   typename Exec::template Array<std::int32_t> first_spring_;
   typename Exec::template Array<Float3> stiffness_;
   typename Exec::template Array<RestraintReference> references_;

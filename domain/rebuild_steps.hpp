@@ -182,7 +182,7 @@ struct RenumberTuple {
       tuple[k] = AtomRef::of(atom, corner).bits;
       if (used != nullptr) used[atom] = 1;
     }
-    if (kind == 1 + TupleKinds::index<Exclusion> && parameters != TupleView::broken) {
+    if (kind == tuples.exclusions && parameters != TupleView::broken) {
       const auto position = [&](int k) { return atoms.listed[AtomRef{tuple[k]}.atom()].position; };
       parameters = is_near_exclusion(*atoms.frame, position(0), position(1)) ? 0 : TupleView::stretched;
       if (parameters == TupleView::stretched) atomic_replace(tuples.has_stretched + owner, 0, 1);

@@ -27,12 +27,17 @@ class Store {
       : exec_(exec),
         setup_(setup),
         tables_(exec, setup.model, setup.interactions.cutoff),
-        migration_(exec, setup.world, setup.transport),
-        halo_(exec, setup.world, setup.transport) {
+        migration_(exec, setup.world, setup.transport, static_cast<int>(setup.model.tuples.size()) + 1),
+        halo_(exec, setup.world, setup.transport),
+        exclusions_(setup.model.find(Exclusion::kind) + 1) {
+    set_controls({setup.integration.temperature});
     frame_.reserve(1);
     clock_and_fault_.reserve(3);
     exec_.zero(clock_and_fault_.data(), 3);
   }
+
+  void set_controls(const Controls& controls) { exec_.upload(controls_, {controls}); }
+  const Controls* controls() const { return controls_.data(); }
 
   void set_cell(const Cell& cell) {
     const Frame frame = make_frame(cell, setup_.interactions.cutoff);
@@ -108,7 +113,7 @@ class Store {
   }
 
   TupleView tuples() const {
-    return {migration_.layout(), migration_.first(), tuple_words_.data(), listed_groups() + group_shapes};
+    return {migration_.layout(), migration_.first(), tuple_words_.data(), listed_groups() + group_shapes, exclusions_};
   }
 
   Scene scene(ExactSum* sums) const {
@@ -210,6 +215,7 @@ class Store {
   Tables<Exec> tables_;
   Migration<Exec> migration_;
   Halo<Exec> halo_;
+  int exclusions_;  // see `TupleView`
   Partition partition_;
 
   float lead_ = 0;
@@ -219,6 +225,7 @@ class Store {
   std::uint32_t index_size_ = 1;
 
   Array<Frame> frame_;
+  Array<Controls> controls_;
   Array<std::int64_t> clock_and_fault_;
   Array<Patch> patch_;
   Array<std::int32_t> first_atom_, used_, scratch_, groups_of_shape_;

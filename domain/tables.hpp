@@ -7,6 +7,7 @@
 #include "core/model.hpp"
 #include "core/pair.hpp"
 #include "core/settle.hpp"
+#include "decomposition/records.hpp"
 
 namespace tessera {
 
@@ -18,12 +19,12 @@ struct TableView {
   const WaterShape* waters;  // by group type
   const GroupConstraint* group_constraints;
   const GroupSite* group_sites;
-  const void* parameters[TupleKinds::count];
+  const void* parameters[max_item_kinds];  // by kind of item
   const float* coefficients;
 
-  template <class Kind>
-  TESSERA_INLINE const typename Kind::Parameters* of() const {
-    return static_cast<const typename Kind::Parameters*>(parameters[TupleKinds::index<Kind>]);
+  template <class Parameters>
+  TESSERA_INLINE const Parameters* table(int kind) const {
+    return static_cast<const Parameters*>(parameters[kind]);
   }
 };
 
@@ -42,10 +43,10 @@ class Tables {
     view_.group_constraints = exec.upload(group_constraints_, model.group_constraints);
     view_.group_sites = exec.upload(group_sites_, model.group_sites);
     view_.coefficients = exec.upload(coefficients_, model.coefficients);
-    TupleKinds::for_each([&]<class Kind>(Kind) {
-      constexpr int kind = TupleKinds::index<Kind>;
-      view_.parameters[kind] = exec.upload(std::get<kind>(parameters_), std::get<kind>(model.parameters));
-    });
+    for (int kind = 1; const TupleSet& set : model.tuples) {
+      view_.parameters[kind] = exec.upload(parameters_.at(kind), set.parameters);
+      ++kind;
+    }
   }
 
   const TableView& view() const { return view_; }
@@ -53,8 +54,6 @@ class Tables {
  private:
   template <class T>
   using Array = typename Exec::template Array<T>;
-  template <class Kind>
-  using ParameterArray = Array<typename Kind::Parameters>;
 
   Array<Species> species_;
   Array<std::int32_t> exclusion_offsets_;
@@ -64,7 +63,7 @@ class Tables {
   Array<GroupConstraint> group_constraints_;
   Array<GroupSite> group_sites_;
   Array<float> coefficients_;
-  TupleKinds::Each<ParameterArray> parameters_;
+  std::array<Array<std::byte>, max_item_kinds> parameters_;
   TableView view_{};
 };
 

@@ -1,28 +1,20 @@
 // The forces of one stored tuple. Each back end supplies the loop around it and the place where forces go.
 #pragma once
 
-#include "core/bonded.hpp"
-#include "domain/atom_view.hpp"
+#include "core/bonded/all_forms.hpp"
+#include "domain/forces/tuple_scene.hpp"
 
 namespace tessera {
 
-struct TupleScene {
-  Scene scene;
-  TupleView tuples;
-  TableView tables;
-  PairModel pairs;
-  Electrostatics electrostatics;
-
-  /// The items of one kind in one patch that have forces, as [begin, end).
-  template <class Kind>
-  TESSERA_INLINE std::pair<int, int> items(int patch) const {
-    if constexpr (std::same_as<Kind, Exclusion>) {
-      if (electrostatics == Electrostatics::direct || tuples.has_stretched[patch] == 0) return {0, 0};
-    }
-    const std::int32_t* first = tuples.first + (1 + TupleKinds::index<Kind>)*tuples.layout.patches + patch;
-    return {first[0], first[1]};
-  }
-};
+/// Calls visit(Kind{}, its kind of item) for exclusions and for each form with a formula.
+#ifdef __CUDACC__
+#pragma nv_exec_check_disable
+#endif
+template <class Visitor>
+TESSERA_INLINE void for_each_bonded_kind(const TupleScene& s, Visitor&& visit) {
+  AllForms::for_each([&](auto form, int number) { visit(form, int{s.kinds.of_form[number]}); });
+  visit(Exclusion{}, s.tuples.exclusions);
+}
 
 /// Takes back what the pair kernel and the mesh gave an excluded pair that the lists do not mask. The result is in the
 /// units of `core/pair.hpp`: the force, and the Coulomb and Lennard-Jones energies.
@@ -60,10 +52,10 @@ TESSERA_INLINE Float3 stretched_pair_force(const TupleScene& s, int i, int j, co
 
 /// Calls add_force(AtomRef, quanta) for each atom. Energies and the virial go to `tally` if `Tallied`.
 template <class Kind, bool Tallied, class AddForce>
-TESSERA_INLINE void add_tuple(const TupleScene& s, const Triangular<float>& nm, int item, EvaluationTally& tally,
-                              AddForce&& add_force) {
-  constexpr int arity = Kind::arity;
-  const Word* tuple = s.tuples.tuple(1 + TupleKinds::index<Kind>, item);
+TESSERA_INLINE void add_tuple(const TupleScene& s, const Triangular<float>& nm, int kind, int item,
+                              EvaluationTally& tally, AddForce&& add_force) {
+  constexpr int arity = Kind::kind.arity;
+  const Word* tuple = s.tuples.tuple(kind, item);
   const Word parameters = tuple[arity];
   AtomRef refs[arity];
   TESSERA_UNROLL
@@ -85,7 +77,7 @@ TESSERA_INLINE void add_tuple(const TupleScene& s, const Triangular<float>& nm, 
     f[1] = stretched_pair_force(s, refs[0].atom(), refs[1].atom(), x[1], add_energy);
     f[0] = -f[1];
   } else {
-    tuple_forces(s.tables.of<Kind>()[parameters], s.tables.coefficients, x, f, add_energy);
+    Kind::forces(s.tables.table<ParametersOf<Kind>>(kind)[parameters], s.tables.coefficients, x, f, add_energy);
   }
 
   Symmetric<float> virial{};

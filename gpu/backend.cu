@@ -4,7 +4,6 @@
 #include "domain/domain.hpp"
 #include "gpu/backend.hpp"
 #include "gpu/fft.cuh"
-#include "gpu/hippo.cuh"
 #include "gpu/mesh_kernels.cuh"
 #include "gpu/pairs.cuh"
 #include "gpu/tuples.cuh"
@@ -18,7 +17,6 @@ struct Kernels {
   using Tuples = gpu::Tuples;
   using MeshKernels = gpu::MeshKernels;
   using Fft = gpu::Fft;
-  static constexpr auto make_hippo = gpu::make_hippo;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 // nine atomic additions in ten.
 #include <algorithm>
 
+#include "domain/tuple_forces.hpp"
 #include "gpu/tuples.cuh"
 #include "gpu/warp.cuh"
 
@@ -20,8 +21,8 @@ __global__ void __launch_bounds__(threads, Tallied ? 2 : 4)
   __shared__ int first_slot[corners + 1], slot_less_atom[corners];
   const int patch = blockIdx.x;
   int tuples = 0;
-  BondedKinds::for_each([&]<class Kind>(Kind) {
-    const auto [begin, end] = s.items<Kind>(patch);
+  for_each_bonded_kind(s, [&]<class Kind>(Kind, int kind) {
+    const auto [begin, end] = s.items(kind, patch);
     tuples += end - begin;
   });
   if (tuples == 0) return;
@@ -61,10 +62,10 @@ __global__ void __launch_bounds__(threads, Tallied ? 2 : 4)
   };
   // Each kind starts at the warp where the last one ended.
   unsigned taken = 0;
-  BondedKinds::for_each([&]<class Kind>(Kind) {
-    const auto [begin, end] = s.items<Kind>(patch);
+  for_each_bonded_kind(s, [&]<class Kind>(Kind, int kind) {
+    const auto [begin, end] = s.items(kind, patch);
     for (int item = begin + (threadIdx.x - taken) % threads; item < end; item += threads) {
-      add_tuple<Kind, Tallied>(s, nm, item, tally, add_force);
+      add_tuple<Kind, Tallied>(s, nm, kind, item, tally, add_force);
     }
     taken += divide_up(end - begin, warp_size) * warp_size;
   });

@@ -1,7 +1,7 @@
 // The GPU's loop over bonded tuples.
 #pragma once
 
-#include "domain/tuple_forces.hpp"
+#include "domain/forces/tuple_scene.hpp"
 #include "gpu/device.cuh"
 
 namespace tessera::gpu {

@@ -4,7 +4,7 @@
 #include <array>
 #include <vector>
 
-#include "core/tuples.hpp"
+#include "core/hippo/tuples.hpp"
 #include "core/vec.hpp"
 
 namespace tessera::hippo {

@@ -31,8 +31,7 @@ GaussianEwald as_stated(const Description& description, const Description::Ewald
 
 }  // namespace
 
-HippoSums choose_sums(const Description& description, const Cell& cell, double cutoff,
-                      std::optional<double> tolerance) {
+Sums choose_sums(const Description& description, const Cell& cell, double cutoff, std::optional<double> tolerance) {
   if (!tolerance) {
     return {as_stated(description, description.electrostatic, 1, cell, cutoff),
             as_stated(description, description.dispersion, 2, cell, cutoff)};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/hippo/records.hpp"
-#include "core/tuples.hpp"
+#include "core/hippo/tuples.hpp"
 
 namespace tessera::hippo {
 

@@ -5,6 +5,7 @@
 #include <concepts>
 
 #include "core/math.hpp"
+#include "core/numeric/exponential.hpp"
 
 /// Keeps the next loop from being unrolled.
 #ifdef __CUDA_ARCH__
@@ -18,17 +19,6 @@ namespace tessera::hippo {
 TESSERA_INLINE bool any(bool condition) { return condition; }
 TESSERA_INLINE bool all(bool condition) { return condition; }
 
-template <std::floating_point Real>
-TESSERA_INLINE Real power_of_two(Real x) {
-#ifdef __CUDA_ARCH__
-  float y;
-  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(y) : "f"(x));
-  return y;
-#else
-  return std::exp2(x);
-#endif
-}
-
 /// 1 / x, within 1 ulp.
 template <std::floating_point Real>
 TESSERA_INLINE Real reciprocal(Real x) {
@@ -39,15 +29,6 @@ TESSERA_INLINE Real reciprocal(Real x) {
 #else
   return 1 / x;
 #endif
-}
-
-/// Arguments of `decay` stop here. Nothing is left of it there, even times the powers of x that go with it.
-inline constexpr float longest_decay = 60;
-
-/// exp(-x) for x from 0 to `longest_decay`.
-template <class Real>
-TESSERA_INLINE Real decay(Real x) {
-  return power_of_two(Real(-1.44269504F) * x);
 }
 
 /// exp(x^2) erfc(x) for x >= 0. The error of erfc is below 1e-8, rounding aside.

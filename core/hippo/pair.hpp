@@ -2,10 +2,10 @@
 // 17, 7056 (2021). Lengths are in nm and energies in kJ/mol. Fields are in e/nm^2, without Coulomb's constant.
 #pragma once
 
-#include "core/energy.hpp"
 #include "core/hippo/ladders.hpp"
+#include "core/hippo/parts.hpp"
 #include "core/hippo/records.hpp"
-#include "core/tuples.hpp"
+#include "core/hippo/tuples.hpp"
 #include "core/units.hpp"
 
 namespace tessera::hippo {

@@ -20,16 +20,17 @@ bool is_wider(std::span<const std::int32_t> atoms, std::span<const Double3> posi
 }
 
 /// By kind and tuple: whether its atoms could get farther apart than `limit`. Returns how many could.
-using Marks = std::array<std::vector<bool>, BondedKinds::count>;
+using Marks = std::vector<std::vector<bool>>;
 std::int64_t mark_loose(const Model& model, double tension, double limit, Marks& loose) {
   compile::Tethers tethers(model, tension, limit);
   std::int64_t count = 0;
-  for (int kind = 0; kind < BondedKinds::count; ++kind) {
-    const int arity = TupleKinds::arity(kind);
-    loose.at(kind).clear();
-    for (std::span rest = model.tuples.at(kind); !rest.empty(); rest = rest.subspan(arity + 1)) {
-      loose.at(kind).push_back(!tethers.hold(rest.first(arity)));
-      count += loose.at(kind).back() ? 1 : 0;
+  loose.clear();
+  for (const TupleSet& set : model.tuples) {
+    std::vector<bool>& marks = loose.emplace_back();
+    if (set.kind.connectivity == Connectivity::nonbonded) continue;
+    for (std::span rest = set.words; !rest.empty(); rest = rest.subspan(set.kind.arity + 1)) {
+      marks.push_back(!tethers.hold(rest.first(set.kind.arity)));
+      count += marks.back() ? 1 : 0;
     }
   }
   return count;
@@ -49,9 +50,10 @@ void set_far_tuples_aside(Model& model, std::span<const Double3> positions, cons
   Marks loose;
   if (mark_loose(model, tension, limit, loose) > most_loose) mark_loose(model, 0, limit, loose);
 
-  for (int kind = 0; kind < BondedKinds::count; ++kind) {
-    const int arity = TupleKinds::arity(kind);
-    std::vector<std::int32_t>&words = model.tuples.at(kind), &far = model.far_tuples.at(kind);
+  for (std::size_t kind = 0; kind < model.tuples.size(); ++kind) {
+    if (model.tuples[kind].kind.connectivity == Connectivity::nonbonded) continue;
+    const int arity = model.tuples[kind].kind.arity;
+    std::vector<std::int32_t>&words = model.tuples[kind].words, &far = model.tuples[kind].far_words;
     auto kept = words.begin();
     auto is_loose = loose.at(kind).begin();
     for (auto tuple = words.begin(); tuple != words.end(); tuple += arity + 1) {

@@ -7,7 +7,7 @@
 
 namespace tessera {
 
-/// Moves to `far_tuples` each tuple that is too wide for patches of this cutoff at `positions`, or that no stiff bonds
+/// Moves to `far_words` each tuple that is too wide for patches of this cutoff at `positions`, or that no stiff bonds
 /// keep from becoming so. `lattice` is that of the positions, with endless open edges, and `least_height` is that of
 /// the cell of all copies, in nm.
 void set_far_tuples_aside(Model& model, std::span<const Double3> positions, const Cell& lattice, double cutoff,

@@ -20,7 +20,7 @@ void for_each_link(const System& system, Visitor&& visit) {
     }
   }
   for (const bool to_hydrogen : {true, false}) {
-    for (const System::Bond& bond : system.bonds) {
+    for (const ChemicalBond& bond : system.terms.bonds()) {
       const auto [a, b] = bond.atoms;
       if ((system.atoms[a].hydrogen || system.atoms[b].hydrogen) == to_hydrogen) visit(a, b);
     }

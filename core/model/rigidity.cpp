@@ -88,7 +88,7 @@ void find_constraints(const System& system, const ConstraintSettings& settings, 
     const auto [o, h1, h2] = water.atoms;
     candidates.insert(candidates.end(), {{{o, h1}, water.oh}, {{o, h2}, water.oh}, {{h1, h2}, water.hh}});
   }
-  for (const System::Bond& bond : system.bonds) {
+  for (const ChemicalBond& bond : system.terms.bonds()) {
     const auto [a, b] = bond.atoms;
     const bool first = system.atoms[a].hydrogen, second = system.atoms[b].hydrogen;
     // The bond between a water's hydrogens stands for its angle.
@@ -108,7 +108,7 @@ std::vector<bool> rigid_water_hydrogens(const System& system, const Rigidity& ri
   for (const System::Constraint& constraint : rigidity.constraints) {
     components.join(constraint.atoms[0], constraint.atoms[1]);
   }
-  for (const System::Bond& bond : system.bonds) {
+  for (const ChemicalBond& bond : system.terms.bonds()) {
     const auto [a, b] = bond.atoms;
     if (!rigidity.is_site(a) && !rigidity.is_site(b)) components.join(a, b);
   }
@@ -137,7 +137,7 @@ std::vector<int> find_carriers(const System& system, const Rigidity& rigidity) {
     carriers[light] = heavy;
   };
   for (const System::Constraint& constraint : rigidity.constraints) consider(constraint.atoms, constraint.length);
-  for (const System::Bond& bond : system.bonds) consider(bond.atoms, bond.length);
+  for (const ChemicalBond& bond : system.terms.bonds()) consider(bond.atoms, bond.length);
   return carriers;
 }
 

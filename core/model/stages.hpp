@@ -15,7 +15,7 @@ struct Rigidity {
   std::vector<int> site_of_atom;                // index into the system's sites, or -1
   std::vector<int> rigid_water_of_atom;         // index into the system's waters, or -1
   std::vector<System::Constraint> constraints;  // each pair once
-  std::vector<bool> bond_is_rigid;              // for each of the system's bonds
+  std::vector<bool> bond_is_rigid;              // for each of `BondedTerms::bonds`
   std::vector<double> masses;                   // after repartitioning
 
   bool is_site(int atom) const { return site_of_atom[atom] >= 0; }
@@ -41,17 +41,8 @@ void add_species(const System& system, const Rigidity& rigidity, std::span<const
 /// Fills the model's tuples and their parameters. Requires the species.
 void add_tuples(const System& system, const Rigidity& rigidity, std::span<const Membership> members, Model& model);
 
-/// Requires the tuples, and a system with HIPPO's parameters.
-void add_hippo(const System& system, Model& model);
-
 void add_restraints(const System& system, Model& model);
 
 void add_molecules(const System& system, Model& model);
-
-/// The coefficients of a map's cells, as CrossTerm lays them out.
-std::vector<float> bicubic_cells(const System::CorrectionMap& map);
-
-/// "atom 1 (...), atom 2 (...) and atom 3 (...)". A long list is cut short.
-std::string describe_atoms(const System& system, std::span<const int> atoms);
 
 }  // namespace tessera::compile

@@ -17,12 +17,9 @@ constexpr float endless = std::numeric_limits<float>::infinity();
 template <class Link>
 void for_each_link(const Model& model, double tension, Link link) {
   constexpr double deviations = 8, thermal_energy = units::boltzmann * 300, site_arm = 0.1;
-  const std::vector<std::int32_t>& bonds = model.tuples[TupleKinds::index<Bond>];
-  for (std::size_t at = 0; at < bonds.size(); at += Bond::arity + 1) {
-    const Bond::Parameters& p = std::get<ParameterTable<Bond>>(model.parameters)[bonds[at + Bond::arity]];
-    if (p.k > 0 && p.urey_bradley == 0) {
-      link(bonds[at], bonds[at + 1], p.length + std::max(tension / p.k, deviations * std::sqrt(thermal_energy / p.k)));
-    }
+  for (const auto& [atoms, length, k, breaking_force] : model.flexible_bonds) {
+    if (k <= 0 || breaking_force <= tension) continue;
+    link(atoms[0], atoms[1], length + std::max(tension / k, deviations * std::sqrt(thermal_energy / k)));
   }
   for (std::size_t group = 0; group + 1 < model.group_first.size(); ++group) {
     const std::int32_t* atoms = &model.group_atoms[model.group_first[group]];

@@ -1,191 +1,56 @@
 // Turns the system's bonded terms into tuples and parameter tables.
-#include <fmt/format.h>
+#include <algorithm>
+#include <list>
 
-#include <cmath>
-#include <cstdlib>
-
-#include "core/error.hpp"
-#include "core/model/interner.hpp"
 #include "core/model/stages.hpp"
 #include "core/model/tuple_writer.hpp"
-#include "core/units.hpp"
 
 namespace tessera::compile {
 namespace {
 
-HarmonicAngle harmonic(double k, double rest) { return {narrow(k), narrow(std::cos(rest)), narrow(std::sin(rest)), 0}; }
-
-void add_bonds(const System& system, const Rigidity& rigidity, Model& model) {
-  TupleWriter<Bond> writer(model);
-  const auto add = [&](const System::Bond& bond, term::Index reported) {
-    if (bond.k == 0) return;
-    const float length = narrow(bond.length);
-    writer.add(bond.atoms, {narrow(bond.k), length, narrow(bond.length - length), reported == term::bond ? 0 : 1});
-    model.has_term[reported] = true;
-  };
-  for (std::size_t k = 0; k < system.bonds.size(); ++k) {
-    if (!rigidity.bond_is_rigid[k]) add(system.bonds[k], term::bond);
-  }
-  for (const System::Bond& bond : system.urey_bradleys) {
-    if (!rigidity.within_rigid_water(bond.atoms)) add(bond, term::urey_bradley);
-  }
-  writer.finish();
-}
-
-template <class Kind, class Term>
-void add_harmonic_angles(const std::vector<Term>& terms, term::Index reported, const Rigidity& rigidity, Model& model) {
-  TupleWriter<Kind> writer(model);
-  for (const Term& angle : terms) {
-    if (angle.k == 0 || rigidity.within_rigid_water(angle.atoms)) continue;
-    writer.add(angle.atoms, {harmonic(angle.k, angle.angle)});
-    model.has_term[reported] = true;
-  }
-  writer.finish();
-}
-
-/// The sum of the periodic terms on four atoms.
-class FourierSeries {
+class ModelSink final : public TupleSink {
  public:
-  void clear() {
-    constant_ = 0;
-    terms_.clear();
+  ModelSink(const Rigidity& rigidity, Model& model) : rigidity_(rigidity), model_(model) {}
+
+  int add_coefficients(std::span<const float> coefficients) override {
+    return distinct_.add_all(coefficients).index([&] {
+      // Each cell of a correction map then fills one cache line.
+      constexpr std::size_t line = 16;
+      if (coefficients.size() % line == 0)
+        model_.coefficients.resize(divide_up(model_.coefficients.size(), line) * line);
+      return append_all(model_.coefficients, coefficients);
+    });
   }
 
-  void add(const System::Dihedral& dihedral) {
-    constant_ += dihedral.k;
-    const double phase = dihedral.periodicity < 0 ? -dihedral.phase : dihedral.phase;
-    add(std::abs(dihedral.periodicity), dihedral.k * std::cos(phase), dihedral.k * std::sin(phase));
+  bool is_constrained(Connectivity connectivity, std::span<const int> atoms) override {
+    if (connectivity == Connectivity::bond) return rigidity_.bond_is_rigid[next_bond_++];
+    return connectivity != Connectivity::pair && rigidity_.within_rigid_water(atoms);
   }
 
-  /// cos^n(phi - pi) = (-1/2)^n times the sum over m of (n choose m) cos((n - 2m) phi).
-  void add(const System::PolynomialDihedral& dihedral) {
-    for (int n = 0; n < std::ssize(dihedral.c); ++n) {
-      double weight = dihedral.c[n] * std::ldexp(n % 2 == 0 ? 1 : -1, -n);
-      for (int m = 0; m <= n; ++m) {
-        add(std::abs(n - 2 * m), weight, 0);
-        weight = weight * (n - m) / (m + 1);
-      }
-    }
-  }
-
-  float constant() const { return narrow(constant_); }
-
-  /// Up to the last order that is not zero.
-  void round_into(std::vector<float>& coefficients) const {
-    coefficients.clear();
-    for (const double value : terms_) coefficients.push_back(narrow(value));
-    while (!coefficients.empty() && coefficients.end()[-1] == 0 && coefficients.end()[-2] == 0) {
-      coefficients.resize(coefficients.size() - 2);
-    }
+  void finish() {
+    for (TupleWriter& writer : writers_) writer.finish(model_);
   }
 
  private:
-  void add(std::size_t periodicity, double cosine, double sine) {
-    if (periodicity == 0) {
-      constant_ += cosine;
-      return;
-    }
-    terms_.resize(std::max(terms_.size(), 2 * periodicity));
-    terms_[2 * periodicity - 2] += cosine;
-    terms_[2 * periodicity - 1] += sine;
+  void add_tuple(const TupleKind& kind, std::span<const int> atoms, std::span<const std::byte> parameters,
+                 std::initializer_list<term::Index> reported) override {
+    const auto known =
+        std::ranges::find(writers_, kind.name, [](const TupleWriter& writer) { return writer.kind().name; });
+    (known != writers_.end() ? *known : writers_.emplace_back(kind)).add(atoms, parameters);
+    for (const term::Index index : reported) model_.has_term[index] = true;
   }
 
-  double constant_ = 0;
-  std::vector<double> terms_;
+  const Rigidity& rigidity_;
+  Model& model_;
+  std::list<TupleWriter> writers_;
+  Interner distinct_;
+  std::size_t next_bond_ = 0;
 };
-
-struct TorsionTerm {
-  std::array<int, 4> atoms;  // in the lesser of their two directions, which have the same angle
-  bool improper;
-  int index;  // into the periodic dihedrals, followed by the polynomial ones
-
-  auto operator<=>(const TorsionTerm&) const = default;
-};
-
-Buckets<TorsionTerm> torsions_by_first_atom(const System& system) {
-  for (const System::Dihedral& dihedral : system.dihedrals) {
-    if (dihedral.periodicity >= -Dihedral::max_periodicity && dihedral.periodicity <= Dihedral::max_periodicity)
-      continue;
-    throw InputError(fmt::format("the dihedral of {} has periodicity {}, and the limit is {}",
-                                 describe_atoms(system, dihedral.atoms), dihedral.periodicity,
-                                 Dihedral::max_periodicity));
-  }
-  return {system.atoms.size(), [&](auto put) {
-            int index = 0;
-            const auto add = [&](const std::array<int, 4>& atoms, bool improper) {
-              const std::array<int, 4> ordered = std::min(atoms, {atoms[3], atoms[2], atoms[1], atoms[0]});
-              put(ordered[0], {ordered, improper, index++});
-            };
-            for (const System::Dihedral& dihedral : system.dihedrals) add(dihedral.atoms, dihedral.improper);
-            for (const System::PolynomialDihedral& dihedral : system.polynomial_dihedrals) add(dihedral.atoms, false);
-          }};
-}
-
-void add_dihedrals(const System& system, Model& model) {
-  Buckets<TorsionTerm> torsions = torsions_by_first_atom(system);
-  for (int atom = 0; atom < model.atoms(); ++atom) std::ranges::sort(torsions[atom]);
-  const std::vector<TorsionTerm>& terms = torsions.all();
-
-  TupleWriter<Dihedral> writer(model);
-  Interner distinct;
-  FourierSeries series;
-  std::vector<float> coefficients;
-  for (auto next = terms.begin(); next != terms.end();) {
-    const TorsionTerm& first = *next;
-    series.clear();
-    for (; next != terms.end() && next->atoms == first.atoms && next->improper == first.improper; ++next) {
-      if (next->index < std::ssize(system.dihedrals)) {
-        series.add(system.dihedrals[next->index]);
-      } else {
-        series.add(system.polynomial_dihedrals[next->index - system.dihedrals.size()]);
-      }
-    }
-    series.round_into(coefficients);
-    if (coefficients.empty() && series.constant() == 0) continue;
-    const int start =
-        distinct.add_all(coefficients).index([&] { return append_all(model.coefficients, coefficients); });
-    const auto order = static_cast<std::int32_t>(coefficients.size() / 2);
-    writer.add(first.atoms, {series.constant(), order, start, first.improper ? 1 : 0});
-    model.has_term[first.improper ? term::improper : term::dihedral] = true;
-  }
-  writer.finish();
-}
-
-void add_cross_terms(const System& system, Model& model) {
-  TupleWriter<CrossTerm> writer(model);
-  Interner distinct;
-  constexpr int unseen = -2, flat = -1;
-  std::vector<int> starts(system.correction_maps.size(), unseen);
-  for (const System::CrossTerm& cross_term : system.cross_terms) {
-    const System::CorrectionMap& map = system.correction_maps[cross_term.map];
-    int& start = starts[cross_term.map];
-    if (start == unseen) {
-      start = distinct.add_all(map.energy).index([&] {
-        if (std::ranges::all_of(map.energy, [](double energy) { return energy == 0; })) return flat;
-        return append_all(model.coefficients, bicubic_cells(map));
-      });
-    }
-    if (start == flat) continue;
-    writer.add(cross_term.atoms, {map.size, start});
-    model.has_term[term::cmap] = true;
-  }
-  writer.finish();
-}
-
-void add_pairs(const System& system, Model& model) {
-  TupleWriter<ModifiedExclusion> writer(model);
-  for (const System::Pair& pair : system.pairs) {
-    if (pair.charge_product == 0 && pair.lj.c6 == 0 && pair.lj.c12 == 0) continue;
-    writer.add(pair.atoms, {narrow(units::coulomb * pair.charge_product), narrow(pair.lj.c6), narrow(pair.lj.c12), 0});
-    model.has_term[term::coulomb14] = model.has_term[term::lj14] = true;
-  }
-  writer.finish();
-}
 
 /// The atoms of a water or a star cannot part, so their exclusions need no tuples.
 void add_exclusions(std::span<const Membership> members, Model& model) {
-  constexpr int kind = TupleKinds::index<Exclusion>;
-  std::get<kind>(model.parameters).emplace_back();
+  TupleWriter writer(Exclusion::kind);
+  bool any = false;
   for (int atom = 0; atom < model.atoms(); ++atom) {
     const Species& species = model.species[model.species_of_atom[atom]];
     const GroupShape shape = model.group_types[species.group_type].shape;
@@ -193,21 +58,23 @@ void add_exclusions(std::span<const Membership> members, Model& model) {
     for (const int offset : std::span(model.exclusion_offsets).subspan(species.first_exclusion, species.exclusions)) {
       const int partner = atom + offset;
       if (partner < atom || (compact && members[partner].group == members[atom].group)) continue;
-      append_all(model.tuples[kind], std::array{atom, partner, 0});
+      writer.add(std::array{atom, partner}, {});
+      any = true;
     }
   }
+  if (any) writer.finish(model);
 }
 
 }  // namespace
 
 void add_tuples(const System& system, const Rigidity& rigidity, std::span<const Membership> members, Model& model) {
-  add_bonds(system, rigidity, model);
-  add_harmonic_angles<Angle>(system.angles, term::angle, rigidity, model);
-  add_harmonic_angles<Improper>(system.impropers, term::improper, rigidity, model);
-  add_cross_terms(system, model);  // first in the table, so that each cell fills one cache line
-  add_dihedrals(system, model);
-  add_pairs(system, model);
-  add_exclusions(members, model);
+  ModelSink sink(rigidity, model);
+  for (const auto& list : system.terms.lists()) list->compile(system, sink);
+  sink.finish();
+  if (!system.nonbonded) add_exclusions(members, model);  // another model takes care of its own
+  for (std::size_t index = 0; const ChemicalBond& bond : system.terms.bonds()) {
+    if (!rigidity.bond_is_rigid[index++] && bond.stiffness != 0) model.flexible_bonds.push_back(bond);
+  }
 }
 
 }  // namespace tessera::compile

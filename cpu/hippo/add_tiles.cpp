@@ -13,7 +13,8 @@ using hippo::tile_height;
 template <class Pass>
 class ClusterWork {
  public:
-  ClusterWork(const Pass& pass, hippo::OwnTally* tally) : pass_(pass), tally_(tally) {}
+  ClusterWork(const HippoKernels& kernels, const Pass& pass, hippo::OwnTally* tally)
+      : kernels_(kernels), pass_(pass), tally_(tally) {}
 
   void run(const hippo::TileCluster& cluster, const hippo::TileEntry* entries) {
     for (int k = 0; k < cluster.entries; ++k) {
@@ -33,7 +34,7 @@ class ClusterWork {
 
   void finish_batch() {
     for (auto& atoms : batch_.atom) std::fill(atoms + batch_.count, std::end(atoms), atoms[batch_.count - 1]);
-    chosen_instruction_set().hippo->run(pass_, batch_);
+    kernels_.run(pass_, batch_);
     Sums other{};
     for (int k = 0; k < batch_.count; ++k) {
       add(k, other);
@@ -72,6 +73,7 @@ class ClusterWork {
   }
 
   PairBatch batch_;
+  const HippoKernels& kernels_;
   const Pass& pass_;
   hippo::OwnTally* tally_;
   int place_[PairBatch::capacity];  // of each pair's first atom in the cluster
@@ -81,11 +83,11 @@ class ClusterWork {
 }  // namespace
 
 template <class Pass>
-void TileLoops::add_tiles(Host& /*host*/, const hippo::TileView& tiles, const Pass& pass, ExactSum* sums) {
+void TileLoops::add_tiles(Host& host, const hippo::TileView& tiles, const Pass& pass, ExactSum* sums) {
 #pragma omp parallel
   {
     hippo::OwnTally tally{sums};
-    ClusterWork<Pass> work(pass, sums != nullptr ? &tally : nullptr);
+    ClusterWork<Pass> work(TESSERA_KERNELS(host.instructions, hippo_kernels), pass, sums != nullptr ? &tally : nullptr);
 #pragma omp for schedule(dynamic, 2) nowait
     for (int k = 0; k < tiles.clusters; ++k) work.run(tiles.cluster[k], tiles.entry + tiles.cluster[k].first);
     tally.flush();

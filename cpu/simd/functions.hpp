@@ -1,4 +1,4 @@
-// The functions of core/hippo/functions.hpp, for packs.
+// Elementary functions of the formulas, for packs.
 #pragma once
 
 #include "cpu/simd/pack.hpp"
@@ -10,7 +10,7 @@ TESSERA_INLINE bool all(Mask mask) { return everywhere(mask); }
 
 TESSERA_INLINE Pack reciprocal(Pack x) { return 1.0F / x.lanes; }
 
-/// For x from -126 to 0.
+/// For x from -126 to 127.
 TESSERA_INLINE Pack power_of_two(Pack x) {
   const Pack rounder(0x1.8p23F), shifted = x + rounder, rest = Pack(0.693147181F) * (x - (shifted - rounder));
   constexpr float taylor[] = {1.0F / 720, 1.0F / 120, 1.0F / 24, 1.0F / 6, 0.5F, 1, 1};

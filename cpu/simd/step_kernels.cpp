@@ -3,15 +3,9 @@
 
 #include "cpu/simd/groups.hpp"
 #include "cpu/simd/splines.hpp"
-#include "cpu/simd/tuples.hpp"
 
 namespace tessera::cpu::TESSERA_INSTRUCTION_SET {
 
-template <class... Kinds>
-consteval StepKernels make_step_kernels(KindList<Kinds...> /*kinds*/) {
-  return {advance_groups, {tuple_loop<Kinds>()...}, enclose, spread, gather};
-}
-
-constinit const StepKernels step_kernels = make_step_kernels(BondedKinds{});
+constinit const StepKernels step_kernels{advance_groups, enclose, spread, gather};
 
 }  // namespace tessera::cpu::TESSERA_INSTRUCTION_SET

@@ -3,7 +3,9 @@
 
 #include <cstdint>
 
+#include "core/hippo/parts.hpp"
 #include "core/hippo/tables.hpp"
+#include "core/hippo/tuples.hpp"
 #include "domain/atom_view.hpp"
 
 namespace tessera::hippo {
@@ -59,19 +61,19 @@ struct CopyParameters {
 template <class Kind>
 class TuplesOf {
  public:
-  explicit TuplesOf(const TupleView& view, const TableView& tables)
+  /// `kind` is that of their items.
+  TuplesOf(int kind, const TupleView& view, const TableView& tables)
       : words_(view.tuple(kind, view.layout.first_item[kind])),
-        table_(tables.of<Kind>()),
+        table_(tables.table<typename Kind::Parameters>(kind)),
         count_(view.layout.first_item[kind + 1] - view.layout.first_item[kind]) {}
 
+  const typename Kind::Parameters* table() const { return table_; }
   int count() const { return count_; }
   TESSERA_INLINE bool is_broken(int item) const { return word(item, Kind::arity) == TupleView::broken; }
   TESSERA_INLINE int atom(int item, int k) const { return AtomRef{word(item, k)}.atom(); }
   TESSERA_INLINE const typename Kind::Parameters& parameters(int item) const { return table_[word(item, Kind::arity)]; }
 
  private:
-  static constexpr int kind = 1 + TupleKinds::index<Kind>;
-
   TESSERA_INLINE Word word(int item, int k) const { return words_[std::int64_t{item} * (Kind::arity + 1) + k]; }
 
   const Word* words_;

@@ -8,51 +8,58 @@
 #include <optional>
 #include <stdexcept>
 
+#include "core/hippo/model.hpp"
 #include "domain/collect.hpp"
-#include "domain/force_field.hpp"
+#include "domain/forces/force_term.hpp"
+#include "domain/forces/return_force.hpp"
 #include "domain/hippo/exceptions.hpp"
 #include "domain/hippo/frames.hpp"
 #include "domain/hippo/induction.hpp"
 #include "domain/hippo/mesh_laws.hpp"
 #include "domain/hippo/storage.hpp"
 #include "domain/hippo/tiles.hpp"
+#include "domain/mesh_solver.hpp"
 
 namespace tessera::hippo {
 
 /// `Loops` names a back end's `Exec`, `Pairs` and `Fft`, and has the loops that cpu/hippo/ documents.
 template <class Loops>
-class Evaluator final : public Terms {
+class Evaluator final : public ForceTerm {
  public:
   using Exec = typename Loops::Exec;
 
+  static std::unique_ptr<ForceTerm> make(const TermContext<Exec>& context,
+                                         const std::optional<typename Loops::Pairs>& pairs) {
+    return std::make_unique<Evaluator>(context.exec, context.setup, context.store, context.timed, pairs);
+  }
+
   Evaluator(Exec& exec, const BackendSetup& setup, Store<Exec>& store, Profiler<Exec>& timed,
             const std::optional<typename Loops::Pairs>& pairs)
-      : exec_(exec),
+      : ForceTerm({Phase::whole}),
+        exec_(exec),
         setup_(setup),
         store_(store),
         timed_(timed),
         pairs_(pairs),
-        extrapolation_(setup.model.hippo->extrapolation),
-        storage_(exec, *setup.model.hippo),
+        extrapolation_(tables_of(setup.model).extrapolation),
+        storage_(exec, tables_of(setup.model)),
         self_(self_energies(setup)) {
     sums_.reserve(all_sums);
     const Interactions& interactions = setup.interactions;
     if (interactions.electrostatics != Electrostatics::ewald) return;
-    mesh_.emplace(exec, setup, electrostatic_law(setup));
-    dispersion_mesh_.emplace(exec, setup, dispersion_law(setup));
+    mesh_.emplace(exec, setup, electrostatic_mesh, electrostatic_law(setup));
+    dispersion_mesh_.emplace(exec, setup, dispersion_mesh, dispersion_law(setup));
     const double width = interactions.cutoff - interactions.switch_distance;
     cutoff_ = static_cast<float>(interactions.cutoff);
-    constants_ = {static_cast<float>(interactions.hippo->electrostatic.beta),
-                  static_cast<float>(interactions.hippo->dispersion.beta),
+    constants_ = {static_cast<float>(sums_of(interactions).electrostatic.beta),
+                  static_cast<float>(sums_of(interactions).dispersion.beta),
                   static_cast<float>(interactions.switch_distance), width > 0 ? static_cast<float>(1 / width) : 0};
   }
 
   void configure(const Layout& layout) override {
     if (!mesh_) return;
     mesh_->configure(layout);
-    Layout for_dispersion = layout;
-    for_dispersion.mesh = layout.dispersion_mesh;
-    dispersion_mesh_->configure(for_dispersion);
+    dispersion_mesh_->configure(layout);
   }
 
   void set_cell(const Cell& cell) override {
@@ -62,35 +69,18 @@ class Evaluator final : public Terms {
     dispersion_mesh_->set_cell(cell);
   }
 
-  void plan_meshes() override {
+  void plan() override {
     const Partition& partition = store_.partition();
     for (std::optional<Solver>* solver : {&mesh_, &dispersion_mesh_}) {
       if (*solver && (*solver)->plan(partition.grid, partition.owner)) exec_.forget();
     }
   }
 
-  void adopt_atoms() override {
-    const Scene scene = this->scene();
-    if (scene.atoms > TileEntry::most_atoms) throw std::overflow_error("a rank holds over 2^24 HIPPO atoms");
-    const auto exceptions = tuples<ScaledPair>();
-    storage_.reserve(scene.atoms, exceptions.count(), shared());
-    exec_.for_each(scene.atoms, CopyParameters{atoms()});
-    if (shared()) {
-      exec_.zero(storage_.framed.data(), scene.atoms);
-      exec_.for_each(tuples<LocalFrame>().count(), MarkFramed{tuples<LocalFrame>(), storage_.framed.data()});
-    }
-    if (mesh_) {
-      exec_.for_each(exceptions.count(),
-                     MarkUnmasked{exceptions, scene.frame, store_.atoms().listed, storage_.unmasked.data()});
-      return;
-    }
-    exec_.zero(storage_.unmasked.data(), exceptions.count());
-    const int clusters = divide_up(scene.home_atoms, tile_height), entries = clusters * scene.atoms;
-    exec_.for_each(entries, ListEveryPair{scene, tiles_.reserve(clusters, entries)});
-    if (shared()) exec_.for_each(scene.atoms, MarkUsed{store_.used()});
+  void after_lists() override {
+    timed_("lists", [&] { adopt_atoms(); });
   }
 
-  void add_forces(Wanted wanted) override {
+  void add_forces(Phase /*phase*/, Wanted wanted) override {
     const bool tallied = wanted != Wanted::forces;
     if (tallied) exec_.zero(sums_.data(), all_sums);
     if (shared()) exec_.join(lane::halo);
@@ -134,14 +124,18 @@ class Evaluator final : public Terms {
     }
     for (int axis = 0; axis < 3; ++axis) evaluation.virial.value[axis] += background_;
     if (wanted != Wanted::energies) return;
-    auto& parts = evaluation.hippo_parts;
+    auto& parts = evaluation.parts;
     std::copy_n(totals.begin(), part::count, parts.begin());
     parts[part::electrostatics] += totals[permanent_sums + term::coulomb] + self_.electrostatic + background_;
     parts[part::dispersion] += totals[dispersion_sums + term::coulomb] + self_.dispersion;
-    for (const double energy : parts) evaluation.energy[term::hippo] += energy;
+    for (const double energy : parts) evaluation.energy[term::nonbonded_model] += energy;
   }
 
-  const VectorAnd<float>* dipoles() const override { return storage_.induced.data(); }
+  std::optional<AtomVectors> output(std::string_view name) const override {
+    if (name != "dipoles") return std::nullopt;
+    return AtomVectors{reinterpret_cast<const float*>(storage_.induced.data()),
+                       sizeof(VectorAnd<float>) / sizeof(float)};
+  }
 
  private:
   using Solver = MeshSolver<Exec, typename Loops::Fft>;
@@ -159,13 +153,34 @@ class Evaluator final : public Terms {
   PairPass pair_pass() const { return {atoms(), constants_, cutoff_}; }
   template <class Kind>
   TuplesOf<Kind> tuples() const {
-    return TuplesOf<Kind>(store_.tuples(), store_.atoms().tables);
+    return TuplesOf<Kind>(setup_.model.find(Kind::kind) + 1, store_.tuples(), store_.atoms().tables);
   }
   Induce induction(int stage) const {
     return {{atoms(), extrapolation_, 0},
             stage,
             static_cast<float>(self_field(constants_.beta)),
             storage_.curvature.data()};
+  }
+
+  void adopt_atoms() {
+    const Scene scene = this->scene();
+    if (scene.atoms > TileEntry::most_atoms) throw std::overflow_error("a rank holds over 2^24 HIPPO atoms");
+    const auto exceptions = tuples<ScaledPair>();
+    storage_.reserve(scene.atoms, exceptions.count(), shared());
+    exec_.for_each(scene.atoms, CopyParameters{atoms()});
+    if (shared()) {
+      exec_.zero(storage_.framed.data(), scene.atoms);
+      exec_.for_each(tuples<LocalFrame>().count(), MarkFramed{tuples<LocalFrame>(), storage_.framed.data()});
+    }
+    if (mesh_) {
+      exec_.for_each(exceptions.count(),
+                     MarkUnmasked{exceptions, scene.frame, store_.atoms().listed, storage_.unmasked.data()});
+      return;
+    }
+    exec_.zero(storage_.unmasked.data(), exceptions.count());
+    const int clusters = divide_up(scene.home_atoms, tile_height), entries = clusters * scene.atoms;
+    exec_.for_each(entries, ListEveryPair{scene, tiles_.reserve(clusters, entries)});
+    if (shared()) exec_.for_each(scene.atoms, MarkUsed{store_.used()});
   }
 
   template <class Payload>
@@ -219,8 +234,8 @@ class Evaluator final : public Terms {
 
   template <class Pass>
   void add_pairs(std::string_view phase, const Pass& pass, bool tallied) {
-    const AddException<Pass> add{pass, tuples<ScaledPair>(), store_.atoms().tables.template of<ScaledPair>(),
-                                 storage_.unmasked.data(), tallied};
+    const AddException<Pass> add{pass, tuples<ScaledPair>(), tuples<ScaledPair>().table(), storage_.unmasked.data(),
+                                 tallied};
     exec_.fork(lane::halo, [&] {
       timed_("exceptions", [&] { exec_.template sum<own_sums>(add.tuples.count(), sums_.data(), add); });
     });

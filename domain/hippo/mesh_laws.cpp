@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "core/hippo/ewald.hpp"
+#include "core/hippo/model.hpp"
 #include "core/hippo/tables.hpp"
 
 namespace tessera::hippo {
@@ -29,20 +30,20 @@ std::vector<ScreenPiece> tabulate(const std::function<double(double)>& screen) {
 /// Over all atoms of all copies.
 double sum_over_atoms(const BackendSetup& setup, const std::function<double(const AtomType&)>& term) {
   double sum = 0;
-  for (const std::int32_t species : setup.model.species_of_atom) sum += term(setup.model.hippo->types[species]);
+  for (const std::int32_t species : setup.model.species_of_atom) sum += term(tables_of(setup.model).types[species]);
   return setup.copies * sum;
 }
 
 }  // namespace
 
 MeshLaw electrostatic_law(const BackendSetup& setup) {
-  const double beta = setup.interactions.hippo->electrostatic.beta, width = 2 * beta * setup.interactions.cutoff;
+  const double beta = sums_of(setup.interactions).electrostatic.beta, width = 2 * beta * setup.interactions.cutoff;
   constexpr float quanta = 0x1p24F;  // a point holds 128 e
   return {spline_order, quanta, tabulate([&](double u) { return std::exp(-u * u / (width * width)); }), 0};
 }
 
 MeshLaw dispersion_law(const BackendSetup& setup) {
-  const double beta = setup.interactions.hippo->dispersion.beta, cutoff = setup.interactions.cutoff;
+  const double beta = sums_of(setup.interactions).dispersion.beta, cutoff = setup.interactions.cutoff;
   const double strength = -pi * root_pi * beta * beta * beta / 3;
   // The influence function supplies Coulomb's law, which the screen undoes.
   const auto screen = [&](double u) {
@@ -51,7 +52,7 @@ MeshLaw dispersion_law(const BackendSetup& setup) {
     return strength * shape * k * k / (4 * pi * units::coulomb);
   };
   double greatest = 1e-6;
-  for (const AtomType& type : setup.model.hippo->types) {
+  for (const AtomType& type : tables_of(setup.model).types) {
     greatest = std::max<double>(greatest, std::abs(type.amplitudes.dispersion));
   }
   const double total = sum_over_atoms(setup, [](const AtomType& type) { return type.amplitudes.dispersion; });
@@ -59,7 +60,7 @@ MeshLaw dispersion_law(const BackendSetup& setup) {
 }
 
 SelfEnergies self_energies(const BackendSetup& setup) {
-  const HippoSums& sums = *setup.interactions.hippo;
+  const Sums& sums = sums_of(setup.interactions);
   const double beta = sums.electrostatic.beta, beta2 = beta * beta;
   const double squares = sum_over_atoms(setup, [&](const AtomType& type) {
     const Moments<float> moments = unpacked(type.dipole, type.quadrupole);

@@ -101,12 +101,11 @@ void minimize_command(Job& job) {
 }
 
 void energy_command(Job& job) {
-  const std::array outputs = {std::pair("forces", &Backend::gather_forces),
-                              std::pair("dipoles", &Backend::gather_dipoles)};
+  const std::array<std::string_view, 2> outputs = {"forces", "dipoles"};
   on_root(job.world, [&] {
     add_named_inputs(job);
     for (const auto& output : outputs) {
-      if (job.options.has(output.first)) claim_named_output(job, output.first, job.options.text(output.first));
+      if (job.options.has(output)) claim_named_output(job, output, job.options.text(output));
     }
   });
   const LoadedInput input = load_and_log(job);
@@ -115,9 +114,10 @@ void energy_command(Job& job) {
   simulation.load(*input.start);
   const Evaluation evaluation = simulation.evaluate();
   for (const auto& output : outputs) {
-    if (!job.options.has(output.first)) continue;
-    const std::vector<Double3> vectors = (simulation.backend().*output.second)();
-    on_root(job.world, [&] { write_vectors(job.options.text(output.first), vectors, job.log); });
+    if (!job.options.has(output)) continue;
+    const std::vector<Double3> vectors =
+        output == "forces" ? simulation.backend().gather_forces() : simulation.backend().gather_output(output);
+    on_root(job.world, [&] { write_vectors(job.options.text(output), vectors, job.log); });
   }
   print_energy(job, input.problem, evaluation);
 }

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <optional>
 
+#include "core/nonbonded/nonbonded_model.hpp"
 #include "src/cli/groups/groups.hpp"
 #include "src/cli/resumed_run.hpp"
 #include "src/cli/trajectory_atoms.hpp"
@@ -17,22 +18,20 @@ namespace tessera {
 namespace {
 
 std::vector<std::pair<std::string, std::int64_t>> count_terms(const System& system) {
-  std::vector<std::pair<std::string, std::int64_t>> terms = {
-      {"bonds", std::ssize(system.bonds)},
-      {"urey_bradleys", std::ssize(system.urey_bradleys)},
-      {"angles", std::ssize(system.angles)},
-      {"dihedrals", std::ssize(system.dihedrals) + std::ssize(system.polynomial_dihedrals)},
-      {"impropers", std::ssize(system.impropers)},
-      {"cross_terms", std::ssize(system.cross_terms)},
-      {"pairs_14", std::ssize(system.pairs)},
-      {"waters", std::ssize(system.waters)},
-      {"constraints", std::ssize(system.constraints)},
-      {"virtual_sites", std::ssize(system.sites)},
-      {"position_restraints", std::ssize(system.position_restraints)},
-      {"restraints", std::ssize(system.restraints)},
-      {"lj_types", system.hippo ? 0 : system.lj_types},
-      {"hippo_exceptions", system.hippo ? std::ssize(system.exclusions) : 0},
-  };
+  std::vector<std::pair<std::string, std::int64_t>> terms;
+  for (const auto& list : system.terms.lists()) {
+    if (terms.empty() || terms.back().first != list->plural()) terms.emplace_back(list->plural(), 0);
+    terms.back().second += list->size();
+  }
+  terms.insert(terms.end(), {
+                                {"waters", std::ssize(system.waters)},
+                                {"constraints", std::ssize(system.constraints)},
+                                {"virtual_sites", std::ssize(system.sites)},
+                                {"position_restraints", std::ssize(system.position_restraints)},
+                                {"restraints", std::ssize(system.restraints)},
+                                system.nonbonded ? system.nonbonded->count()
+                                                 : std::pair<std::string, std::int64_t>("lj_types", system.lj_types),
+                            });
   std::erase_if(terms, [](const auto& term) { return term.second == 0; });
   return terms;
 }
@@ -57,7 +56,8 @@ LoadedInput read_and_compile(Job& job, bool has_old_defaults) {
   choose_layout(options, physics);
   refuse_likely_mistakes(options, input, physics, job.log);
   for (const auto* name : {"dipoles", "dipoles-every"}) {
-    if (options.has(name) && !input.system.hippo) options.fail(name, "only a HIPPO system has induced dipoles");
+    const bool has_dipoles = physics.interactions.model && physics.interactions.model->has_output("dipoles");
+    if (options.has(name) && !has_dipoles) options.fail(name, "only a polarizable system has induced dipoles");
   }
 
   RunIdentity identity{fingerprint(input.system), fingerprint(input.start->coordinates())};
@@ -104,10 +104,10 @@ std::string layout_line(const Layout& layout) {
   if (layout.outer_radius > 0) {
     line += fmt::format(" from outer lists of {:.3f} nm that last {}", layout.outer_radius, layout.migration_interval);
   }
-  if (layout.mesh.x == 0) return line;
-  line += fmt::format(", {} mesh of {}x{}x{}", layout.distributed_mesh ? "distributed" : "replicated", layout.mesh.x,
-                      layout.mesh.y, layout.mesh.z);
-  const Int3& second = layout.dispersion_mesh;
+  const auto [first, second] = layout.meshes;
+  if (first.x == 0) return line;
+  line += fmt::format(", {} mesh of {}x{}x{}", layout.distributed_mesh ? "distributed" : "replicated", first.x, first.y,
+                      first.z);
   return second.x == 0 ? line : line + fmt::format(", and {}x{}x{} for dispersion", second.x, second.y, second.z);
 }
 

@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <nlohmann/json.hpp>
 
+#include "core/nonbonded/nonbonded_model.hpp"
 #include "gpu/backend.hpp"
 #include "src/cli/build_info.hpp"
 
@@ -34,8 +35,8 @@ Json triple(const Vec3<T>& v) {
 
 Json layout_object(const Layout& layout) {
   return {{"patches", triple(layout.patches)},
-          {"mesh", triple(layout.mesh)},
-          {"dispersion_mesh", triple(layout.dispersion_mesh)},
+          {"mesh", triple(layout.meshes[electrostatic_mesh])},
+          {"dispersion_mesh", triple(layout.meshes[dispersion_mesh])},
           {"distributed_mesh", layout.distributed_mesh},
           {"list_radius", layout.list_radius},
           {"rebuild_interval", layout.rebuild_interval},
@@ -71,15 +72,16 @@ Lines add_energies(Json& object, const Problem& problem, const Evaluation& evalu
     lines.push_back(fmt::format("  {:<14}{:18.4f}", name, energy));
   };
   for (int index = 0; index < term::count; ++index) {
-    if (problem.has_term(index)) add(term::names.at(index), evaluation.energy.at(index));
+    if (problem.has_term(index)) add(problem.term_name(index), evaluation.energy.at(index));
   }
   add("potential", evaluation.potential());
-  if (!problem.has_term(term::hippo)) return lines;
-  lines.emplace_back("The parts of hippo (kJ/mol)");
-  for (int part = 0; part < hippo::part::count; ++part) {
-    const std::string name(hippo::part::names.at(part));
-    object["hippo_terms"][name] = evaluation.hippo_parts.at(part);
-    lines.push_back(fmt::format("  {:<26}{:18.4f}", name, evaluation.hippo_parts.at(part)));
+  const std::shared_ptr<const NonbondedModel>& model = problem.physics.interactions.model;
+  if (!model) return lines;
+  lines.push_back(fmt::format("The parts of {} (kJ/mol)", model->name()));
+  for (std::size_t part = 0; const std::string_view name : model->part_names()) {
+    const double energy = evaluation.parts.at(part++);
+    object[fmt::format("{}_terms", model->name())][std::string(name)] = energy;
+    lines.push_back(fmt::format("  {:<26}{:18.4f}", name, energy));
   }
   return lines;
 }
@@ -88,9 +90,7 @@ Lines add_energies(Json& object, const Problem& problem, const Evaluation& evalu
 
 void print_run(const Job& job, const RunResult& result) {
   Json migrated = {{"atoms", result.migrated.atoms}};
-  for (int kind = 0; kind < TupleKinds::count; ++kind) {
-    migrated[std::string(TupleKinds::names.at(kind))] = result.migrated.tuples.at(kind);
-  }
+  for (const auto& [kind, count] : result.migrated.tuples) migrated[std::string(kind)] = count;
   print(
       job,
       {{"step", result.step}, {"finished", result.finished}, {"ns_per_day", result.ns_per_day}, {"migrated", migrated}},

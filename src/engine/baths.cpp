@@ -23,7 +23,8 @@ class PeriodicBath : public Coupling {
     if (step % interval_ != 0) return;
     const Integration& integration = problem_.physics.integration;
     StepNoise noise(integration.seed, purpose_, step);
-    act(simulation, {units::boltzmann * integration.temperature.at(step), ensemble().pressure * units::bar}, noise);
+    act(simulation, {units::boltzmann * simulation.controls().temperature.at(step), ensemble().pressure * units::bar},
+        noise);
   }
 
  protected:

@@ -61,14 +61,13 @@ std::optional<std::string> time_step_warning(const Problem& problem) {
   constexpr double least_steps_per_period = 5;  // leapfrog is unstable below pi, and inaccurate well before
   const Model& model = problem.model;
   const auto inverse_mass = [&](int atom) { return model.species[model.species_of_atom[atom]].inverse_mass; };
-  const auto& parameters = std::get<ParameterTable<Bond>>(model.parameters);
   double greatest = 0;  // the angular frequency squared
-  std::span<const std::int32_t> fastest;
-  for (std::span rest = model.tuples[TupleKinds::index<Bond>]; !rest.empty(); rest = rest.subspan(Bond::arity + 1)) {
-    const double stiffness = parameters[rest[Bond::arity]].k * (inverse_mass(rest[0]) + inverse_mass(rest[1]));
-    if (stiffness <= greatest) continue;
-    greatest = stiffness;
-    fastest = rest;
+  std::span<const int> fastest;
+  for (const ChemicalBond& bond : model.flexible_bonds) {
+    const double frequency2 = bond.stiffness * (inverse_mass(bond.atoms[0]) + inverse_mass(bond.atoms[1]));
+    if (frequency2 <= greatest) continue;
+    greatest = frequency2;
+    fastest = bond.atoms;
   }
   if (fastest.empty()) return {};
   const double period = 2 * std::numbers::pi / std::sqrt(greatest), dt = problem.physics.integration.dt;

@@ -7,17 +7,15 @@
 #include <utility>
 #include <vector>
 
+#include "core/nonbonded/nonbonded_model.hpp"
+
 namespace tessera {
 namespace {
 
-constexpr std::array<std::string_view, hippo::part::count> hippo_columns = {
-    "hippo_permanent_electrostatics", "hippo_polarization", "hippo_repulsion", "hippo_dispersion",
-    "hippo_charge_transfer"};
-
 /// The columns after the step and the time.
-std::vector<std::pair<std::string_view, double>> columns(const Problem& problem, const Observation& seen) {
+std::vector<std::pair<std::string, double>> columns(const Problem& problem, const Observation& seen) {
   const double potential = seen.evaluation.potential();
-  std::vector<std::pair<std::string_view, double>> all = {
+  std::vector<std::pair<std::string, double>> all = {
       {"potential", potential},
       {"kinetic", seen.kinetic},
       {"total", potential + seen.kinetic},
@@ -30,10 +28,12 @@ std::vector<std::pair<std::string_view, double>> columns(const Problem& problem,
       {"pressure_zz", seen.pressure(2, 2)},
   };
   for (int index = 0; index < term::count; ++index) {
-    if (problem.has_term(index)) all.emplace_back(term::names.at(index), seen.evaluation.energy.at(index));
+    if (problem.has_term(index)) all.emplace_back(problem.term_name(index), seen.evaluation.energy.at(index));
   }
-  for (int part = 0; part < hippo::part::count && problem.has_term(term::hippo); ++part) {
-    all.emplace_back(hippo_columns.at(part), seen.evaluation.hippo_parts.at(part));
+  if (const auto& model = problem.physics.interactions.model) {
+    for (std::size_t part = 0; const std::string_view name : model->part_names()) {
+      all.emplace_back(fmt::format("{}_{}", model->name(), name), seen.evaluation.parts.at(part++));
+    }
   }
   return all;
 }

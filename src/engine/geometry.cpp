@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "core/error.hpp"
-#include "core/hippo/ewald.hpp"
+#include "core/nonbonded/nonbonded_model.hpp"
 #include "core/splitting.hpp"
 #include "decomposition/patch_grid.hpp"
 #include "src/engine/state_sections.hpp"
@@ -14,14 +14,12 @@ namespace tessera {
 namespace {
 
 /// For a spacing that is `coarsening` times the one that the tolerance asks.
-Int3 electrostatic_mesh(const Cell& cell, const Interactions& interactions, double coarsening) {
-  if (interactions.hippo) return hippo::choose_mesh(cell, interactions.hippo->electrostatic, coarsening);
-  return choose_mesh(cell, coarsening * choose_splitting(interactions).spacing);
+Meshes choose_meshes(const Cell& cell, const Interactions& interactions, double coarsening) {
+  if (interactions.model) return interactions.model->meshes(cell, coarsening);
+  return {choose_mesh(cell, coarsening * choose_splitting(interactions).spacing)};
 }
 
-Int3 dispersion_mesh(const Cell& cell, const Interactions& interactions, double coarsening) {
-  return interactions.hippo ? hippo::choose_mesh(cell, interactions.hippo->dispersion, coarsening) : Int3{};
-}
+std::string mesh_section(std::size_t mesh) { return fmt::format("layout.{}", mesh_names.at(mesh)); }
 
 /// Why an atom could meet two images of another, if that is so. It completes "the cell is".
 std::optional<std::string> too_small(const Cell& cell, const Interactions& interactions) {
@@ -29,9 +27,9 @@ std::optional<std::string> too_small(const Cell& cell, const Interactions& inter
   const Double3 edges = diagonal(cell), height = heights(cell);
   for (int axis = 0; axis < 3; ++axis) {
     if (edges[axis] >= 2 * cutoff) continue;
-    // A skewed cell may still serve, though not HIPPO, whose pairs find their images one axis at a time.
+    // A skewed cell may still serve, but only for point charges.
     const double apart = image_distance(cell);
-    if (interactions.hippo || apart == edges[axis]) {
+    if (interactions.model || apart == edges[axis]) {
       return fmt::format("{:.4f} nm along {}, and the least is twice the cutoff, {:g} nm", edges[axis], "xyz"[axis],
                          2 * cutoff);
     }
@@ -73,9 +71,8 @@ void Geometry::divide(const Interactions& interactions, std::int64_t atoms) {
   }
   layout.patches = choose_patch_grid(cell, least_patch_height(), atoms).size;
   if (interactions.electrostatics == Electrostatics::ewald) {
-    layout.mesh = electrostatic_mesh(cell, interactions, 1);
-    layout.dispersion_mesh = dispersion_mesh(cell, interactions, 1);
-  } else if (interactions.hippo) {
+    layout.meshes = choose_meshes(cell, interactions, 1);
+  } else if (interactions.model) {
     // Every patch is then the neighbour of all others, whose atoms it needs.
     for (int axis = 0; axis < 3; ++axis) layout.patches[axis] = std::min(layout.patches[axis], 2);
   }
@@ -109,19 +106,20 @@ void Geometry::follow_cell(const Interactions& interactions, std::int64_t atoms)
     layout.patches[axis] = std::min(std::max(layout.patches[axis], roomy[axis]), most[axis]);
   }
   if (interactions.electrostatics != Electrostatics::ewald) return;
-  const auto follow = [&](Int3& mesh, auto choose) {
-    const Int3 coarsest = choose(cell, interactions, slack), finest = choose(cell, interactions, 1 / room);
-    for (int axis = 0; axis < 3; ++axis) mesh[axis] = std::clamp(mesh[axis], coarsest[axis], finest[axis]);
-  };
-  follow(layout.mesh, electrostatic_mesh);
-  follow(layout.dispersion_mesh, dispersion_mesh);
+  const Meshes coarsest = choose_meshes(cell, interactions, slack),
+               finest = choose_meshes(cell, interactions, 1 / room);
+  for (std::size_t n = 0; n < layout.meshes.size(); ++n) {
+    for (int axis = 0; axis < 3; ++axis)
+      layout.meshes[n][axis] = std::clamp(layout.meshes[n][axis], coarsest[n][axis], finest[n][axis]);
+  }
 }
 
 void Geometry::save(Sections& sections) const {
   sections.put(section::cell, cell);
   sections.put(section::patches, layout.patches);
-  sections.put(section::mesh, layout.mesh);
-  if (layout.dispersion_mesh.x > 0) sections.put(section::dispersion_mesh, layout.dispersion_mesh);
+  for (std::size_t n = 0; n < layout.meshes.size(); ++n) {
+    if (n == electrostatic_mesh || layout.meshes[n].x > 0) sections.put(mesh_section(n), layout.meshes[n]);
+  }
   sections.put(section::distributed_mesh, layout.distributed_mesh);
   sections.put(section::list_radius, layout.list_radius);
   sections.put(section::rebuild_interval, layout.rebuild_interval);
@@ -134,16 +132,18 @@ void Geometry::save(Sections& sections) const {
 Geometry Geometry::restore(const Sections& sections, const ListConditions& initial) {
   const auto rebuild_interval = sections.get<int>(section::rebuild_interval);
   const bool outer = sections.has(section::outer_radius);  // format 1 has no outer lists
-  const bool hippo = sections.has(section::dispersion_mesh);
+  Meshes meshes{};
+  for (std::size_t n = 0; n < meshes.size(); ++n) {
+    if (sections.has(mesh_section(n))) meshes[n] = sections.get<Int3>(mesh_section(n));
+  }
   return {.cell = sections.get<Cell>(section::cell),
           .layout = {.patches = sections.get<Int3>(section::patches),
-                     .mesh = sections.get<Int3>(section::mesh),
+                     .meshes = meshes,
                      .distributed_mesh = sections.get<bool>(section::distributed_mesh),
                      .list_radius = sections.get<double>(section::list_radius),
                      .rebuild_interval = rebuild_interval,
                      .outer_radius = outer ? sections.get<double>(section::outer_radius) : 0,
-                     .migration_interval = outer ? sections.get<int>(section::migration_interval) : rebuild_interval,
-                     .dispersion_mesh = hippo ? sections.get<Int3>(section::dispersion_mesh) : Int3{}},
+                     .migration_interval = outer ? sections.get<int>(section::migration_interval) : rebuild_interval},
           .group_reach = sections.get<double>(section::group_reach),
           .lists_serve = sections.has(section::list_conditions) ? sections.get<ListConditions>(section::list_conditions)
                                                                 : initial};

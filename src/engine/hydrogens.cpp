@@ -32,7 +32,7 @@ compile::Buckets<Link> links_of(const System& system) {
               for (const int k : {1, 2}) link(water.atoms[0], water.atoms.at(k), water.oh);
             }
             for (const auto& [atoms, length] : system.constraints) link(atoms[0], atoms[1], length);
-            for (const System::Bond& bond : system.bonds) link(bond.atoms[0], bond.atoms[1], bond.length);
+            for (const ChemicalBond& bond : system.terms.bonds()) link(bond.atoms[0], bond.atoms[1], bond.length);
           }};
 }
 

@@ -8,8 +8,8 @@
 
 #include "core/error.hpp"
 #include "core/list_buffer.hpp"
+#include "core/nonbonded/nonbonded_model.hpp"
 #include "core/units.hpp"
-#include "src/engine/hippo_layout.hpp"
 
 namespace tessera {
 namespace {
@@ -81,7 +81,10 @@ class Sample {
   }
 
  private:
-  Interactions interactions() const { return interactions_for_lists(problem_.physics.interactions); }
+  Interactions interactions() const {
+    const Interactions& real = problem_.physics.interactions;
+    return real.model ? real.model->stand_in_for_lists(real) : real;
+  }
 
   const Problem& problem_;
   std::vector<Double3> positions_;
@@ -167,7 +170,7 @@ Geometry replan_lists(const Problem& problem, const Geometry& present, const Lis
       if (is_last_resort) throw;
     }
   }
-  if (physics.interactions.hippo) {  // its tuples need patches as thick as they were
+  if (physics.interactions.model) {  // its tuples need patches as thick as they were
     next.group_reach += std::max(present.layout.list_radius - next.layout.list_radius, 0.0) / 2;
   }
   next.cell =

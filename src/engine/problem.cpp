@@ -6,8 +6,9 @@
 #include <cmath>
 #include <utility>
 
+#include "core/nearest_image.hpp"
+#include "core/nonbonded/nonbonded_model.hpp"
 #include "core/splitting.hpp"
-#include "src/engine/hippo_layout.hpp"
 #include "src/engine/hydrogens.hpp"
 #include "src/engine/list_planning.hpp"
 #include "src/engine/restraints.hpp"
@@ -15,6 +16,31 @@
 
 namespace tessera {
 namespace {
+
+/// The least group reach whose patches keep each tuple of a nonbonded model within neighbouring ones, since those have
+/// no far form. The cell is periodic, and `positions` are those of one copy.
+double reach_for_nonbonded_tuples(const Model& model, std::span<const Double3> positions, const Geometry& geometry) {
+  double widest = 0;
+  for (const TupleSet& set : model.tuples) {
+    if (set.kind.connectivity != Connectivity::nonbonded) continue;
+    const std::vector<std::int32_t>& words = set.words;
+    const int arity = set.kind.arity;
+    for (auto tuple = words.begin(); tuple != words.end(); tuple += arity + 1) {
+      for (int a = 1; a < arity; ++a) {
+        for (int b = 0; b < a; ++b) {
+          widest = std::max(widest, norm(nearest_image(geometry.cell, positions[tuple[a]] - positions[tuple[b]])));
+        }
+      }
+    }
+  }
+  constexpr double room_to_stretch = 1.4, shrinkage = 0.85;
+  const Double3 height = heights(geometry.cell);
+  // With two patches a side, all are neighbours.
+  const double ample = std::max({height.x, height.y, height.z}) / 2.5;
+  const double patch = std::min({room_to_stretch * widest + 2 * geometry.group_reach, ample,
+                                 shrinkage * std::min({height.x, height.y, height.z})});
+  return std::max(geometry.group_reach, (patch - geometry.layout.list_radius) / 2);
+}
 
 Geometry choose_geometry(const Problem& problem, const Start& start, const Cell& lattice, Log& log) {
   const Physics& physics = problem.physics;
@@ -24,13 +50,13 @@ Geometry choose_geometry(const Problem& problem, const Start& start, const Cell&
   geometry.group_reach = group_reach(problem.model, start.coordinates().positions);
   geometry.cell =
       geometry.enclosure(physics.interactions, physics.integration.dt).enclosing(physics.boundaries, lattice, extent);
-  if (problem.model.hippo && physics.boundaries.all_periodic()) {
-    geometry.group_reach = reach_for_hippo_tuples(problem.model, start.coordinates().positions, geometry);
+  if (physics.interactions.model && physics.boundaries.all_periodic()) {
+    geometry.group_reach = reach_for_nonbonded_tuples(problem.model, start.coordinates().positions, geometry);
   }
   geometry.divide(physics.interactions, problem.atoms());
   if (physics.interactions.electrostatics == Electrostatics::ewald) {
     geometry.layout.distributed_mesh =
-        physics.layout.distributed_mesh.value_or(prefers_distributed_mesh(geometry.layout.mesh));
+        physics.layout.distributed_mesh.value_or(prefers_distributed_mesh(geometry.layout.meshes[electrostatic_mesh]));
   }
   return geometry;
 }
@@ -61,7 +87,11 @@ std::int64_t Problem::degrees_of_freedom() const {
 
 bool Problem::has_term(int index) const {
   if (index == term::dispersion) return physics.interactions.dispersion_correction;
-  return index == term::lj || index == term::coulomb ? !model.hippo : model.has_term.at(index);
+  return index == term::lj || index == term::coulomb ? !physics.interactions.model : model.has_term.at(index);
+}
+
+std::string_view Problem::term_name(int index) const {
+  return index == term::nonbonded_model ? physics.interactions.model->name() : term::names.at(index);
 }
 
 std::string Problem::describe(std::int64_t atom) const {

@@ -71,6 +71,8 @@ struct Problem {
   double mass() const { return copies() * model.total_mass; }
   std::int64_t degrees_of_freedom() const;
   bool has_term(int index) const;
+  /// Of a term that it has.
+  std::string_view term_name(int index) const;
   /// As `describe_atom`, on any rank.
   std::string describe(std::int64_t atom) const;
 };

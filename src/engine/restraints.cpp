@@ -211,7 +211,7 @@ Worst light_carriers(const Model& model, const System& system) {
       if (system.atoms[term.atoms[end]].hydrogen) carries_hydrogen[term.atoms[1 - end]] = true;
     }
   };
-  std::ranges::for_each(system.bonds, link);
+  std::ranges::for_each(system.terms.bonds(), link);
   std::ranges::for_each(system.constraints, link);
   Worst light;
   for (int atom = 0; atom < model.atoms(); ++atom) {
@@ -254,8 +254,8 @@ std::vector<std::string> time_step_cautions(const Problem& problem, const System
     cautions.push_back(fmt::format(
         "the restraint on {} is too stiff for steps of {:g} fs: its period is {:.3g} fs{}, and should be {} steps or "
         "more; weaken it or shorten dt",
-        compile::describe_atoms(system, stiff.atoms), 1e3 * dt, 2e3 * std::numbers::pi / std::sqrt(stiff.value),
-        stiff.others(), least_steps));
+        describe_atoms(system, stiff.atoms), 1e3 * dt, 2e3 * std::numbers::pi / std::sqrt(stiff.value), stiff.others(),
+        least_steps));
   }
   if (const Worst light = light_carriers(problem.model, system); light.count > 0) {
     cautions.push_back(

@@ -183,7 +183,7 @@ class Run {
       due.closing_row = simulation_.observe();
     }
     if (is_due(step, settings_.dipoles_every)) {
-      const std::vector<Double3> dipoles = simulation_.backend().gather_dipoles();
+      const std::vector<Double3> dipoles = simulation_.backend().gather_output("dipoles");
       simulation_.check();
       due.client_output[dipole_table_extension] = dipole_table_rows(step, dipoles);
     }

@@ -50,7 +50,8 @@ Simulation::Simulation(const Machine& machine, const Problem& problem, Log& log,
       backend_(machine.make_backend(problem.model, problem.copies(),
                                     with_shifted_lj(problem.physics.interactions, shifts_lj_),
                                     problem.physics.integration)),
-      geometry_(problem.initial) {}
+      geometry_(problem.initial),
+      controls_{problem.physics.integration.temperature} {}
 
 Simulation::~Simulation() = default;
 
@@ -71,7 +72,7 @@ void Simulation::load(const Start& start) {
 void Simulation::prepare_dynamics() {
   backend_->constrain_positions();
   const Integration& integration = problem_.physics.integration;
-  if (problem_.physics.draws_velocities) backend_->draw_velocities(integration.temperature.at(0), 1);
+  if (problem_.physics.draws_velocities) backend_->draw_velocities(controls_.temperature.at(step_), 1);
   if (problem_.has_fixed_atoms) backend_->adjust_velocities({1, 1, 1}, {});  // stops them
   // Only Langevin noise differs from atom to atom. Without it, a little is added once, which chaos then amplifies.
   const bool parts_twins = problem_.copies_are_twins && integration.friction == 0;
@@ -97,6 +98,7 @@ void Simulation::save(Sections& sections) const {
   sections.put(section::step, step_);
   sections.put(section::replicas, problem_.replicas);
   sections.put(section::boundaries, problem_.physics.boundaries);
+  sections.put(section::controls, controls_);
   geometry_.save(sections);
   sections.put(section::migration_cell, migration_cell_);
   if (problem_.first_cell) sections.put(section::first_cell, *problem_.first_cell);
@@ -109,6 +111,7 @@ void Simulation::restore(const Sections& sections, const AtomSource& atoms) {
   step_ = sections.get<std::int64_t>(section::step);
   geometry_ = Geometry::restore(sections, problem_.initial.lists_serve);
   cell_was_set_ = false;
+  if (sections.has(section::controls)) set_controls(sections.get<Controls>(section::controls));
   for (const auto& coupling : couplings_) coupling->restore(sections);
   start_clients(sections);
   migration_cell_ =
@@ -198,6 +201,11 @@ Symmetric<double> Simulation::pressure(const Evaluation& evaluation, const Kinet
     tensor.value[k] = (2 * kinetics.kinetic.value[k] + virial) / volume / units::bar;
   }
   return tensor;
+}
+
+void Simulation::set_controls(const Controls& controls) {
+  controls_ = controls;
+  backend_->set_controls(controls);
 }
 
 void Simulation::remove_momentum() {

@@ -63,6 +63,10 @@ class Simulation {
   /// Throws CellLimitError if that is how the saved run ended.
   void restore(const Sections& sections, const AtomSource& atoms);
 
+  const Controls& controls() const { return controls_; }
+  /// They hold from the next step on.
+  void set_controls(const Controls& controls);
+
   /// May return before the work is done, and does not look for faults.
   void advance_to(std::int64_t step);
   /// Waits for the work, and throws FaultError if anything has gone wrong. Call it before writing any result.
@@ -114,6 +118,7 @@ class Simulation {
   std::unique_ptr<Backend> backend_;
   std::unique_ptr<ForceServer> server_;
   Geometry geometry_;
+  Controls controls_;
   Cell migration_cell_{};  // when atoms last migrated
   std::int64_t step_ = 0, next_rebalance_ = 0;
   std::string cell_limit_;     // the message with which the barostat has ended the run, if it has

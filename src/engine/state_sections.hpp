@@ -10,8 +10,6 @@ inline constexpr const char* replicas = "replicas";
 inline constexpr const char* boundaries = "boundaries";
 inline constexpr const char* atom_names = "atom_names";
 inline constexpr const char* patches = "layout.patches";
-inline constexpr const char* mesh = "layout.mesh";
-inline constexpr const char* dispersion_mesh = "layout.dispersion_mesh";
 inline constexpr const char* distributed_mesh = "layout.distributed_mesh";
 inline constexpr const char* list_radius = "layout.list_radius";
 inline constexpr const char* rebuild_interval = "layout.rebuild_interval";
@@ -19,6 +17,7 @@ inline constexpr const char* outer_radius = "layout.outer_radius";
 inline constexpr const char* migration_interval = "layout.migration_interval";
 inline constexpr const char* group_reach = "layout.group_reach";
 inline constexpr const char* list_conditions = "layout.list_conditions";
+inline constexpr const char* controls = "controls";
 inline constexpr const char* first_cell = "first_cell";
 inline constexpr const char* cell_limit = "cell_limit";
 

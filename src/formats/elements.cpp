@@ -74,7 +74,7 @@ std::vector<Weighed> weigh_atoms(const System& system) {
     const bool to_heavy = system.atoms[a].hydrogen && !system.atoms[b].hydrogen;
     if (to_heavy && length < carriers[a].distance) carriers[a] = {b, length};
   };
-  for (const auto& bond : system.bonds) join(bond.atoms[0], bond.atoms[1], bond.length);
+  for (const auto& bond : system.terms.bonds()) join(bond.atoms[0], bond.atoms[1], bond.length);
   for (const auto& constraint : system.constraints) join(constraint.atoms[0], constraint.atoms[1], constraint.length);
   for (const System::Water& water : system.waters) {
     for (const int atom : {water.atoms[1], water.atoms[2]}) join(water.atoms[0], atom, water.oh);

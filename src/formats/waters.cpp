@@ -4,6 +4,8 @@
 #include <cmath>
 #include <vector>
 
+#include "core/bonded/forms/angle.hpp"
+
 namespace tessera {
 namespace {
 
@@ -41,9 +43,9 @@ std::vector<Neighbours> neighbours_of_atoms(const System& system) {
     neighbours[a].add(b, length, constraint);
     neighbours[b].add(a, length, constraint);
   };
-  for (const System::Bond& bond : system.bonds) join(bond.atoms, bond.length, false);
+  for (const ChemicalBond& bond : system.terms.bonds()) join(bond.atoms, bond.length, false);
   for (const System::Constraint& constraint : system.constraints) join(constraint.atoms, constraint.length, true);
-  for (const System::Angle& angle : system.angles) {
+  for (const Angle::Term& angle : system.terms.of<Angle>()) {
     if (!is_site[angle.atoms[0]] && !is_site[angle.atoms[2]]) neighbours[angle.atoms[1]].angle = angle.angle;
   }
   return neighbours;

@@ -1,9 +1,8 @@
-#include "core/bonded.hpp"
-
 #include <gtest/gtest.h>
 
 #include <numbers>
 
+#include "core/bonded/all_forms.hpp"
 #include "core/units.hpp"
 #include "tests/core/systems.hpp"
 
@@ -22,22 +21,20 @@ struct Result {
 
 template <class Real, class Kind>
 void add_kind(const Model& model, const Points& points, Result& result) {
-  for (std::size_t word = 0; word < words<Kind>(model).size(); word += Kind::arity + 1) {
+  for (std::size_t word = 0; word < words<Kind>(model).size(); word += Kind::kind.arity + 1) {
     const std::int32_t* tuple = &words<Kind>(model)[word];
-    Vec3<Real> x[Kind::arity], f[Kind::arity];
-    for (int k = 0; k < Kind::arity; ++k) x[k] = vec_cast<Real>(points[tuple[k]] - points[tuple[0]]);
-    tuple_forces(parameters<Kind>(model)[tuple[Kind::arity]], model.coefficients.data(), x, f,
+    Vec3<Real> x[Kind::kind.arity], f[Kind::kind.arity];
+    for (int k = 0; k < Kind::kind.arity; ++k) x[k] = vec_cast<Real>(points[tuple[k]] - points[tuple[0]]);
+    Kind::forces(parameters<Kind>(model)[tuple[Kind::kind.arity]], model.coefficients.data(), x, f,
                  [&](term::Index index, Real energy) { result.energy[index] += energy; });
-    for (int k = 0; k < Kind::arity; ++k) result.forces[tuple[k]] += vec_cast<double>(f[k]);
+    for (int k = 0; k < Kind::kind.arity; ++k) result.forces[tuple[k]] += vec_cast<double>(f[k]);
   }
 }
 
 template <class Real = double>
 Result evaluate(const Model& model, const Points& points) {
   Result result{{}, Points(points.size())};
-  BondedKinds::for_each([&]<class Kind>(Kind) {
-    if constexpr (!std::same_as<Kind, Exclusion>) add_kind<Real, Kind>(model, points, result);
-  });
+  AllForms::for_each([&]<class Form>(Form, int /*number*/) { add_kind<Real, Form>(model, points, result); });
   return result;
 }
 
@@ -68,17 +65,17 @@ void add_map(System& system, int size) {
     map.energy.push_back(landscape(-pi + 2 * pi * row / size, -pi + 2 * pi * column / size));
   }
   system.correction_maps = {map};
-  system.cross_terms = {{{0, 1, 2, 3, 1, 2, 3, 4}, 0}};
+  system.terms.of<CrossTerm>() = {{{0, 1, 2, 3, 1, 2, 3, 4}, 0}};
 }
 
 std::vector<Model> one_model_per_kind() {
   std::vector<System> systems(7, five_carbons());
-  systems[0].bonds = {{{0, 1}, 3e5, 0.1526}};
-  systems[1].angles = {{{0, 1, 2}, 500, 1.95}};
-  systems[2].angles = {{{0, 1, 2}, 500, pi}};
-  systems[3].dihedrals = {{{0, 1, 2, 3}, 4, 0.4, 1}, {{3, 2, 1, 0}, 2, pi, 2}, {{0, 1, 2, 3}, 1, -1, 6}};
-  systems[4].impropers = {{{0, 1, 2, 3}, 400, 0.6}};
-  systems[5].pairs = {{{0, 3}, -0.1, {2e-3, 3e-6}}};
+  systems[0].terms.of<Bond>() = {{{0, 1}, 3e5, 0.1526}};
+  systems[1].terms.of<Angle>() = {{{0, 1, 2}, 500, 1.95}};
+  systems[2].terms.of<Angle>() = {{{0, 1, 2}, 500, pi}};
+  systems[3].terms.of<Dihedral>() = {{{0, 1, 2, 3}, 4, 0.4, 1}, {{3, 2, 1, 0}, 2, pi, 2}, {{0, 1, 2, 3}, 1, -1, 6}};
+  systems[4].terms.of<Improper>() = {{{0, 1, 2, 3}, 400, 0.6}};
+  systems[5].terms.of<Pair14>() = {{{0, 3}, -0.1, {2e-3, 3e-6}}};
   add_map(systems[6], 24);
   std::vector<Model> models;
   for (const System& system : systems) models.push_back(compile_model(system, {}));
@@ -94,8 +91,8 @@ Points random_chain(Dice& dice) {
 
 TEST(Bonded, BondsAndUreyBradleysAreHarmonic) {
   System system = five_carbons();
-  system.bonds = {{{0, 1}, 1000, 0.4}};
-  system.urey_bradleys = {{{2, 3}, 200, 0.3}};
+  system.terms.of<Bond>() = {{{0, 1}, 1000, 0.4}};
+  system.terms.of<UreyBradley>() = {{{2, 3}, 200, 0.3}};
   const Result result = evaluate(compile_model(system, {}), {{0, 0, 0}, {0.3, 0.4, 0}, {1, 1, 1}, {1, 1, 1.1}, {}});
   EXPECT_NEAR(result.energy[term::bond], 5, 1e-12);
   EXPECT_NEAR(result.energy[term::urey_bradley], 4, 1e-12);
@@ -105,7 +102,7 @@ TEST(Bonded, BondsAndUreyBradleysAreHarmonic) {
 
 TEST(Bonded, ARightAngleOpensTowardsItsRest) {
   System system = five_carbons();
-  system.angles = {{{0, 1, 2}, 100, pi / 2 + 0.5}};
+  system.terms.of<Angle>() = {{{0, 1, 2}, 100, pi / 2 + 0.5}};
   const Result result = evaluate(compile_model(system, {}), {{0.1, 0, 0}, {}, {0, 0.2, 0}, {}, {}});
   EXPECT_NEAR(result.energy[term::angle], 12.5, 1e-5);
   EXPECT_LT(norm(result.forces[0] - Double3{0, -500, 0}), 1e-4);
@@ -119,17 +116,19 @@ TEST(Bonded, AClockwiseTurnSeenFromTheFirstAtomIsPositive) {
 
 TEST(Bonded, TermsOnTheSameAtomsMergeIntoOneSeries) {
   System system = five_carbons();
-  system.dihedrals = {{{0, 1, 2, 3}, 4, 0.4, 1},   {{3, 2, 1, 0}, 2, 2.0, 3},      {{0, 1, 2, 3}, 1.5, 0.7, -2},
-                      {{0, 1, 2, 3}, 0.5, 1.0, 0}, {{0, 1, 2, 3}, 7, pi, 2, true}, {{0, 1, 2, 3}, 0.3, 0.1, 36}};
-  system.polynomial_dihedrals = {{{3, 2, 1, 0}, {9.28, 12.16, -13.12, -3.06, 26.24, -31.5}}};
+  system.terms.of<Dihedral>() = {{{0, 1, 2, 3}, 4, 0.4, 1},      {{3, 2, 1, 0}, 2, 2.0, 3},
+                                 {{0, 1, 2, 3}, 1.5, 0.7, -2},   {{0, 1, 2, 3}, 0.5, 1.0, 0},
+                                 {{0, 1, 2, 3}, 7, pi, 2, true}, {{0, 1, 2, 3}, 0.3, 0.1, 36}};
+  system.terms.of<PolynomialDihedral>() = {{{3, 2, 1, 0}, {9.28, 12.16, -13.12, -3.06, 26.24, -31.5}}};
   const Model model = compile_model(system, {});
   EXPECT_EQ(tuple_count<Dihedral>(model), 2);
   for (const double phi : {-pi, -2.0, -0.3, 0.0, 1.1, 2.9}) {
     double proper = 0, improper = 0;
-    for (const System::Dihedral& d : system.dihedrals) {
+    for (const Dihedral::Term& d : system.terms.of<Dihedral>()) {
       (d.improper ? improper : proper) += d.k * (1 + std::cos(d.periodicity * phi - d.phase));
     }
-    for (int n = 0; n < 6; ++n) proper += system.polynomial_dihedrals[0].c[n] * std::pow(std::cos(phi - pi), n);
+    for (int n = 0; n < 6; ++n)
+      proper += system.terms.of<PolynomialDihedral>()[0].c[n] * std::pow(std::cos(phi - pi), n);
     const Result result = evaluate(model, chain(phi));
     EXPECT_NEAR(result.energy[term::dihedral], proper, 5e-6) << phi;
     EXPECT_NEAR(result.energy[term::improper], improper, 1e-6) << phi;
@@ -138,13 +137,13 @@ TEST(Bonded, TermsOnTheSameAtomsMergeIntoOneSeries) {
 
 TEST(Bonded, AnImproperTakesTheShortWayRound) {
   System system = five_carbons();
-  system.impropers = {{{0, 1, 2, 3}, 200, pi - 0.1}};
+  system.terms.of<Improper>() = {{{0, 1, 2, 3}, 200, pi - 0.1}};
   EXPECT_NEAR(evaluate(compile_model(system, {}), chain(0.2 - pi)).energy[term::improper], 9, 1e-5);
 }
 
 TEST(Bonded, OneFourPairsArePlain) {
   System system = five_carbons();
-  system.pairs = {{{0, 1}, 0.25, {0.125, 0x1p-10}}};
+  system.terms.of<Pair14>() = {{{0, 1}, 0.25, {0.125, 0x1p-10}}};
   const Result result = evaluate(compile_model(system, {}), {{}, {0.5, 0, 0}, {}, {}, {}});
   EXPECT_NEAR(result.energy[term::coulomb14], units::coulomb / 2, 1e-5);
   EXPECT_NEAR(result.energy[term::lj14], 4 - 8, 1e-12);

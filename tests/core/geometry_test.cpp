@@ -3,6 +3,8 @@
 
 #include <numbers>
 
+#include "core/bonded/forms/angle.hpp"
+#include "core/bonded/forms/bond.hpp"
 #include "core/error.hpp"
 #include "core/list_buffer.hpp"
 #include "tests/core/systems.hpp"
@@ -23,7 +25,7 @@ TEST(WholeMolecules, ALongChainIsRejoinedFromDistantImages) {
       add_carbon(system, 0);
       whole.push_back(atom == 0 ? Double3{40, -70, 9} : whole.back() + Double3{0.05, 0, 0} + 0.15 * dice.direction());
       scattered.push_back(whole.back() + cell(vec_cast<double>(vec_cast<int>(dice.in_cube(atom == 0 ? 0 : 50)))));
-      if (atom > 0) system.bonds.push_back({{atom, atom - 1}, 1, 0.15});
+      if (atom > 0) system.terms.of<Bond>().push_back({{atom, atom - 1}, 1, 0.15});
       if (atom > 1) system.constraints.push_back({{atom - 2, atom}, 0.25});
     }
     EXPECT_TRUE(make_molecules_whole(system, cell, scattered));
@@ -34,7 +36,7 @@ TEST(WholeMolecules, ALongChainIsRejoinedFromDistantImages) {
 TEST(WholeMolecules, WaterWithoutBondsIsJoinedWithItsSite) {
   System system = empty_system();
   add_water(system);
-  system.bonds.clear();
+  system.terms.of<Bond>().clear();
   system.sites = {{add_atom(system, "M", 0), {0, 1, 2}, {}}};
   std::vector<Double3> x = {{0, 0, 0}, {1.9, 0, 0}, {0, 2.1, 0}, {0, 0, -4}};
   EXPECT_TRUE(make_molecules_whole(system, cube(2), x));
@@ -48,9 +50,9 @@ TEST(WholeMolecules, AnEndlessMoleculeIsReportedAndKeepsItsGroupsWhole) {
     for (int atom = 0; atom < 8; ++atom) {
       add_carbon(system, 0);
       x.push_back({0.25 * atom, 0, 0});
-      system.bonds.push_back({{atom, (atom + 1) % 8}, 1, 0.25});
+      system.terms.of<Bond>().push_back({{atom, (atom + 1) % 8}, 1, 0.25});
     }
-    system.constraints = {{system.bonds[constrained].atoms, 0.25}};
+    system.constraints = {{system.terms.of<Bond>()[constrained].atoms, 0.25}};
     EXPECT_FALSE(make_molecules_whole(system, cube(2), x));
     EXPECT_NEAR(norm(x[constrained] - x[(constrained + 1) % 8]), 0.25, 1e-12);
   }
@@ -174,7 +176,7 @@ TEST_F(ListPlanning, EmptySpaceAndFlexibleBondsChangeLittle) {
   cell_ = cube(40);
   EXPECT_NEAR(plan(0.002).radius, usual, 0.005);
   settings_ = {false, false};
-  system_.angles.clear();
+  system_.terms.of<Angle>().clear();
   EXPECT_NEAR(plan(0.002).radius, usual, 0.005);
 }
 

@@ -2,6 +2,11 @@
 
 #include <gmock/gmock.h>
 
+#include "core/bonded/forms/angle.hpp"
+#include "core/bonded/forms/bond.hpp"
+#include "core/bonded/forms/cross_term.hpp"
+#include "core/bonded/forms/dihedral.hpp"
+#include "core/bonded/forms/pair14.hpp"
 #include "core/error.hpp"
 #include "tests/core/systems.hpp"
 
@@ -70,7 +75,7 @@ TEST(Model, AWaterWithNoFlexibleFormIsAlwaysRigid) {
 
 TEST(Model, HydrogenBondsLeaveTheAngleOfAFlexibleWaterFree) {
   System system = waters(1);
-  system.bonds.push_back({{1, 2}, 4e5, water_hh});
+  system.terms.of<Bond>().push_back({{1, 2}, 4e5, water_hh});
   const Model model = compile_model(system, only_hydrogen_bonds);
   EXPECT_EQ(group_type_of(model, 0).shape, GroupShape::star);
   EXPECT_THAT(words<Bond>(model), ElementsAre(1, 2, 0));
@@ -107,8 +112,8 @@ TEST(Model, StarsHaveTheirCentreFirstAndUpToThreeArms) {
   System system = empty_system();
   const int hydrogen = add_atom(system, "H", 1), oxygen = add_atom(system, "O", 16);
   const int methyl = add_carbon(system, 3), methane = add_carbon(system, 4);
-  system.bonds.push_back({{hydrogen, oxygen}, 4e5, 0.096});
-  system.bonds.push_back({{oxygen, methyl}, 3e5, 0.14});
+  system.terms.of<Bond>().push_back({{hydrogen, oxygen}, 4e5, 0.096});
+  system.terms.of<Bond>().push_back({{oxygen, methyl}, 3e5, 0.14});
   const Model model = compile_model(system, {});
   EXPECT_EQ(model.group_atoms[0], oxygen);
   EXPECT_THAT(group_type_of(model, oxygen).length, ElementsAre(0.096F, 0, 0));
@@ -222,24 +227,23 @@ TEST(Model, ExclusionsAreSymmetricAndDistinct) {
   EXPECT_THAT(excluded_offsets(model, 1), ElementsAre(-1, 1));
   EXPECT_THAT(excluded_offsets(model, 2), ElementsAre(-2, -1));
   EXPECT_THAT(words<Exclusion>(model), ElementsAre(0, 2, 0, 1, 2, 0));
-  EXPECT_EQ(parameters<Exclusion>(model).size(), 1);
 }
 
 TEST(Model, IdleTermsAreDroppedAndTheRestSorted) {
   System system = empty_system();
   for (int k = 0; k < 5; ++k) add_carbon(system, 0);
-  system.bonds = {{{3, 4}, 1, 0.1}, {{1, 2}, 0, 0.1}, {{0, 1}, 1, 0.1}};
-  system.angles = {{{0, 1, 2}, 0, 2}};
-  system.dihedrals = {{{4, 3, 2, 1}, 2, 0, 3}, {{0, 1, 2, 4}, 0, 0, 2}, {{0, 1, 2, 3}, 2, 0, 3}};
-  system.pairs = {{{0, 3}, 0, {}}};
+  system.terms.of<Bond>() = {{{3, 4}, 1, 0.1}, {{1, 2}, 0, 0.1}, {{0, 1}, 1, 0.1}};
+  system.terms.of<Angle>() = {{{0, 1, 2}, 0, 2}};
+  system.terms.of<Dihedral>() = {{{4, 3, 2, 1}, 2, 0, 3}, {{0, 1, 2, 4}, 0, 0, 2}, {{0, 1, 2, 3}, 2, 0, 3}};
+  system.terms.of<Pair14>() = {{{0, 3}, 0, {}}};
   system.correction_maps = {{2, {0, 0, 0, 0}}};
-  system.cross_terms = {{{0, 1, 2, 3, 1, 2, 3, 4}, 0}};
+  system.terms.of<CrossTerm>() = {{{0, 1, 2, 3, 1, 2, 3, 4}, 0}};
   const Model model = compile_model(system, {});
   EXPECT_THAT(words<Bond>(model), ElementsAre(0, 1, 0, 3, 4, 0));
   EXPECT_THAT(words<Dihedral>(model), ElementsAre(0, 1, 2, 3, 0, 1, 2, 3, 4, 0));
   EXPECT_EQ(model.coefficients.size(), 6);
-  EXPECT_EQ(tuple_count<Angle>(model) + tuple_count<ModifiedExclusion>(model) + tuple_count<CrossTerm>(model), 0);
-  system.dihedrals[0].periodicity = Dihedral::max_periodicity + 1;
+  EXPECT_EQ(tuple_count<Angle>(model) + tuple_count<Pair14>(model) + tuple_count<CrossTerm>(model), 0);
+  system.terms.of<Dihedral>()[0].periodicity = Dihedral::max_periodicity + 1;
   EXPECT_THAT(refusal(system), HasSubstr("periodicity 37"));
 }
 

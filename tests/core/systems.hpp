@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "core/bonded/forms/angle.hpp"
+#include "core/bonded/forms/bond.hpp"
 #include "core/model.hpp"
 
 namespace tessera::core_test {
@@ -31,11 +33,11 @@ inline int add_water(System& system) {
   const int o = add_atom(system, "O", oxygen_mass, -0.834, 0);
   for (const int h : {o + 1, o + 2}) {
     add_atom(system, "H", hydrogen_mass, 0.417);
-    system.bonds.push_back({{o, h}, 4e5, water_oh});
+    system.terms.of<Bond>().push_back({{o, h}, 4e5, water_oh});
     system.exclusions.push_back({o, h});
   }
   system.exclusions.push_back({o + 1, o + 2});
-  system.angles.push_back({{o + 1, o, o + 2}, 800, 1.824});
+  system.terms.of<Angle>().push_back({{o + 1, o, o + 2}, 800, 1.824});
   system.waters.push_back({{o, o + 1, o + 2}, water_oh, water_hh});
   return o;
 }
@@ -44,23 +46,29 @@ inline int add_water(System& system) {
 inline int add_carbon(System& system, int hydrogens) {
   const int carbon = add_atom(system, "C", 12.011);
   for (int k = 0; k < hydrogens; ++k)
-    system.bonds.push_back({{add_atom(system, "H", hydrogen_mass), carbon}, 3e5, 0.109});
+    system.terms.of<Bond>().push_back({{add_atom(system, "H", hydrogen_mass), carbon}, 3e5, 0.109});
   return carbon;
 }
 
 template <class Kind>
+const TupleSet& tuples(const Model& model) {
+  static const TupleSet none{Kind::kind};
+  return model.find(Kind::kind) < 0 ? none : model.tuples[model.find(Kind::kind)];
+}
+
+template <class Kind>
 const std::vector<std::int32_t>& words(const Model& model) {
-  return model.tuples[TupleKinds::index<Kind>];
+  return tuples<Kind>(model).words;
 }
 
 template <class Kind>
 int tuple_count(const Model& model) {
-  return static_cast<int>(words<Kind>(model).size()) / (Kind::arity + 1);
+  return static_cast<int>(words<Kind>(model).size()) / (Kind::kind.arity + 1);
 }
 
 template <class Kind>
-const ParameterTable<Kind>& parameters(const Model& model) {
-  return std::get<TupleKinds::index<Kind>>(model.parameters);
+std::span<const ParametersOf<Kind>> parameters(const Model& model) {
+  return tuples<Kind>(model).template table<ParametersOf<Kind>>();
 }
 
 inline const Species& species_of(const Model& model, int atom) { return model.species[model.species_of_atom[atom]]; }

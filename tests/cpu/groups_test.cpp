@@ -99,7 +99,8 @@ std::vector<Sample<Shape>> advanced(const cpu::StepKernels& kernels, const dynam
 /// In every batch one group is torn apart, which must not disturb the others.
 template <GroupShape Shape>
 void expect_scalar_results(const cpu::StepKernels& kernels, double friction) {
-  const dynamics::Integrate operation(Integration{.friction = friction, .seed = 0x123456789ABCDEF});
+  const Controls controls;
+  const dynamics::Integrate operation(Integration{.friction = friction, .seed = 0x123456789ABCDEF}, &controls);
   std::mt19937 random(1);
   for (int round = 0; round < 200; ++round) {
     std::vector<Sample<Shape>> samples;

@@ -11,6 +11,9 @@
 
 namespace tessera::test {
 
+/// Atoms, and tuples of each arity.
+inline constexpr int item_kinds = max_arity + 1;
+
 using Ints = std::vector<std::int32_t>;
 
 /// A record's first word is its item's number among all items.

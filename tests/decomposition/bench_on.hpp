@@ -56,7 +56,7 @@ class BenchOn final : public Bench {
  public:
   template <class... ExecArguments>
   BenchOn(const World& world, Transport& transport, ExecArguments&... arguments)
-      : exec_(arguments...), migration_(exec_, world, transport), halo_(exec_, world, transport) {}
+      : exec_(arguments...), migration_(exec_, world, transport, item_kinds), halo_(exec_, world, transport) {}
 
   Ints scan(const Ints& counts) override {
     return change(counts, [&](auto* data) { exec_.exclusive_scan(data, data, static_cast<int>(counts.size())); });

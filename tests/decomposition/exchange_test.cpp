@@ -118,7 +118,7 @@ class Migrating : public Exchange {
   }
 
  private:
-  static int width(int kind) { return kind == 0 ? 13 : TupleKinds::arity(kind - 1) + 1; }
+  static int width(int kind) { return kind == 0 ? 13 : 1 + kind; }
 
   /// This rank's records, in order of their numbers within each segment.
   Records expected() const {
@@ -136,6 +136,7 @@ class Migrating : public Exchange {
           for (int k = 0; k < width(kind); ++k) records.words.push_back(item + (k << 20));
         }
       }
+      records.layout.kinds = item_kinds;
       records.layout.width[kind] = width(kind);
       records.layout.first_item[kind + 1] = records.first.back();
     }

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/bonded/forms/bond.hpp"
 #include "core/units.hpp"
 #include "tests/domain/reference.hpp"
 #include "tests/domain/trial.hpp"
@@ -15,7 +16,7 @@ using enum Electrostatics;
 double worst_geometry(const System& system, const std::vector<Double3>& x) {
   std::vector<System::Constraint> constraints = system.constraints;
   for (const System::Water& water : system.waters) constraints.push_back({{water.atoms[1], water.atoms[2]}, water.hh});
-  for (const auto& [atoms, k, length] : system.bonds) {
+  for (const auto& [atoms, k, length] : system.terms.of<Bond>()) {
     if (system.atoms[atoms[1]].hydrogen) constraints.push_back({atoms, length});
   }
   double worst = 0;
@@ -265,14 +266,14 @@ class Faults : public BackendTest {
 
 TEST_P(Faults, NameTheFirstAtomThatIsTooFast) {
   // A soft spring adds 6 nm/ps at each step, and 100 nm/ps is too fast.
-  sample_.system.bonds.push_back({{3, sample_.add_atom({3.5, 0.3, 0.9}, 0, 0, Sample::no_lj)}, 0.69, 1e5});
+  sample_.system.terms.of<Bond>().push_back({{3, sample_.add_atom({3.5, 0.3, 0.9}, 0, 0, Sample::no_lj)}, 0.69, 1e5});
   sample_.velocities[3] = {0, 0, -85};
   sample_.velocities[1] = {0, 99, 0};
   expect_fault(Fault::Kind::too_fast, 2, 3);
 }
 
 TEST_P(Faults, NameAForceThatIsNotFinite) {
-  sample_.system.bonds.push_back({{3, 4}, INFINITY, 0.5});
+  sample_.system.terms.of<Bond>().push_back({{3, 4}, INFINITY, 0.5});
   expect_fault(Fault::Kind::not_finite, 0, 3);
 }
 
@@ -286,7 +287,7 @@ TEST_P(Faults, NameAWaterThatCannotBeConstrained) {
 }
 
 TEST_P(Faults, NameATupleThatOutgrowsItsPatches) {
-  sample_.system.bonds.push_back({{2, 3}, 1e-3, 0.5});
+  sample_.system.terms.of<Bond>().push_back({{2, 3}, 1e-3, 0.5});
   sample_.positions[3].x = 3.61;
   sample_.velocities[3] = {20, 0, 0};
   expect_fault(Fault::Kind::tuple_span, 10, 2);

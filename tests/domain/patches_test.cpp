@@ -64,8 +64,9 @@ TEST_P(Transports, CarryAtomsAndTuplesOfEveryKind) {
   const MigrationCounts moved = trial->migrated();
   const bool shared = test_world().size() > 1;
   EXPECT_EQ(moved.atoms > 0, shared);
-  for (int kind = 0; kind < BondedKinds::count; ++kind)
-    EXPECT_EQ(moved.tuples[kind] > 0, shared) << TupleKinds::names[kind];
+  for (const auto* kind : {"bond", "angle", "dihedral", "improper", "exclusion", "modified_exclusion", "cross_term"}) {
+    EXPECT_EQ(moved.tuples.at(kind) > 0, shared) << kind;
+  }
 }
 
 TEST_P(Transports, GiveALoneRanksTrajectoryWithADistributedMesh) {

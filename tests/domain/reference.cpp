@@ -7,6 +7,14 @@
 #include <set>
 #include <utility>
 
+#include "core/bonded/forms/angle.hpp"
+#include "core/bonded/forms/bond.hpp"
+#include "core/bonded/forms/cross_term.hpp"
+#include "core/bonded/forms/dihedral.hpp"
+#include "core/bonded/forms/improper.hpp"
+#include "core/bonded/forms/pair14.hpp"
+#include "core/bonded/forms/polynomial_dihedral.hpp"
+#include "core/bonded/forms/urey_bradley.hpp"
 #include "core/units.hpp"
 
 namespace tessera::test {
@@ -102,38 +110,38 @@ class Summation {
 
   void add_bonded() {
     const auto torsion = [](const Points& x, int k = 0) { return dihedral_angle(x[k], x[k + 1], x[k + 2], x[k + 3]); };
-    const auto add_spring = [&](term::Index index, const System::Bond& bond) {
+    const auto add_spring = [&](term::Index index, const Bond::Term& bond) {
       add_term(index, bond.atoms,
                [&](const Points& x) { return bond.k / 2 * square(norm(x[0] - x[1]) - bond.length); });
     };
-    for (const auto& t : system_.bonds) {
+    for (const auto& t : system_.terms.of<Bond>()) {
       const auto is_constraint = [&](const System::Constraint& constraint) { return constraint.atoms == t.atoms; };
       const bool to_hydrogen = system_.atoms[t.atoms[0]].hydrogen || system_.atoms[t.atoms[1]].hydrogen;
       if (!to_hydrogen || std::ranges::any_of(system_.constraints, is_constraint)) add_spring(term::bond, t);
     }
-    for (const auto& t : system_.urey_bradleys) add_spring(term::urey_bradley, t);
-    for (const auto& t : system_.angles) {
+    for (const auto& t : system_.terms.of<UreyBradley>()) add_spring(term::urey_bradley, t);
+    for (const auto& t : system_.terms.of<Angle>()) {
       if (system_.atoms[t.atoms[1]].name == "O") continue;
       add_term(term::angle, t.atoms,
                [&](const Points& x) { return t.k / 2 * square(angle_between(x[0], x[1], x[2]) - t.angle); });
     }
-    for (const auto& t : system_.dihedrals) {
+    for (const auto& t : system_.terms.of<Dihedral>()) {
       add_term(t.improper ? term::improper : term::dihedral, t.atoms,
                [&](const Points& x) { return t.k * (1 + std::cos(t.periodicity * torsion(x) - t.phase)); });
     }
-    for (const auto& t : system_.polynomial_dihedrals) {
+    for (const auto& t : system_.terms.of<PolynomialDihedral>()) {
       for (int n = 0; n < std::ssize(t.c); ++n) {
         add_term(term::dihedral, t.atoms, [&](const Points& x) { return t.c[n] * std::pow(-std::cos(torsion(x)), n); });
       }
     }
-    for (const auto& t : system_.impropers) {
+    for (const auto& t : system_.terms.of<Improper>()) {
       add_term(term::improper, t.atoms,
                [&](const Points& x) { return t.k / 2 * square(std::remainder(torsion(x) - t.angle, 2 * pi)); });
     }
-    for (const auto& t : system_.cross_terms) {
+    for (const auto& t : system_.terms.of<CrossTerm>()) {
       add_term(term::cmap, t.atoms, [&](const Points& x) { return map_energy(torsion(x), torsion(x, 4)); });
     }
-    for (const auto& t : system_.pairs) {
+    for (const auto& t : system_.terms.of<Pair14>()) {
       const auto [i, j] = t.atoms;
       add_radial(term::coulomb14, i, j, x_[i] - x_[j], [&](double r) { return units::coulomb * t.charge_product / r; });
       add_radial(term::lj14, i, j, x_[i] - x_[j],

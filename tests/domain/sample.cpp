@@ -4,6 +4,14 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/bonded/forms/angle.hpp"
+#include "core/bonded/forms/bond.hpp"
+#include "core/bonded/forms/cross_term.hpp"
+#include "core/bonded/forms/dihedral.hpp"
+#include "core/bonded/forms/improper.hpp"
+#include "core/bonded/forms/pair14.hpp"
+#include "core/bonded/forms/polynomial_dihedral.hpp"
+#include "core/bonded/forms/urey_bradley.hpp"
 #include "decomposition/patch_grid.hpp"
 #include "tests/domain/reference.hpp"
 
@@ -56,16 +64,17 @@ void add_terms_along(Sample& sample, const std::vector<std::array<int, 2>>& bond
     const bool heavy = !system.atoms[first].hydrogen && !system.atoms[last].hydrogen;
     system.exclusions.push_back({first, last});
     if (path.size() == 2) {
-      system.bonds.push_back({{first, last}, 2e5, distance + (heavy ? 0.003 * offset : 0)});
+      system.terms.of<Bond>().push_back({{first, last}, 2e5, distance + (heavy ? 0.003 * offset : 0)});
     } else if (path.size() == 3) {
-      system.angles.push_back({{first, path[1], last}, 400, angle_between(x(0), x(1), x(2)) + 0.05 * offset});
-      if (heavy) system.urey_bradleys.push_back({{first, last}, 1e4, distance + 0.005 * offset});
+      system.terms.of<Angle>().push_back(
+          {{first, path[1], last}, 400, angle_between(x(0), x(1), x(2)) + 0.05 * offset});
+      if (heavy) system.terms.of<UreyBradley>().push_back({{first, last}, 1e4, distance + 0.005 * offset});
     } else {
       const std::array atoms{first, path[1], path[2], last};
       const auto [c6, c12] = system.lj[system.atoms[first].lj_type * system.lj_types + system.atoms[last].lj_type];
-      system.dihedrals.push_back({atoms, 1.5, offset, 1 + last % 3});
-      if (heavy) system.polynomial_dihedrals.push_back({atoms, {1, 2, -1, -0.5, 0.3, 0.2}});
-      system.pairs.push_back(
+      system.terms.of<Dihedral>().push_back({atoms, 1.5, offset, 1 + last % 3});
+      if (heavy) system.terms.of<PolynomialDihedral>().push_back({atoms, {1, 2, -1, -0.5, 0.3, 0.2}});
+      system.terms.of<Pair14>().push_back(
           {{first, last}, 0.8 * system.atoms[first].charge * system.atoms[last].charge, {c6 / 2, c12 / 2}});
     }
   }
@@ -145,9 +154,9 @@ int Sample::add_chain(const Double3& centre) {
 
   const std::array branch{first + 3, first + 2, first + 4, methyl + 5};
   const auto x = [&](int k) { return positions[branch[k]]; };
-  system.impropers.push_back({branch, 100, dihedral_angle(x(0), x(1), x(2), x(3)) + 0.1});
-  system.dihedrals.push_back({branch, 4, 1, 2, true});
-  system.cross_terms.push_back(
+  system.terms.of<Improper>().push_back({branch, 100, dihedral_angle(x(0), x(1), x(2), x(3)) + 0.1});
+  system.terms.of<Dihedral>().push_back({branch, 4, 1, 2, true});
+  system.terms.of<CrossTerm>().push_back(
       {{first + 1, first + 2, first + 3, first + 4, first + 2, first + 3, first + 4, first + 5}, 0});
   system.constraints.push_back({{first + 6, first + 7}, norm(backbone[7] - backbone[6])});
   const int site = add_site(*this, {first, methyl, methyl + 1}, {SiteKind::fixed_distance, {0.6, 0.4, 0.04}}, -0.15);

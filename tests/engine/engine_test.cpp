@@ -1,3 +1,6 @@
+#include "core/bonded/forms/bond.hpp"
+#include "core/bonded/forms/morse_bond.hpp"
+#include "core/bonded/forms/urey_bradley.hpp"
 #include "src/engine/boundaries.hpp"
 #include "src/engine/fingerprint.hpp"
 #include "src/engine/output_thread.hpp"
@@ -45,7 +48,9 @@ TEST(WholeMolecules, CentresReturnToTheCellAlongPeriodicAxesOnly) {
 }
 
 TEST(Fingerprint, FollowsPhysicsAndNotNames) {
-  const System system{.atoms = {{.name = "C", .mass = 12}, {.name = "O", .mass = 16}}, .bonds = {{{0, 1}, 1e5, 0.12}}};
+  System system{.atoms = {{.name = "C", .mass = 12}, {.name = "O", .mass = 16}}};
+  system.terms.of<Bond>() = {{{0, 1}, 1e5, 0.12}};
+  system.terms.of<MorseBond>() = {{{0, 1}, 0.12, 400, 20}};
   const auto changes = [&](const std::function<void(System&)>& edit) {
     System edited = system;
     edit(edited);
@@ -53,8 +58,9 @@ TEST(Fingerprint, FollowsPhysicsAndNotNames) {
   };
   EXPECT_FALSE(changes([](System& s) { s.atoms[0].name = "CA"; }));
   EXPECT_TRUE(changes([](System& s) { s.atoms[1].charge = 1e-4; }));
-  EXPECT_TRUE(changes([](System& s) { s.bonds[0].length = 0.12001; }));
-  EXPECT_TRUE(changes([](System& s) { s.bonds.swap(s.urey_bradleys); }));
+  EXPECT_TRUE(changes([](System& s) { s.terms.of<Bond>()[0].length = 0.12001; }));
+  EXPECT_TRUE(changes([](System& s) { s.terms.of<MorseBond>()[0].beta = 21; }));
+  EXPECT_TRUE(changes([](System& s) { s.terms.of<Bond>().swap(s.terms.of<UreyBradley>()); }));
 }
 
 TEST(OutputThread, KeepsOrderAndWritesNothingAfterAFailure) {

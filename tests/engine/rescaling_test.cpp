@@ -205,7 +205,8 @@ TEST(FollowingTheCell, ChangesTheLayoutOnlyWhenNeededAndNeverBackAndForth) {
       for (int axis = 0; axis < 3; ++axis) {
         EXPECT_GE(heights(geometry.cell)[axis] / layout.patches[axis], geometry.least_patch_height());
         EXPECT_GE(layout.patches[axis], fresh.layout.patches[axis] - 1);
-        EXPECT_NEAR(layout.mesh[axis], fresh.layout.mesh[axis], 0.2 * layout.mesh[axis]);
+        EXPECT_NEAR(layout.meshes[electrostatic_mesh][axis], fresh.layout.meshes[electrostatic_mesh][axis],
+                    0.2 * layout.meshes[electrostatic_mesh][axis]);
       }
     }
   }

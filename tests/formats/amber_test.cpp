@@ -5,6 +5,11 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/bonded/forms/bond.hpp"
+#include "core/bonded/forms/cross_term.hpp"
+#include "core/bonded/forms/dihedral.hpp"
+#include "core/bonded/forms/improper.hpp"
+#include "core/bonded/forms/pair14.hpp"
 #include "src/formats/amber/prmtop.hpp"
 #include "src/formats/amber/restart.hpp"
 #include "src/formats/input.hpp"
@@ -73,24 +78,24 @@ const std::string ring = [] {
 
 TEST(Prmtop, NegativeIndicesMarkImpropersAndDihedralsWithoutPairs) {
   const System system = parse(ring);
-  ASSERT_EQ(system.dihedrals.size(), 4);
-  EXPECT_FALSE(system.dihedrals[1].improper);
-  EXPECT_TRUE(system.dihedrals[2].improper);
-  EXPECT_EQ(system.dihedrals[2].atoms, (std::array{1, 0, 3, 2}));
-  EXPECT_EQ(system.dihedrals[3].periodicity, 2);
-  ASSERT_EQ(system.pairs.size(), 2);
-  EXPECT_EQ(system.pairs[0].atoms, (std::array{0, 3}));
-  EXPECT_EQ(parse(replaced(ring, "3 -6 9", "3 6 9")).pairs.size(), 2);
+  ASSERT_EQ(system.terms.of<Dihedral>().size(), 4);
+  EXPECT_FALSE(system.terms.of<Dihedral>()[1].improper);
+  EXPECT_TRUE(system.terms.of<Dihedral>()[2].improper);
+  EXPECT_EQ(system.terms.of<Dihedral>()[2].atoms, (std::array{1, 0, 3, 2}));
+  EXPECT_EQ(system.terms.of<Dihedral>()[3].periodicity, 2);
+  ASSERT_EQ(system.terms.of<Pair14>().size(), 2);
+  EXPECT_EQ(system.terms.of<Pair14>()[0].atoms, (std::array{0, 3}));
+  EXPECT_EQ(parse(replaced(ring, "3 -6 9", "3 6 9")).terms.of<Pair14>().size(), 2);
 }
 
 TEST(Prmtop, ScaleFactorsArePerTypeAndHaveDefaults) {
-  EXPECT_DOUBLE_EQ(parse(ring).pairs[0].charge_product, 2 / 1.2);
-  EXPECT_NEAR(parse(ring).pairs[0].lj.c6, 700 * 4.184e-6 / 2, 1e-15);
+  EXPECT_DOUBLE_EQ(parse(ring).terms.of<Pair14>()[0].charge_product, 2 / 1.2);
+  EXPECT_NEAR(parse(ring).terms.of<Pair14>()[0].lj.c6, 700 * 4.184e-6 / 2, 1e-15);
   const System system = parse(with(with(ring, "SCEE_SCALE_FACTOR", "5E16.8", "4 1 0"),  //
                                    "SCNB_SCALE_FACTOR", "5E16.8", "1 5 0"));
-  EXPECT_DOUBLE_EQ(system.pairs[0].charge_product, 0.5);
-  EXPECT_DOUBLE_EQ(system.pairs[1].charge_product, -1);
-  EXPECT_NEAR(system.pairs[1].lj.c6, 100 * 4.184e-6 / 5, 1e-15);
+  EXPECT_DOUBLE_EQ(system.terms.of<Pair14>()[0].charge_product, 0.5);
+  EXPECT_DOUBLE_EQ(system.terms.of<Pair14>()[1].charge_product, -1);
+  EXPECT_NEAR(system.terms.of<Pair14>()[1].lj.c6, 100 * 4.184e-6 / 5, 1e-15);
   EXPECT_THAT(refusal_of(with(ring, "SCEE_SCALE_FACTOR", "5E16.8", "0 1 1")),
               HasSubstr("atom 1 (C1 of MOL 1) and atom 4 (C4 of MOL 1) has a zero SCEE"));
 }
@@ -105,23 +110,24 @@ TEST(Prmtop, TheWholeLennardJonesTableIsUsed) {
 TEST(Prmtop, ChamberFilesHaveTheirOwnPairTablesAndDefaults) {
   std::string text = with(ring, "CTITLE", "a80", "");
   text = with(with(text, "LENNARD_JONES_14_ACOEF", "3E24.16", "1 2 3"), "LENNARD_JONES_14_BCOEF", "3E24.16", "4 5 6");
-  EXPECT_NEAR(parse(text).pairs[0].lj.c6, 5 * 4.184e-6, 1e-18);
-  EXPECT_NEAR(parse(text).pairs[0].charge_product, 2 * 18.2223 * 18.2223 / 332.0716, 1e-12);
-  EXPECT_NEAR(parse(with(text, "SCNB_SCALE_FACTOR", "5E16.8", "2 2 2")).pairs[0].lj.c6, 2.5 * 4.184e-6, 1e-18);
+  EXPECT_NEAR(parse(text).terms.of<Pair14>()[0].lj.c6, 5 * 4.184e-6, 1e-18);
+  EXPECT_NEAR(parse(text).terms.of<Pair14>()[0].charge_product, 2 * 18.2223 * 18.2223 / 332.0716, 1e-12);
+  EXPECT_NEAR(parse(with(text, "SCNB_SCALE_FACTOR", "5E16.8", "2 2 2")).terms.of<Pair14>()[0].lj.c6, 2.5 * 4.184e-6,
+              1e-18);
 
   text = with(with(text, "CHARMM_NUM_IMPROPERS", "10I8", "1"), "CHARMM_NUM_IMPR_TYPES", "I8", "1");
   text = with(with(text, "CHARMM_IMPROPERS", "10I8", "1 2 3 4 1"), "CHARMM_IMPROPER_FORCE_CONSTANT", "5E16.8", "10");
   for (const char* phase : {"180", "3.14159265"}) {
-    EXPECT_NEAR(parse(with(text, "CHARMM_IMPROPER_PHASE", "5E16.8", phase)).impropers.at(0).angle, std::numbers::pi,
-                1e-8);
+    EXPECT_NEAR(parse(with(text, "CHARMM_IMPROPER_PHASE", "5E16.8", phase)).terms.of<Improper>().at(0).angle,
+                std::numbers::pi, 1e-8);
   }
 }
 
 TEST(Prmtop, CorrectionMapsMayHaveTheCharmmPrefix) {
   const std::string text = prmtop("chamber");
   const System prefixed = parse(text), plain = parse(replaced(text, "CHARMM_CMAP", "CMAP"));
-  ASSERT_EQ(plain.cross_terms.size(), 1);
-  EXPECT_EQ(plain.cross_terms[0].atoms, (std::array{4, 6, 8, 14, 6, 8, 14, 16}));
+  ASSERT_EQ(plain.terms.of<CrossTerm>().size(), 1);
+  EXPECT_EQ(plain.terms.of<CrossTerm>()[0].atoms, (std::array{4, 6, 8, 14, 6, 8, 14, 16}));
   EXPECT_EQ(plain.correction_maps[0].energy, prefixed.correction_maps.at(0).energy);
   EXPECT_THAT(refusal_of(without(text, "CHARMM_CMAP_COUNT")), HasSubstr("without the section CHARMM_CMAP_COUNT"));
 }
@@ -154,7 +160,7 @@ TEST(Prmtop, ExtraPointsBecomeSitesWithoutBonds) {
   const System four = parse(prmtop("opc-vacuum")), five = parse(prmtop("tip5p"));
   ASSERT_FALSE(four.sites.empty());
   EXPECT_EQ(four.sites.size(), four.waters.size());
-  EXPECT_EQ(four.bonds.size(), 21 + 3 * four.waters.size());
+  EXPECT_EQ(four.terms.of<Bond>().size(), 21 + 3 * four.waters.size());
   EXPECT_EQ(four.atoms[four.sites[0].atom].mass, 0);
   EXPECT_NEAR(four.sites[0].rule.p[0], 0.15939833 / std::sqrt(4 * 0.87243313 * 0.87243313 - 1.3712051 * 1.3712051),
               1e-9);

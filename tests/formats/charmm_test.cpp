@@ -1,6 +1,12 @@
 // The rules and refusals of PSF and parameter files. The cases in tests/data/charmm compare energies with OpenMM.
 #include <fmt/format.h>
 
+#include "core/bonded/forms/angle.hpp"
+#include "core/bonded/forms/bond.hpp"
+#include "core/bonded/forms/dihedral.hpp"
+#include "core/bonded/forms/improper.hpp"
+#include "core/bonded/forms/pair14.hpp"
+#include "core/bonded/forms/urey_bradley.hpp"
 #include "core/units.hpp"
 #include "src/formats/charmm/topology.hpp"
 #include "tests/formats/support.hpp"
@@ -90,23 +96,25 @@ std::string block(std::string_view lines) {
 /// Periodicities and force constants in kcal/mol.
 std::vector<std::pair<int, double>> dihedral_terms(const System& system) {
   std::vector<std::pair<int, double>> terms;
-  for (const System::Dihedral& dihedral : system.dihedrals) terms.emplace_back(dihedral.periodicity, dihedral.k / kcal);
+  for (const Dihedral::Term& dihedral : system.terms.of<Dihedral>())
+    terms.emplace_back(dihedral.periodicity, dihedral.k / kcal);
   return terms;
 }
 
 auto digest(const System& s) {
-  return std::tuple(s.atoms.at(3).charge, s.atoms[3].hydrogen, s.residues.size(), s.bonds.at(2).k, s.exclusions,
-                    s.urey_bradleys.at(0).k, dihedral_terms(s), s.pairs.at(0).charge_product, s.sites.at(0).parents);
+  return std::tuple(s.atoms.at(3).charge, s.atoms[3].hydrogen, s.residues.size(), s.terms.of<Bond>().at(2).k,
+                    s.exclusions, s.terms.of<UreyBradley>().at(0).k, dihedral_terms(s),
+                    s.terms.of<Pair14>().at(0).charge_product, s.sites.at(0).parents);
 }
 
 TEST(Psf, ConvertsEveryTerm) {
   const System system = parse(psf);
-  EXPECT_DOUBLE_EQ(system.bonds.at(0).k, 2 * 100 * kcal * 100);
-  EXPECT_DOUBLE_EQ(system.angles.at(0).k, 2 * 50 * kcal);
-  EXPECT_DOUBLE_EQ(system.urey_bradleys.at(0).length, 0.24);
-  EXPECT_DOUBLE_EQ(system.impropers.at(0).angle, 15 * units::degree);
-  EXPECT_DOUBLE_EQ(system.pairs.at(0).charge_product, 0.5 * -0.4 * 0.25);
-  EXPECT_NEAR(system.pairs[0].lj.c6, 2 * 0.02 * kcal * std::pow(0.32, 6), 1e-15);
+  EXPECT_DOUBLE_EQ(system.terms.of<Bond>().at(0).k, 2 * 100 * kcal * 100);
+  EXPECT_DOUBLE_EQ(system.terms.of<Angle>().at(0).k, 2 * 50 * kcal);
+  EXPECT_DOUBLE_EQ(system.terms.of<UreyBradley>().at(0).length, 0.24);
+  EXPECT_DOUBLE_EQ(system.terms.of<Improper>().at(0).angle, 15 * units::degree);
+  EXPECT_DOUBLE_EQ(system.terms.of<Pair14>().at(0).charge_product, 0.5 * -0.4 * 0.25);
+  EXPECT_NEAR(system.terms.of<Pair14>()[0].lj.c6, 2 * 0.02 * kcal * std::pow(0.32, 6), 1e-15);
   EXPECT_EQ(system.residues.at(0).number, 7);
   EXPECT_TRUE(system.atoms[3].hydrogen);  // although its mass is repartitioned
   EXPECT_THAT(system.notes, IsEmpty());
@@ -142,13 +150,13 @@ TEST(Psf, TheFlagsOfAutogenerationChangeNothing) {
 TEST(Psf, ALonePairSharesItsHostsExclusionsAndPairs) {
   const System system = parse(psf);
   EXPECT_EQ(system.exclusions.size(), 10);
-  EXPECT_THAT(system.pairs.at(1).atoms, ElementsAre(3, 4));
+  EXPECT_THAT(system.terms.of<Pair14>().at(1).atoms, ElementsAre(3, 4));
   EXPECT_EQ(system.sites.at(0).rule.kind, SiteKind::fixed_distance);
   EXPECT_DOUBLE_EQ(system.sites[0].rule.p[2], -0.164);
 }
 
 TEST(Psf, AnExplicitExclusionRemovesAOneFourPair) {
-  EXPECT_EQ(parse(replaced(psf, "1       3 !NUMLP", "1 !NNB\n4\n1 1 1 1 1\n1 3 !NUMLP")).pairs.size(), 1);
+  EXPECT_EQ(parse(replaced(psf, "1       3 !NUMLP", "1 !NNB\n4\n1 1 1 1 1\n1 3 !NUMLP")).terms.of<Pair14>().size(), 1);
 }
 
 TEST(Psf, BuildsNamdsFourSiteWaterFromItsBonds) {
@@ -208,7 +216,7 @@ TEST(CharmmParameters, NbfixPartsEqualTypesAndHasItsOwnOneFourValues) {
   EXPECT_NEAR(system.lj[1].c6, 2 * std::sqrt(0.02) * kcal * std::pow(0.38, 6), 1e-15);
   EXPECT_NEAR(system.lj[2].c6, 2 * 0.5 * kcal * std::pow(0.3, 6), 1e-15);
   EXPECT_NEAR(system.lj[3].c6, 2 * 0.3 * kcal * std::pow(0.2, 6), 1e-15);
-  EXPECT_NEAR(system.pairs.at(0).lj.c6, 2 * 0.7 * kcal * std::pow(0.1, 6), 1e-15);
+  EXPECT_NEAR(system.terms.of<Pair14>().at(0).lj.c6, 2 * 0.7 * kcal * std::pow(0.1, 6), 1e-15);
 }
 
 TEST(CharmmParameters, RefusesOtherPhysics) {
@@ -235,9 +243,9 @@ END
                              "set model 2\nif model eq 1 then\n" + block("BONDS\nA B 1 1") + "else\n" +
                              block("BONDS\nA B 2 1") + "endif\ngoto over\nnonsense\nlabel over\nreturn\nnonsense";
   const System system = parse(psf, stream);
-  EXPECT_DOUBLE_EQ(system.bonds.at(0).k, 2 * 200 * kcal);
-  EXPECT_DOUBLE_EQ(system.bonds[1].k, 7 * 200 * kcal);
-  EXPECT_DOUBLE_EQ(parse(psf, replaced(stream, "model 2", "model = 1")).bonds.at(0).k, 200 * kcal);
+  EXPECT_DOUBLE_EQ(system.terms.of<Bond>().at(0).k, 2 * 200 * kcal);
+  EXPECT_DOUBLE_EQ(system.terms.of<Bond>()[1].k, 7 * 200 * kcal);
+  EXPECT_DOUBLE_EQ(parse(psf, replaced(stream, "model 2", "model = 1")).terms.of<Bond>().at(0).k, 200 * kcal);
   EXPECT_THAT(fault(psf, replaced(stream, "model 2", "model ?NATC")),
               HasSubstr("s.str:18: the outcome of this condition"));
   EXPECT_THAT(fault(psf, "scalar charge set 0"), HasSubstr("s.str:1: not a command"));
@@ -251,7 +259,7 @@ TEST(CharmmStream, TakesFoldersListsAndScripts) {
   folder.write("top par/a.str", block("BONDS\nA B 3 1"));
   folder.write("top par/tip216.crd", "not parameters");
   const auto stiffness = [&](const std::filesystem::path& parameters) {
-    return tessera::read_topology({structure, {parameters}}).bonds.at(0).k / (200 * kcal);
+    return tessera::read_topology({structure, {parameters}}).terms.of<Bond>().at(0).k / (200 * kcal);
   };
   EXPECT_DOUBLE_EQ(stiffness(folder.path() / "top par"), 3);
   EXPECT_DOUBLE_EQ(stiffness(folder.write("openmm/toppar.str", "../top par/a.str\n\n../top par/par_all36.prm\n")), 100);

@@ -64,7 +64,7 @@ std::vector<double> dihedral_constants(std::string_view types, std::string_view 
   std::vector<double> constants;
   const System system =
       parse(chain(fmt::format("[ dihedraltypes ]\n{}\n", types), fmt::format("[ dihedrals ]\n{}", line)));
-  for (const System::Dihedral& dihedral : system.dihedrals) constants.push_back(dihedral.k);
+  for (const Dihedral::Term& dihedral : system.terms.of<Dihedral>()) constants.push_back(dihedral.k);
   return constants;
 }
 
@@ -74,6 +74,12 @@ TEST(GromacsPreprocessor, FollowsIncludesConditionalsMacrosAndContinuations) {
   const std::string top = chain("#include <ff/a.itp>\n", R"(#ifdef GONE
 #error not reached
 #include "missing.itp"
+#include "core/bonded/forms/bond.hpp"
+#include "core/bonded/forms/dihedral.hpp"
+#include "core/bonded/forms/pair14.hpp"
+#include "core/bonded/forms/cross_term.hpp"
+#include "core/bonded/forms/polynomial_dihedral.hpp"
+#include "core/bonded/forms/improper.hpp"
 #else
   #  ifndef STAGE
 1 2 1 0.2 1
@@ -83,11 +89,12 @@ TEST(GromacsPreprocessor, FollowsIncludesConditionalsMacrosAndContinuations) {
   #  endif
 #endif)");
   const System staged = parse(top, {.include_dirs = {"lib"}, .defines = {"STAGE", "STIFFNESS=700"}}, files);
-  ASSERT_EQ(staged.bonds.size(), 1);
-  EXPECT_EQ(staged.bonds[0].length, 0.15);
-  EXPECT_EQ(staged.bonds[0].k, 700);
-  EXPECT_EQ(parse(top, {.include_dirs = {"lib"}, .defines = {"-DSTAGE -DSTIFFNESS=8"}}, files).bonds.at(0).k, 8);
-  EXPECT_EQ(parse(top, {.include_dirs = {"lib"}}, files).bonds.at(0).length, 0.2);
+  ASSERT_EQ(staged.terms.of<Bond>().size(), 1);
+  EXPECT_EQ(staged.terms.of<Bond>()[0].length, 0.15);
+  EXPECT_EQ(staged.terms.of<Bond>()[0].k, 700);
+  EXPECT_EQ(parse(top, {.include_dirs = {"lib"}, .defines = {"-DSTAGE -DSTIFFNESS=8"}}, files).terms.of<Bond>().at(0).k,
+            8);
+  EXPECT_EQ(parse(top, {.include_dirs = {"lib"}}, files).terms.of<Bond>().at(0).length, 0.2);
 }
 
 TEST(GromacsPreprocessor, NamesFaults) {
@@ -141,14 +148,18 @@ TEST(GromacsTopology, SumsAdjacentLinesOfFunctionNineOnly) {
 
 TEST(GromacsTopology, TwoNamesAreTheInnerAtomsOfADihedralAndTheOuterOfAnImproper) {
   EXPECT_THAT(dihedral_constants("B B 1 0 4 1", "1 2 3 4 1"), ElementsAre(4));
-  EXPECT_EQ(parse(chain("[ dihedraltypes ]\nB B 2 0 1\nA A 2 0 6\n", "[ dihedrals ]\n1 2 3 4 2")).impropers.at(0).k, 6);
+  EXPECT_EQ(parse(chain("[ dihedraltypes ]\nB B 2 0 1\nA A 2 0 6\n", "[ dihedrals ]\n1 2 3 4 2"))
+                .terms.of<Improper>()
+                .at(0)
+                .k,
+            6);
 }
 
 TEST(GromacsTopology, GeneratesPairParametersButNoPairs) {
   const System bare = parse(chain("", ""));
-  EXPECT_TRUE(bare.pairs.empty());
+  EXPECT_TRUE(bare.terms.of<Pair14>().empty());
   EXPECT_EQ(bare.exclusions.size(), 9);  // all but the two ends
-  const System::Pair pair = parse(chain("", "[ pairs ]\n1 3 1")).pairs.at(0);
+  const Pair14::Term pair = parse(chain("", "[ pairs ]\n1 3 1")).terms.of<Pair14>().at(0);
   EXPECT_DOUBLE_EQ(pair.charge_product, 0.8 * 0.1 * 0.2);
   EXPECT_NEAR(pair.lj.c6, 0.5 * 4 * 0.6 * std::pow(0.35, 6), 1e-15);
   EXPECT_THAT(fault(replaced(chain("", "[ pairs ]\n1 3 1"), "yes", "no")), HasSubstr("for types A B"));
@@ -181,17 +192,17 @@ TEST(GromacsTopology, PicksTheCmapOfTheResidue) {
   const System system = parse(top);
   ASSERT_EQ(system.correction_maps.size(), 1);
   EXPECT_EQ(system.correction_maps[0].energy[5], 2);
-  EXPECT_THAT(system.cross_terms.at(0).atoms, ElementsAre(0, 1, 2, 3, 1, 2, 3, 4));
+  EXPECT_THAT(system.terms.of<CrossTerm>().at(0).atoms, ElementsAre(0, 1, 2, 3, 1, 2, 3, 4));
   EXPECT_THAT(fault(replaced(top, "2 MID", "2 ALA")), HasSubstr("no parameters of function 1 in [ cmap ]"));
 }
 
 // The orders are those that grompp 2026 gives.
 TEST(GromacsTopology, ReordersImpropersAsLeapDoesWhenAsked) {
   const std::string top = chain("[ dihedraltypes ]\nX X B H 4 180 1 2\n", "[ dihedrals ]\n4 1 2 5 4\n5 3 1 4 4");
-  EXPECT_THAT(parse(top).dihedrals.at(1).atoms, ElementsAre(4, 2, 0, 3));
+  EXPECT_THAT(parse(top).terms.of<Dihedral>().at(1).atoms, ElementsAre(4, 2, 0, 3));
   const System reordered = parse("#define _FF_AMBER_LEAP_ATOM_REORDERING\n" + top);
-  EXPECT_THAT(reordered.dihedrals.at(0).atoms, ElementsAre(3, 0, 1, 4));
-  EXPECT_THAT(reordered.dihedrals.at(1).atoms, ElementsAre(0, 3, 2, 4));
+  EXPECT_THAT(reordered.terms.of<Dihedral>().at(0).atoms, ElementsAre(3, 0, 1, 4));
+  EXPECT_THAT(reordered.terms.of<Dihedral>().at(1).atoms, ElementsAre(0, 3, 2, 4));
 }
 
 TEST(GromacsTopology, ReadsRestraintsWithinAndBetweenMolecules) {
@@ -210,7 +221,7 @@ TEST(GromacsTopology, ReadsRestraintsWithinAndBetweenMolecules) {
 }
 
 TEST(GromacsTopology, RefusesTermsByFileLineAndName) {
-  EXPECT_EQ(fault(chain("", "1 2 3 0.1 400 20")), "t.top:20: function 3 (Morse) of [ bonds ] is not supported");
+  EXPECT_EQ(fault(chain("", "1 2 4 0.1 400 20")), "t.top:20: function 4 (cubic) of [ bonds ] is not supported");
   EXPECT_EQ(fault(chain("", "[ polarization ]\n1 2 1 0.001")), "t.top:21: [ polarization ] is not supported");
   for (const char* name : {"distance_restraints", "angle_restraints", "orientation_restraints", "virtual_sites4"}) {
     EXPECT_THAT(fault(chain("", fmt::format("[ {} ]\n1 2 3 4 5", name))),
@@ -238,7 +249,7 @@ TEST(GromacsTopology, IgnoresFaultsOfUnusedMolecules) {
 TEST(GromacsTopology, SaysWhenStateBIsLeftOut) {
   EXPECT_TRUE(parse(chain("", "1 2 1 0.1 5 0.1 5")).notes.empty());
   const System system = parse(chain("", "1 2 1 0.1 5 0.2 9"));
-  EXPECT_EQ(system.bonds.at(0).k, 5);
+  EXPECT_EQ(system.terms.of<Bond>().at(0).k, 5);
   EXPECT_THAT(system.notes, ElementsAre(HasSubstr("only state A is used")));
 }
 
@@ -253,7 +264,8 @@ TEST(GromacsTopology, ACharmmPortPrefersForceSwitching) {
 TEST(GromacsTopology, TheWayAFileIsSavedChangesNothing) {
   const std::string top = load_file(test::data_file("gromacs/every-term/topol.top")).bytes;
   const auto digest = [](const System& s) {
-    return std::tuple(s.atoms.size(), s.exclusions, s.bonds.at(3).k, s.polynomial_dihedrals.at(0).c, s.sites.size());
+    return std::tuple(s.atoms.size(), s.exclusions, s.terms.of<Bond>().at(3).k,
+                      s.terms.of<PolynomialDihedral>().at(0).c, s.sites.size());
   };
   for (const std::string& variant :
        {replaced(top, "\n", "\r\n"), replaced(top, "\n", " \t\n"), replaced(top, " ", "\t"),
@@ -273,8 +285,8 @@ TEST(GromacsTopology, TakesWordsForTheFunctionAndTheCombinationRule) {
 TEST(GromacsTopology, TextAfterTheFieldsChangesNothing) {
   const std::string top = load_file(test::data_file("gromacs/every-term/topol.top")).bytes;
   const auto digest = [](const System& s) {
-    return std::tuple(s.atoms.back().mass, s.exclusions, s.bonds.at(3).k, s.pairs.at(0).lj.c6, s.dihedrals.size(),
-                      s.sites.size(), s.restraints.size());
+    return std::tuple(s.atoms.back().mass, s.exclusions, s.terms.of<Bond>().at(3).k, s.terms.of<Pair14>().at(0).lj.c6,
+                      s.terms.of<Dihedral>().size(), s.sites.size(), s.restraints.size());
   };
   for (const char* remark : {" from ref 12", " # 3", " (old)", " ! x"}) {
     std::string remarked;
@@ -286,7 +298,7 @@ TEST(GromacsTopology, TextAfterTheFieldsChangesNothing) {
     EXPECT_EQ(digest(parse(remarked)), digest(parse(top))) << remark;
   }
   for (const char* line : {"1 2 1 0.1 500kJ/mol", "1 2 1 0.1 500,", "1 2 1 0.1 5e2#x", "1 2 1.0 0.1 500"}) {
-    EXPECT_EQ(parse(replaced(chain("", line), "[ bonds ]", "[ bonds")).bonds.at(0).k, 500) << line;
+    EXPECT_EQ(parse(replaced(chain("", line), "[ bonds ]", "[ bonds")).terms.of<Bond>().at(0).k, 500) << line;
   }
 }
 
@@ -298,7 +310,7 @@ TEST(GromacsTopology, ADamagedNumberIsNoRemark) {
 
 TEST(GromacsTopology, NotesAWordThatStandsWhereParametersCould) {
   const System system = parse(chain("[ bondtypes ]\nA B 1 0.2 7\n", "1 2 1 gb_7"));
-  EXPECT_EQ(system.bonds.at(0).k, 7);
+  EXPECT_EQ(system.terms.of<Bond>().at(0).k, 7);
   EXPECT_THAT(system.notes, ElementsAre(HasSubstr("t.top:22: 'gb_7' is neither a number nor a macro")));
 }
 

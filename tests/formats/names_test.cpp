@@ -1,6 +1,7 @@
 // The names, residues and elements that coordinate files give.
 #include <fmt/format.h>
 
+#include "core/bonded/forms/bond.hpp"
 #include "src/formats/atom_names.hpp"
 #include "src/formats/elements.hpp"
 #include "src/formats/pdb.hpp"
@@ -55,7 +56,7 @@ std::string compare(const char* topology_name, double mass, const char* name, co
                     double hydrogen_mass = 0) {
   System system{.atoms = {{.name = topology_name, .mass = mass}, {.name = "HB1", .mass = hydrogen_mass}}};
   system.atoms[1].hydrogen = hydrogen_mass > 0;
-  if (hydrogen_mass > 0) system.bonds.push_back({{0, 1}, 1, 0.1});
+  if (hydrogen_mass > 0) system.terms.of<Bond>().push_back({{0, 1}, 1, 0.1});
   return compare_elements(system, {.names = {name, "1HB"}, .elements = {symbol, ""}}, "c");
 }
 

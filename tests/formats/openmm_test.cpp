@@ -4,6 +4,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/bonded/forms/bond.hpp"
+#include "core/bonded/forms/improper.hpp"
+#include "core/bonded/forms/urey_bradley.hpp"
 #include "src/formats/input.hpp"
 #include "src/formats/openmm/expression.hpp"
 #include "src/formats/openmm/serialized.hpp"
@@ -117,7 +120,7 @@ TEST(SystemXml, OtherExpressionsAreQuotedAndRefused) {
 
 TEST(SystemXml, HarmonicImpropersAreRecognisedHoweverSpelt) {
   const auto expect_improper = [](const char* energy, double angle) {
-    const System::Improper improper = parse(custom_torsion(energy, angle)).impropers.at(0);
+    const Improper::Term improper = parse(custom_torsion(energy, angle)).terms.of<Improper>().at(0);
     EXPECT_NEAR(improper.k, 100, 1e-3) << energy;
     EXPECT_EQ(improper.angle, angle) << energy;
   };
@@ -159,8 +162,8 @@ TEST(SystemXml, HydrogensAreFoundByTheirLinks) {
   for (const System::Atom& atom : lipid.atoms) EXPECT_EQ(atom.hydrogen, atom.mass == 4) << atom.mass;
 
   const System peptide = read_topology({test::data_file("openmm/chamber-vacuum/system.xml.gz")});
-  EXPECT_EQ(peptide.bonds.size(), 21);
-  EXPECT_FALSE(peptide.urey_bradleys.empty());
+  EXPECT_EQ(peptide.terms.of<Bond>().size(), 21);
+  EXPECT_FALSE(peptide.terms.of<UreyBradley>().empty());
 }
 
 TEST(StateXml, ParametersAreNotedOrMustMatch) {

@@ -35,7 +35,7 @@ MeshRun::MeshRun(const World& world, Memory memory, const Sample& sample, const 
   }
   solver_ = make_solver({world, *transport_, model_, 2, interactions, {}}, memory);
   solver_->configure({.patches = grid_.size,
-                      .mesh = choose_mesh(cell_, choose_splitting(interactions).spacing),
+                      .meshes = {choose_mesh(cell_, choose_splitting(interactions).spacing)},
                       .distributed_mesh = distributed});
   set_cell(cell_);
   assign([&](const PatchGrid& grid, int patch) { return patch * world.size() / grid.count(); });

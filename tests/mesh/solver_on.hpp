@@ -25,7 +25,8 @@ template <class Exec, class Fft>
 class SolverOn final : public AnySolver {
  public:
   template <class... Arguments>
-  explicit SolverOn(const BackendSetup& setup, Arguments&... arguments) : exec_(arguments...), solver_(exec_, setup) {}
+  explicit SolverOn(const BackendSetup& setup, Arguments&... arguments)
+      : exec_(arguments...), solver_(exec_, setup, electrostatic_mesh, point_charge_law(setup)) {}
 
   void configure(const Layout& layout) override { solver_.configure(layout); }
   void set_cell(const Cell& cell) override { solver_.set_cell(cell); }

@@ -140,7 +140,7 @@ void choose_cutoff(Options& options, const System& system, Physics& physics) {
 /// sides: those of the file, or those that replace bonds to hydrogen.
 bool has_flexible_water(const System& system, bool hydrogen_bonds) {
   std::vector<bool> held_to_hydrogen(system.atoms.size());
-  for (const System::Bond& bond : system.bonds) {
+  for (const ChemicalBond& bond : system.terms.bonds()) {
     const auto [a, b] = bond.atoms;
     if (hydrogen_bonds && system.atoms[a].hydrogen && system.atoms[b].hydrogen) {
       held_to_hydrogen[a] = held_to_hydrogen[b] = true;
@@ -199,7 +199,7 @@ OptionGroup force_options() {
 void choose_forces(Options& options, const Input& input, Physics& physics) {
   choose_boundaries(options, input, physics);
   choose_constraints(options, input.system, physics.constraints);
-  if (input.system.hippo) return choose_hippo_forces(options, input, physics.interactions);
+  if (input.system.nonbonded) return choose_hippo_forces(options, input, physics.interactions);
   choose_coulomb(options, input.system.preferences, physics.interactions);
   if (physics.interactions.electrostatics == Electrostatics::direct) {
     for (const auto* name : {"cutoff", "lj-modifier", "switch-distance", "dispersion-correction"}) {

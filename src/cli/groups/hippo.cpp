@@ -3,6 +3,9 @@
 
 #include "core/error.hpp"
 #include "core/hippo/ewald.hpp"
+#include "core/hippo/model.hpp"
+#include "cpu/hippo/term.hpp"
+#include "gpu/hippo/term.hpp"
 #include "src/cli/groups/groups.hpp"
 
 namespace tessera {
@@ -21,6 +24,10 @@ void choose_switch(Options& options, const System::Preferences& wanted, Interact
   if (interactions.switch_distance > interactions.cutoff) {
     options.fail("switch-distance", fmt::format("it must be at most the cutoff of {:g} nm", interactions.cutoff));
   }
+}
+
+std::shared_ptr<const NonbondedModel> make_model(const hippo::Sums& sums) {
+  return std::make_shared<hippo::Hippo>(sums, std::vector{cpu::hippo_term_factory(), gpu::hippo_term_factory()});
 }
 
 }  // namespace
@@ -42,7 +49,7 @@ void choose_hippo_forces(Options& options, const Input& input, Interactions& int
     for (const auto* name : {"cutoff", "switch-distance", "ewald-tolerance"}) {
       options.ignore(name, "direct sums have no cutoff");
     }
-    interactions.hippo.emplace();
+    interactions.model = make_model({});
     return;
   }
 
@@ -55,8 +62,8 @@ void choose_hippo_forces(Options& options, const Input& input, Interactions& int
   if (const Int3& n = input.start->replicas(); input.start->holds_every_copy()) {
     cell = {cell.ax / n.x, cell.bx / n.y, cell.by / n.y, cell.cx / n.z, cell.cy / n.z, cell.cz / n.z};
   }
-  interactions.hippo = hippo::choose_sums(*input.system.hippo, reduced(cell), interactions.cutoff,
-                                          options.optional_number("ewald-tolerance"));
+  interactions.model = make_model(hippo::choose_sums(hippo::description_of(input.system), reduced(cell),
+                                                     interactions.cutoff, options.optional_number("ewald-tolerance")));
 }
 
 }  // namespace tessera

@@ -8,7 +8,7 @@ namespace tessera {
 namespace {
 
 constexpr std::array<std::string_view, 4> transport_names = {"auto", "p2p", "nccl", "mpi"};  // as TransportKind
-constexpr std::array<std::string_view, 3> mesh_names = {"auto", "replicated", "distributed"};
+constexpr std::array<std::string_view, 3> mesh_choices = {"auto", "replicated", "distributed"};
 
 }  // namespace
 
@@ -23,7 +23,7 @@ OptionGroup machine_options() {
               {"instruction-set", value::one_of(instruction_set_names), "auto", may_change,
                "of the CPU's vector units; auto is the fastest that every rank has"},
               {"rebalance", value::boolean(), "true", may_change, "move patches between ranks to even out the work"},
-              {"mesh", value::one_of(mesh_names), "auto", must_match,
+              {"mesh", value::one_of(mesh_choices), "auto", must_match,
                "whether each rank transforms the whole Ewald mesh or a part; auto goes by its size"},
               {"list-radius", value::number(least_cutoff, 2 * greatest_cutoff, value::length), "", must_match,
                "of the pair lists; by default it follows from a bound on the energy drift"},

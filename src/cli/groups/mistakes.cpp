@@ -29,7 +29,7 @@ void check_box_is_present(Options& options, const Input& input, const Physics& p
 
 int count_molecules(const System& system) {
   compile::Components components(system.atoms.size());
-  for (const System::Bond& bond : system.bonds) components.join(bond.atoms[0], bond.atoms[1]);
+  for (const ChemicalBond& bond : system.terms.bonds()) components.join(bond.atoms[0], bond.atoms[1]);
   for (const System::Constraint& constraint : system.constraints)
     components.join(constraint.atoms[0], constraint.atoms[1]);
   for (const System::VirtualSite& site : system.sites) components.join(site.atom, site.parents[0]);

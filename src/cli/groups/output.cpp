@@ -41,27 +41,28 @@ OptionGroup output_options() {
   using enum OnResume;
   const ValueType interval = value::integer(0, most_steps);
   const std::vector<std::string_view> formats = trajectory_formats();
-  return {
-      "Output",
-      {
-          {"output", value::path("PREFIX"), "tessera", may_change,
-           "run writes PREFIX.log, PREFIX.csv, PREFIX.chk and the trajectory"},
-          {"energy-every", interval, "1000", may_change, "steps between rows of the CSV file; 0 for only the last"},
-          {"trajectory-every", interval, "5000", must_match, "steps between frames; 0 for no trajectory"},
-          {"trajectory-format", value::one_of(formats), formats.front(), must_match, "also the file's extension"},
-          {"trajectory-atoms", value::text("ATOMS"), "", may_change,
-           "a selection, such as \"not water\"; PREFIX.atoms.pdb then names the trajectory's atoms"},
-          {"final-structure", value::repeated(value::path()), "", may_change,
-           "write the end of a run or minimisation here, as .pdb, .gro or .rst7"},
-          {"checkpoint-every", interval, "50000", may_change, "steps between checkpoints; 0 for only the last"},
-          {"max-hours", value::number(1e-6, 1e6, value::hours), "", may_change,
-           "stop with a checkpoint before this much wall time has passed"},
-          {"forces", value::path(), "", may_change, "energy writes fx fy fz of each atom here, in kJ/mol/nm"},
-          {"dipoles", value::path(), "", may_change, "energy writes HIPPO's induced dipoles here, in e nm"},
-          {"dipoles-every", interval, "", must_match, "steps between HIPPO's induced dipoles in PREFIX.dipoles.csv"},
-          {"json", value::flag(), "false", may_change, "print the result as one JSON object"},
-          {"progress", value::one_of(progress_names), "auto", may_change, "auto shows a bar on a terminal"},
-      }};
+  return {"Output",
+          {
+              {"output", value::path("PREFIX"), "tessera", may_change,
+               "run writes PREFIX.log, PREFIX.csv, PREFIX.chk and the trajectory"},
+              {"energy-every", interval, "1000", may_change, "steps between rows of the CSV file; 0 for only the last"},
+              {"trajectory-every", interval, "5000", must_match, "steps between frames; 0 for no trajectory"},
+              {"trajectory-format", value::one_of(formats), formats.front(), must_match, "also the file's extension"},
+              {"trajectory-atoms", value::text("ATOMS"), "", may_change,
+               "a selection, such as \"not water\"; PREFIX.atoms.pdb then names the trajectory's atoms"},
+              {"final-structure", value::repeated(value::path()), "", may_change,
+               "write the end of a run or minimisation here, as .pdb, .gro or .rst7"},
+              {"checkpoint-every", interval, "50000", may_change, "steps between checkpoints; 0 for only the last"},
+              {"max-hours", value::number(1e-6, 1e6, value::hours), "", may_change,
+               "stop with a checkpoint before this much wall time has passed"},
+              {"forces", value::path(), "", may_change, "energy writes fx fy fz of each atom here, in kJ/mol/nm"},
+              {"dipoles", value::path(), "", may_change,
+               "energy writes a polarizable model's induced dipoles here, in e nm"},
+              {"dipoles-every", interval, "", must_match,
+               "steps between a polarizable model's induced dipoles in PREFIX.dipoles.csv"},
+              {"json", value::flag(), "false", may_change, "print the result as one JSON object"},
+              {"progress", value::one_of(progress_names), "auto", may_change, "auto shows a bar on a terminal"},
+          }};
 }
 
 RunSettings choose_run_settings(const Options& options) {

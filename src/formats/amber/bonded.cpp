@@ -5,6 +5,13 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/bonded/forms/angle.hpp"
+#include "core/bonded/forms/bond.hpp"
+#include "core/bonded/forms/cross_term.hpp"
+#include "core/bonded/forms/dihedral.hpp"
+#include "core/bonded/forms/improper.hpp"
+#include "core/bonded/forms/pair14.hpp"
+#include "core/bonded/forms/urey_bradley.hpp"
 #include "core/units.hpp"
 #include "src/formats/amber/topology.hpp"
 
@@ -56,7 +63,7 @@ void for_each_entry(const TermList& list, const System& system, const Visitor& v
 
 /// `prefix` names the sections of the parameters.
 void read_bonds(const Prmtop& file, const TermList& list, std::string_view prefix, const System& system,
-                std::vector<System::Bond>& bonds) {
+                std::vector<Bond::Term>& bonds) {
   const std::vector<double> k = file.sections[fmt::format("{}_FORCE_CONSTANT", prefix)].reals(list.types);
   const std::vector<double> length = file.sections[fmt::format("{}_EQUIL_VALUE", prefix)].reals(list.types);
   for_each_entry<2>(list, system, [&](const Entry<2>& entry) {
@@ -76,7 +83,7 @@ void mark_hydrogens(const Prmtop& file, System& system) {
     // Tools that guess elements from masses take a repartitioned hydrogen for helium.
     return elements[index] == 1 || (elements[index] <= 2 && named_so && atom.mass < 7);
   };
-  for (const System::Bond& bond : system.bonds) {
+  for (const Bond::Term& bond : system.terms.of<Bond>()) {
     System::Atom &a = system.atoms[bond.atoms[0]], &b = system.atoms[bond.atoms[1]];
     if (a.mass == 0 || b.mass == 0) continue;
     a.hydrogen = a.hydrogen || is_hydrogen(bond.atoms[0]);
@@ -89,7 +96,7 @@ void read_angles(const Prmtop& file, const TermList& list, System& system) {
   const std::vector<double> k = file.sections["ANGLE_FORCE_CONSTANT"].reals(list.types);
   const std::vector<double> angle = file.sections["ANGLE_EQUIL_VALUE"].reals(list.types);
   for_each_entry<3>(list, system, [&](const Entry<3>& entry) {
-    system.angles.push_back({entry.atoms, k[entry.type] * angle_constant_unit, angle[entry.type]});
+    system.terms.of<Angle>().push_back({entry.atoms, k[entry.type] * angle_constant_unit, angle[entry.type]});
   });
 }
 
@@ -113,7 +120,7 @@ void read_dihedrals(const Prmtop& file, const TermList& list, System& system) {
       if (size > 1000 || std::abs(size - std::round(size)) > 1e-6) {
         periodicity_section.fail_at(type, fmt::format("a periodicity of {} is not supported", size));
       }
-      system.dihedrals.push_back(
+      system.terms.of<Dihedral>().push_back(
           {entry.atoms, k[type] * units::kcal, phase[type], static_cast<int>(std::round(size)), entry.negative[3]});
     }
     if (entry.negative[2] || entry.negative[3]) return;
@@ -124,17 +131,17 @@ void read_dihedrals(const Prmtop& file, const TermList& list, System& system) {
     }
     const System::Atom &a = system.atoms[first], &b = system.atoms[last];
     const System::LennardJones& lj = table[a.lj_type * system.lj_types + b.lj_type];
-    system.pairs.push_back(
+    system.terms.of<Pair14>().push_back(
         {{first, last}, a.charge * b.charge / scee[type], {lj.c6 / scnb[type], lj.c12 / scnb[type]}});
   });
 }
 
 void keep_each_pair_once(System& system) {
-  std::ranges::stable_sort(system.pairs, {}, &System::Pair::atoms);
-  const auto repeats = std::ranges::unique(system.pairs, {}, &System::Pair::atoms);
+  std::ranges::stable_sort(system.terms.of<Pair14>(), {}, &Pair14::Term::atoms);
+  const auto repeats = std::ranges::unique(system.terms.of<Pair14>(), {}, &Pair14::Term::atoms);
   if (repeats.empty()) return;
   system.notes.push_back(fmt::format("{} repeated 1-4 pairs of the prmtop count once", repeats.size()));
-  system.pairs.erase(repeats.begin(), repeats.end());
+  system.terms.of<Pair14>().erase(repeats.begin(), repeats.end());
 }
 
 void read_urey_bradleys(const Prmtop& file, System& system) {
@@ -142,7 +149,7 @@ void read_urey_bradleys(const Prmtop& file, System& system) {
   if (file.sections.find(name) == nullptr && file.sections.find("CHARMM_UREY_BRADLEY_COUNT") == nullptr) return;
   const std::vector<int> counts = file.sections["CHARMM_UREY_BRADLEY_COUNT"].integers(2);
   read_bonds(file, {file.sections[name], counts[0], counts[1], Numbering::from_one}, name, system,
-             system.urey_bradleys);
+             system.terms.of<UreyBradley>());
 }
 
 void read_impropers(const Prmtop& file, System& system) {
@@ -155,7 +162,7 @@ void read_impropers(const Prmtop& file, System& system) {
   // Older versions of ParmEd wrote degrees.
   const bool degrees = std::ranges::any_of(angle, [](double a) { return std::abs(a) > 2 * std::numbers::pi + 1e-4; });
   for_each_entry<4>(list, system, [&](const Entry<4>& entry) {
-    system.impropers.push_back(
+    system.terms.of<Improper>().push_back(
         {entry.atoms, k[entry.type] * angle_constant_unit, angle[entry.type] * (degrees ? units::degree : 1)});
   });
 }
@@ -179,7 +186,7 @@ void read_cross_terms(const Prmtop& file, std::string_view prefix, System& syste
   const TermList list{file.sections[name("INDEX")], counts[0], counts[1], Numbering::from_one};
   for_each_entry<5>(list, system, [&](const Entry<5>& entry) {
     const auto [a, b, c, d, e] = entry.atoms;
-    system.cross_terms.push_back({{a, b, c, d, b, c, d, e}, first_map + entry.type});
+    system.terms.of<CrossTerm>().push_back({{a, b, c, d, b, c, d, e}, first_map + entry.type});
   });
 }
 
@@ -190,10 +197,10 @@ void read_bonded_terms(const Prmtop& file, System& system) {
     return TermList{file.sections[name], file.count(count), file.count(types)};
   };
   read_bonds(file, list("BONDS_INC_HYDROGEN", pointer::bonds_with_hydrogen, pointer::bond_types), "BOND", system,
-             system.bonds);
+             system.terms.of<Bond>());
   mark_hydrogens(file, system);
   read_bonds(file, list("BONDS_WITHOUT_HYDROGEN", pointer::other_bonds, pointer::bond_types), "BOND", system,
-             system.bonds);
+             system.terms.of<Bond>());
   read_angles(file, list("ANGLES_INC_HYDROGEN", pointer::angles_with_hydrogen, pointer::angle_types), system);
   read_angles(file, list("ANGLES_WITHOUT_HYDROGEN", pointer::other_angles, pointer::angle_types), system);
   read_dihedrals(file, list("DIHEDRALS_INC_HYDROGEN", pointer::dihedrals_with_hydrogen, pointer::dihedral_types),

@@ -4,6 +4,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/bonded/forms/angle.hpp"
+#include "core/bonded/forms/bond.hpp"
+#include "core/bonded/forms/dihedral.hpp"
+#include "core/bonded/forms/pair14.hpp"
 #include "core/units.hpp"
 #include "src/formats/amber/topology.hpp"
 #include "src/formats/waters.hpp"
@@ -49,15 +53,15 @@ void read_waters(const Prmtop& file, System& system) {
 
   std::vector<std::vector<Point>> points_of(system.atoms.size());
   std::vector<bool> bonded(system.atoms.size());
-  for (const System::Bond& bond : system.bonds) {
+  for (const Bond::Term& bond : system.terms.of<Bond>()) {
     const auto [a, b] = bond.atoms;
     bonded[a] = bonded[b] = true;
     if (is_point(a) != is_point(b)) points_of[is_point(a) ? b : a].push_back({is_point(a) ? a : b, bond.length});
   }
-  std::erase_if(system.bonds, has_point);
-  std::erase_if(system.angles, has_point);
-  std::erase_if(system.dihedrals, has_point);
-  std::erase_if(system.pairs, has_point);
+  std::erase_if(system.terms.of<Bond>(), has_point);
+  std::erase_if(system.terms.of<Angle>(), has_point);
+  std::erase_if(system.terms.of<Dihedral>(), has_point);
+  std::erase_if(system.terms.of<Pair14>(), has_point);
   find_waters_by_mass(system);
 
   for (const System::Water& water : system.waters) {

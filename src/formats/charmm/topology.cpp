@@ -8,6 +8,13 @@
 #include <set>
 #include <utility>
 
+#include "core/bonded/forms/angle.hpp"
+#include "core/bonded/forms/bond.hpp"
+#include "core/bonded/forms/cross_term.hpp"
+#include "core/bonded/forms/dihedral.hpp"
+#include "core/bonded/forms/improper.hpp"
+#include "core/bonded/forms/pair14.hpp"
+#include "core/bonded/forms/urey_bradley.hpp"
 #include "core/units.hpp"
 #include "src/formats/bond_graph.hpp"
 #include "src/formats/charmm/lone_pairs.hpp"
@@ -144,15 +151,16 @@ class Assembler {
       const auto [a, b] = bond.atoms;
       if (hosts_[a] == b || hosts_[b] == a) continue;  // a lone pair's distance from its host cannot change
       const std::vector<double>& p = require(Section::bonds, "bond", bond).values();
-      system_.bonds.push_back({bond.atoms, p[0] * per_angstrom2, p[1] * angstrom});
+      system_.terms.of<Bond>().push_back({bond.atoms, p[0] * per_angstrom2, p[1] * angstrom});
     }
     for (const Psf::Tuple<3>& angle : psf_.angles) {
       const Entry& entry = require(Section::angles, "angle", angle);
       const std::vector<double>& p = entry.values();
       if (p[0] < 0) entry.place.fail("a negative force constant, which selects a cosine angle, is not supported");
-      system_.angles.push_back({angle.atoms, p[0] * per_radian2, p[1] * degree});
+      system_.terms.of<Angle>().push_back({angle.atoms, p[0] * per_radian2, p[1] * degree});
       if (p.size() > 2 && p[2] != 0) {
-        system_.urey_bradleys.push_back({{angle.atoms[0], angle.atoms[2]}, p[2] * per_angstrom2, p[3] * angstrom});
+        system_.terms.of<UreyBradley>().push_back(
+            {{angle.atoms[0], angle.atoms[2]}, p[2] * per_angstrom2, p[3] * angstrom});
       }
     }
   }
@@ -168,9 +176,10 @@ class Assembler {
         for (const std::vector<double>& p : entry.terms) {
           if (p[0] == 0) continue;
           if (p[1] == 0) {
-            system_.impropers.push_back({torsion.atoms, p[0] * per_radian2, p[2] * degree});
+            system_.terms.of<Improper>().push_back({torsion.atoms, p[0] * per_radian2, p[2] * degree});
           } else {
-            system_.dihedrals.push_back({torsion.atoms, p[0] * kcal, p[2] * degree, static_cast<int>(p[1]), improper});
+            system_.terms.of<Dihedral>().push_back(
+                {torsion.atoms, p[0] * kcal, p[2] * degree, static_cast<int>(p[1]), improper});
           }
         }
       }
@@ -182,7 +191,7 @@ class Assembler {
     for (const Psf::Tuple<8>& term : psf_.cross_terms) {
       const Entry& entry = require(Section::cmap, "CMAP", term);
       const auto [map, added] = maps.try_emplace(&entry, maps.size());
-      system_.cross_terms.push_back({term.atoms, map->second});
+      system_.terms.of<CrossTerm>().push_back({term.atoms, map->second});
       if (!added) continue;
       const std::vector<double>& p = entry.values();
       system_.correction_maps.push_back({static_cast<int>(p[0]), {p.begin() + 1, p.end()}});
@@ -242,7 +251,8 @@ class Assembler {
       system_.exclusions.push_back(pair.atoms);
       if (pair.bonds != one_four || nbxmod != scaled_one_four || listed.contains(pair.atoms)) continue;
       const System::Atom &a = system_.atoms[pair.atoms[0]], &b = system_.atoms[pair.atoms[1]];
-      system_.pairs.push_back({pair.atoms, e14fac * a.charge * b.charge, between(a.lj_type, b.lj_type, true)});
+      system_.terms.of<Pair14>().push_back(
+          {pair.atoms, e14fac * a.charge * b.charge, between(a.lj_type, b.lj_type, true)});
     }
   }
 

@@ -7,18 +7,16 @@
 #include <tuple>
 #include <utility>
 
+#include "core/bonded/forms/bond.hpp"
 #include "src/formats/bond_graph.hpp"
 #include "src/formats/waters.hpp"
 
 namespace tessera::gromacs {
 namespace {
 
-/// The lists of terms that a molecule can have.
-constexpr std::tuple term_lists{
-    &System::bonds,       &System::urey_bradleys,        &System::angles, &System::dihedrals,
-    &System::impropers,   &System::polynomial_dihedrals, &System::pairs,  &System::exclusions,
-    &System::cross_terms, &System::constraints,          &System::waters, &System::sites,
-    &System::restraints,  &System::position_restraints};
+/// The lists that a molecule can have beside its bonded terms.
+constexpr std::tuple term_lists{&System::exclusions, &System::constraints, &System::waters,
+                                &System::sites,      &System::restraints,  &System::position_restraints};
 
 template <std::size_t Count>
 void shift(std::array<int, Count>& atoms, int by) {
@@ -120,7 +118,7 @@ void Molecule::finish(const ForceField& force_field) {
   const auto redundant = [&](const auto& term) {
     return held(term.atoms[0], term.atoms[1]) || held(term.atoms[1], term.atoms[0]);
   };
-  std::erase_if(system.bonds, redundant);
+  std::erase_if(system.terms.of<Bond>(), redundant);
   std::erase_if(system.constraints, redundant);
   for (const System::Constraint& constraint : system.constraints) {
     for (const int atom : constraint.atoms) {
@@ -142,7 +140,8 @@ void Molecule::finish(const ForceField& force_field) {
 }
 
 std::int64_t Molecule::item_count() const {
-  return std::apply([&](auto... list) { return (std::ssize(system.atoms) + ... + std::ssize(system.*list)); },
+  return system.terms.size() +
+         std::apply([&](auto... list) { return (std::ssize(system.atoms) + ... + std::ssize(system.*list)); },
                     term_lists);
 }
 
@@ -156,6 +155,7 @@ void Molecule::append_to(System& whole) const {
     const int previous = whole.residues[first_residue - 1].number;
     whole.residues.back().number = previous < std::numeric_limits<int>::max() ? previous + 1 : 1;
   }
+  whole.terms.append(system.terms, first_atom);
   std::apply([&](auto... list) { (append_shifted(whole.*list, system.*list, first_atom), ...); }, term_lists);
 }
 

@@ -7,6 +7,15 @@
 #include <cmath>
 #include <map>
 
+#include "core/bonded/forms/angle.hpp"
+#include "core/bonded/forms/bond.hpp"
+#include "core/bonded/forms/cross_term.hpp"
+#include "core/bonded/forms/dihedral.hpp"
+#include "core/bonded/forms/improper.hpp"
+#include "core/bonded/forms/morse_bond.hpp"
+#include "core/bonded/forms/pair14.hpp"
+#include "core/bonded/forms/polynomial_dihedral.hpp"
+#include "core/bonded/forms/urey_bradley.hpp"
 #include "core/units.hpp"
 
 namespace tessera::gromacs {
@@ -109,7 +118,11 @@ void read_bond(const TermLine& line) {
   const Term<2> bond(line);
   if (bond.function == 1 && !line.intermolecular) {
     const Values p = bond.parameters(Table::bonds, 2);
-    bond.system.bonds.push_back({bond.atoms, p[1], p[0]});
+    bond.system.terms.of<Bond>().push_back({bond.atoms, p[1], p[0]});
+    line.molecule.connections.push_back(bond.atoms);
+  } else if (bond.function == 3 && !line.intermolecular) {
+    const Values p = bond.parameters(Table::bonds, 3);
+    bond.system.terms.of<MorseBond>().push_back({bond.atoms, p[0], p[1], p[2]});
     line.molecule.connections.push_back(bond.atoms);
   } else if (bond.function == 5 && !line.intermolecular) {
     line.molecule.connections.push_back(bond.atoms);
@@ -160,7 +173,7 @@ void read_pair(const TermLine& line) {
   const ForceField& force_field = line.force_field;
   if (pair.function == 2) {
     const Values p = pair.stated(5);
-    pair.system.pairs.push_back({pair.atoms, p[0] * p[1] * p[2], force_field.lennard_jones(p[3], p[4])});
+    pair.system.terms.of<Pair14>().push_back({pair.atoms, p[0] * p[1] * p[2], force_field.lennard_jones(p[3], p[4])});
     return;
   }
   if (pair.function != 1) pair.refuse();
@@ -174,14 +187,14 @@ void read_pair(const TermLine& line) {
     pair.note_word();
   }
   if (!lj) pair.fail_missing();
-  pair.system.pairs.push_back({pair.atoms, force_field.defaults().fudge_qq * a.charge * b.charge, *lj});
+  pair.system.terms.of<Pair14>().push_back({pair.atoms, force_field.defaults().fudge_qq * a.charge * b.charge, *lj});
 }
 
 void read_unscaled_pair(const TermLine& line) {
   const Term<2> pair(line);
   if (pair.function != 1) pair.refuse();
   const Values p = pair.stated(4);
-  pair.system.pairs.push_back({pair.atoms, p[0] * p[1], line.force_field.lennard_jones(p[2], p[3])});
+  pair.system.terms.of<Pair14>().push_back({pair.atoms, p[0] * p[1], line.force_field.lennard_jones(p[2], p[3])});
 }
 
 void read_angle(const TermLine& line) {
@@ -201,8 +214,9 @@ void read_angle(const TermLine& line) {
     angle.restrain(p[1], p[0] * degree, p[0] * degree);
     return;
   }
-  angle.system.angles.push_back({angle.atoms, p[1], p[0] * degree});
-  if (urey_bradley && p[3] != 0) angle.system.urey_bradleys.push_back({{angle.atoms[0], angle.atoms[2]}, p[3], p[2]});
+  angle.system.terms.of<Angle>().push_back({angle.atoms, p[1], p[0] * degree});
+  if (urey_bradley && p[3] != 0)
+    angle.system.terms.of<UreyBradley>().push_back({{angle.atoms[0], angle.atoms[2]}, p[3], p[2]});
 }
 
 std::array<int, 4> improper_atoms(const Term<4>& improper) {
@@ -223,12 +237,13 @@ void add_periodic(const Term<4>& dihedral) {
       dihedral.fail(fmt::format("expected a whole multiplicity up to 100, found {}", p[2]));
     }
     const double phase = (p[2] < 0 ? -p[0] : p[0]) * degree;
-    if (p[1] != 0) dihedral.system.dihedrals.push_back({atoms, p[1], phase, static_cast<int>(periodicity), improper});
+    if (p[1] != 0)
+      dihedral.system.terms.of<Dihedral>().push_back({atoms, p[1], phase, static_cast<int>(periodicity), improper});
   }
 }
 
 void add_polynomial(const Term<4>& dihedral, const std::array<double, 6>& c) {
-  if (c != std::array<double, 6>{}) dihedral.system.polynomial_dihedrals.push_back({dihedral.atoms, c});
+  if (c != std::array<double, 6>{}) dihedral.system.terms.of<PolynomialDihedral>().push_back({dihedral.atoms, c});
 }
 
 void read_dihedral(const TermLine& line) {
@@ -242,7 +257,7 @@ void read_dihedral(const TermLine& line) {
     add_periodic(dihedral);
   } else if (function == 2) {
     const Values p = dihedral.parameters(Table::dihedrals, 2);
-    dihedral.system.impropers.push_back({improper_atoms(dihedral), p[1], p[0] * degree});
+    dihedral.system.terms.of<Improper>().push_back({improper_atoms(dihedral), p[1], p[0] * degree});
   } else if (function == 3) {
     const Values c = dihedral.parameters(Table::dihedrals, 6);
     add_polynomial(dihedral, {c[0], c[1], c[2], c[3], c[4], c[5]});
@@ -268,7 +283,7 @@ void read_cmap(const TermLine& line) {
   }
   const std::optional<int> map = line.force_field.find_cmap(types, residues);
   if (!map) term.fail_missing();
-  term.system.cross_terms.push_back({{a[0], a[1], a[2], a[3], a[1], a[2], a[3], a[4]}, *map});
+  term.system.terms.of<CrossTerm>().push_back({{a[0], a[1], a[2], a[3], a[1], a[2], a[3], a[4]}, *map});
 }
 
 void read_position_restraint(const TermLine& line) {

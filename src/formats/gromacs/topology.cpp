@@ -8,6 +8,8 @@
 #include <map>
 #include <utility>
 
+#include "core/bonded/forms/cross_term.hpp"
+#include "core/bonded/forms/urey_bradley.hpp"
 #include "core/error.hpp"
 #include "src/formats/gromacs/preprocessor.hpp"
 #include "src/formats/gromacs/terms.hpp"
@@ -201,7 +203,7 @@ class TopologyReader {
                                in_quotes(force_field_.atom_type(a).name), in_quotes(force_field_.atom_type(b).name)));
       }
     }
-    for (const int map : compact(system.cross_terms, &System::CrossTerm::map)) {
+    for (const int map : compact(system.terms.of<CrossTerm>(), &CrossTerm::Term::map)) {
       system.correction_maps.push_back(force_field_.cmap(map));
     }
   }
@@ -213,7 +215,7 @@ class TopologyReader {
       return defaults.combination_rule == rule && std::abs(defaults.fudge_lj - lj) < 1e-3 &&
              std::abs(defaults.fudge_qq - qq) < 1e-3;
     };
-    if (lines_.defined("_FF_CHARMM") || (scaled(2, 1, 1) && !system.urey_bradleys.empty())) {
+    if (lines_.defined("_FF_CHARMM") || (scaled(2, 1, 1) && !system.terms.of<UreyBradley>().empty())) {
       return {.lj_modifier = LjModifier::force_switch,
               .cutoff = 1.2,
               .switch_distance = 1.0,

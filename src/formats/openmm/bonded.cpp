@@ -1,6 +1,11 @@
 // OpenMM's standard bonded forces, whose conventions are those of System.
 #include <fmt/format.h>
 
+#include "core/bonded/forms/angle.hpp"
+#include "core/bonded/forms/bond.hpp"
+#include "core/bonded/forms/cross_term.hpp"
+#include "core/bonded/forms/dihedral.hpp"
+#include "core/bonded/forms/polynomial_dihedral.hpp"
 #include "src/formats/openmm/forces.hpp"
 
 namespace tessera::openmm {
@@ -29,14 +34,14 @@ System::CorrectionMap read_map(const Element& element) {
 void read_harmonic_bonds(const Element& force, System& system) {
   force.expect(2, {"Bonds"});
   force.child("Bonds").for_each_child([&](const Element& bond) {
-    system.bonds.push_back({bond.atoms<2>(system.atoms.size()), bond.real("k"), bond.real("d")});
+    system.terms.of<Bond>().push_back({bond.atoms<2>(system.atoms.size()), bond.real("k"), bond.real("d")});
   });
 }
 
 void read_harmonic_angles(const Element& force, System& system) {
   force.expect(2, {"Angles"});
   force.child("Angles").for_each_child([&](const Element& angle) {
-    system.angles.push_back({angle.atoms<3>(system.atoms.size()), angle.real("k"), angle.real("a")});
+    system.terms.of<Angle>().push_back({angle.atoms<3>(system.atoms.size()), angle.real("k"), angle.real("a")});
   });
 }
 
@@ -44,17 +49,17 @@ void read_periodic_torsions(const Element& force, System& system) {
   force.expect(2, {"Torsions"});
   force.child("Torsions").for_each_child([&](const Element& torsion) {
     if (torsion.real("k") == 0) return;
-    system.dihedrals.push_back({torsion.atoms<4>(system.atoms.size()), torsion.real("k"), torsion.real("phase"),
-                                torsion.integer("periodicity")});
+    system.terms.of<Dihedral>().push_back({torsion.atoms<4>(system.atoms.size()), torsion.real("k"),
+                                           torsion.real("phase"), torsion.integer("periodicity")});
   });
 }
 
 void read_rb_torsions(const Element& force, System& system) {
   force.expect(2, {"Torsions"});
   force.child("Torsions").for_each_child([&](const Element& torsion) {
-    system.polynomial_dihedrals.push_back({torsion.atoms<4>(system.atoms.size()),
-                                           {torsion.real("c0"), torsion.real("c1"), torsion.real("c2"),
-                                            torsion.real("c3"), torsion.real("c4"), torsion.real("c5")}});
+    system.terms.of<PolynomialDihedral>().push_back({torsion.atoms<4>(system.atoms.size()),
+                                                     {torsion.real("c0"), torsion.real("c1"), torsion.real("c2"),
+                                                      torsion.real("c3"), torsion.real("c4"), torsion.real("c5")}});
   });
 }
 
@@ -65,8 +70,9 @@ void read_cmap_torsions(const Element& force, System& system) {
   force.child("Torsions").for_each_child([&](const Element& torsion) {
     const std::array<int, 4> a = torsion.atoms<4>(system.atoms.size(), 'a');
     const std::array<int, 4> b = torsion.atoms<4>(system.atoms.size(), 'b');
-    system.cross_terms.push_back({{a[0], a[1], a[2], a[3], b[0], b[1], b[2], b[3]},
-                                  first_map + torsion.index("map", system.correction_maps.size() - first_map)});
+    system.terms.of<CrossTerm>().push_back(
+        {{a[0], a[1], a[2], a[3], b[0], b[1], b[2], b[3]},
+         first_map + torsion.index("map", system.correction_maps.size() - first_map)});
   });
 }
 

@@ -2,6 +2,9 @@
 #include <algorithm>
 #include <limits>
 
+#include "core/bonded/forms/angle.hpp"
+#include "core/bonded/forms/bond.hpp"
+#include "core/bonded/forms/urey_bradley.hpp"
 #include "src/formats/openmm/forces.hpp"
 #include "src/formats/waters.hpp"
 
@@ -32,7 +35,7 @@ void mark_hydrogens(System& system) {
     links[a].add(b, term.length);
     links[b].add(a, term.length);
   };
-  std::ranges::for_each(system.bonds, link);
+  std::ranges::for_each(system.terms.of<Bond>(), link);
   std::ranges::for_each(system.constraints, link);
   for (std::size_t atom = 0; atom < links.size(); ++atom) {
     const Links& own = links[atom];
@@ -44,17 +47,17 @@ void mark_hydrogens(System& system) {
 void separate_urey_bradleys(System& system) {
   const auto key = [](int a, int b) { return std::pair(std::min(a, b), std::max(a, b)); };
   std::vector<std::pair<int, int>> ends;
-  for (const System::Angle& angle : system.angles) {
+  for (const Angle::Term& angle : system.terms.of<Angle>()) {
     if (!system.atoms[angle.atoms[1]].hydrogen) ends.push_back(key(angle.atoms[0], angle.atoms[2]));
   }
   std::ranges::sort(ends);
-  std::vector<System::Bond> bonds;
-  for (const System::Bond& bond : system.bonds) {
+  std::vector<Bond::Term> bonds;
+  for (const Bond::Term& bond : system.terms.of<Bond>()) {
     const auto [a, b] = bond.atoms;
     const bool too_long = system.atoms[a].hydrogen || system.atoms[b].hydrogen || bond.length > 0.19;
-    (too_long && std::ranges::binary_search(ends, key(a, b)) ? system.urey_bradleys : bonds).push_back(bond);
+    (too_long && std::ranges::binary_search(ends, key(a, b)) ? system.terms.of<UreyBradley>() : bonds).push_back(bond);
   }
-  system.bonds = std::move(bonds);
+  system.terms.of<Bond>() = std::move(bonds);
 }
 
 /// Each water is a residue, and so is each stretch of other atoms.

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "core/bonded/forms/improper.hpp"
+#include "core/bonded/forms/pair14.hpp"
 #include "src/formats/openmm/expression.hpp"
 #include "src/formats/openmm/forces.hpp"
 
@@ -173,7 +175,7 @@ void read_custom_bonds(const Element& force, const LjShape& shape, System& syste
   }
   for (const auto& [atoms, set] : bonds) {
     if (fits[set].c6 == 0 && fits[set].c12 == 0) continue;
-    system.pairs.push_back({{std::min(atoms[0], atoms[1]), std::max(atoms[0], atoms[1])}, 0, fits[set]});
+    system.terms.of<Pair14>().push_back({{std::min(atoms[0], atoms[1]), std::max(atoms[0], atoms[1])}, 0, fits[set]});
   }
   if (switched) {
     system.notes.emplace_back("1-4 pairs skip the System's switch, which changes their energy by at most a constant");
@@ -196,7 +198,8 @@ void read_custom_torsions(const Element& force, System& system) {
     if (!fit) custom.refuse();
     fits.push_back(*fit);
   }
-  for (const auto& [atoms, set] : torsions) system.impropers.push_back({atoms, fits[set].k, fits[set].angle});
+  for (const auto& [atoms, set] : torsions)
+    system.terms.of<Improper>().push_back({atoms, fits[set].k, fits[set].angle});
 }
 
 }  // namespace tessera::openmm

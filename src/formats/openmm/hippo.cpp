@@ -5,13 +5,13 @@
 #include <cmath>
 #include <unordered_set>
 
-#include "core/hippo/description.hpp"
+#include "core/hippo/model.hpp"
 #include "src/formats/openmm/forces.hpp"
 
 namespace tessera::openmm {
 namespace {
 
-using hippo::Description;
+using hippo::Description, hippo::LocalFrame, hippo::ScaledPair;
 using Shape = LocalFrame::Shape;
 
 /// Beyond this, products of parameters could leave the range of floats.
@@ -150,7 +150,7 @@ bool read_hippo(const Element& force, System& system) {
   preferences.electrostatics = periodic ? Electrostatics::ewald : Electrostatics::direct;
   preferences.cutoff = description.cutoff;
   preferences.switch_distance = within(force, "switchingDistance", 0);
-  system.hippo = std::make_shared<Description>(std::move(description));
+  system.nonbonded = std::make_shared<hippo::Parameters>(std::move(description));
   return periodic;
 }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/bonded/forms/pair14.hpp"
 #include "src/formats/openmm/forces.hpp"
 
 namespace tessera::openmm {
@@ -96,8 +97,8 @@ PairForce read_nonbonded(const Element& force, System& system) {
     std::array<int, 2> atoms = exception.atoms<2>(system.atoms.size());
     std::ranges::sort(atoms);
     result.exclusions.push_back(atoms);
-    const System::Pair pair{atoms, exception.real("q"), from_sigma(exception.real("sig"), exception.real("eps"))};
-    if (pair.charge_product != 0 || !is_zero(pair.lj)) system.pairs.push_back(pair);
+    const Pair14::Term pair{atoms, exception.real("q"), from_sigma(exception.real("sig"), exception.real("eps"))};
+    if (pair.charge_product != 0 || !is_zero(pair.lj)) system.terms.of<Pair14>().push_back(pair);
   });
   return result;
 }

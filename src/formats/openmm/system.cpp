@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/bonded/forms/pair14.hpp"
 #include "src/formats/openmm/forces.hpp"
 #include "src/formats/openmm/serialized.hpp"
 
@@ -40,10 +41,10 @@ void read_particles(const Element& particles, System& system) {
 }
 
 /// A pair's Coulomb and Lennard-Jones terms may come from different forces.
-void merge_pairs(std::vector<System::Pair>& pairs) {
-  std::ranges::stable_sort(pairs, {}, &System::Pair::atoms);
-  std::vector<System::Pair> merged;
-  for (const System::Pair& pair : pairs) {
+void merge_pairs(std::vector<Pair14::Term>& pairs) {
+  std::ranges::stable_sort(pairs, {}, &Pair14::Term::atoms);
+  std::vector<Pair14::Term> merged;
+  for (const Pair14::Term& pair : pairs) {
     if (merged.empty() || merged.back().atoms != pair.atoms) merged.push_back({pair.atoms, 0, {}});
     merged.back().charge_product += pair.charge_product;
     merged.back().lj.c6 += pair.lj.c6;
@@ -84,7 +85,7 @@ bool read_forces(const Element& forces, System& system) {
   }
   const LjShape shape = combine_pair_forces(std::move(pair_forces), system);
   for (const Element& force : custom_bonds) read_custom_bonds(force, shape, system);
-  merge_pairs(system.pairs);
+  merge_pairs(system.terms.of<Pair14>());
   return hippo.empty() ? shape.cutoff > 0 : read_hippo(hippo.front(), system);
 }
 

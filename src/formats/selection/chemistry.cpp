@@ -48,7 +48,7 @@ std::vector<Evidence> examine_residues(const System& system) {
     residue.peptide_atoms += is_among(atom.name, {"N", "CA", "C"}) ? 1 : 0;
     residue.sugar_atoms += is_among(primed(atom.name), {"C1'", "C3'", "C4'", "O4'", "N1"}) ? 1 : 0;
   }
-  for (const System::Bond& bond : system.bonds) {
+  for (const ChemicalBond& bond : system.terms.bonds()) {
     Evidence &a = of(bond.atoms[0]), &b = of(bond.atoms[1]);
     if (&a != &b) a.linked = b.linked = true;
   }

@@ -1,8 +1,9 @@
-#include "cpu/hippo.hpp"
+#include "cpu/hippo/term.hpp"
 
 #include "cpu/fft.hpp"
 #include "cpu/hippo/mesh.hpp"
 #include "cpu/hippo/tiles.hpp"
+#include "cpu/pairs.hpp"
 #include "domain/hippo/evaluator.hpp"
 
 namespace tessera::cpu {
@@ -16,9 +17,6 @@ struct Loops : TileLoops, MultipoleMeshLoops {
 
 }  // namespace
 
-std::unique_ptr<hippo::Terms> make_hippo(Host& host, const BackendSetup& setup, Store<Host>& store,
-                                         Profiler<Host>& timed, const std::optional<Pairs>& pairs) {
-  return std::make_unique<hippo::Evaluator<Loops>>(host, setup, store, timed, pairs);
-}
+std::any hippo_term_factory() { return TermFactory<Host, Pairs>(hippo::Evaluator<Loops>::make); }
 
 }  // namespace tessera::cpu

@@ -1,8 +1,9 @@
 #include "domain/hippo/evaluator.hpp"
 #include "gpu/fft.cuh"
-#include "gpu/hippo.cuh"
 #include "gpu/hippo/mesh.cuh"
+#include "gpu/hippo/term.hpp"
 #include "gpu/hippo/tiles.cuh"
+#include "gpu/pairs.cuh"
 
 namespace tessera::gpu {
 namespace {
@@ -15,9 +16,6 @@ struct Loops : TileLoops, MultipoleMeshLoops {
 
 }  // namespace
 
-std::unique_ptr<hippo::Terms> make_hippo(Device& device, const BackendSetup& setup, Store<Device>& store,
-                                         Profiler<Device>& timed, const std::optional<Pairs>& pairs) {
-  return std::make_unique<hippo::Evaluator<Loops>>(device, setup, store, timed, pairs);
-}
+std::any hippo_term_factory() { return TermFactory<Device, Pairs>(hippo::Evaluator<Loops>::make); }
 
 }  // namespace tessera::gpu

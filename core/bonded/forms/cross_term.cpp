@@ -1,10 +1,11 @@
 // Fits bicubic cells to a correction map, with derivatives from periodic cubic splines.
+#include "core/bonded/forms/cross_term.hpp"
+
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
-#include "core/model/stages.hpp"
-
-namespace tessera::compile {
+namespace tessera {
 namespace {
 
 /// The slopes per cell of the periodic splines along one axis of a square grid, whose points lie `stride` apart.
@@ -34,8 +35,7 @@ std::array<double, 4> hermite(double y0, double y1, double d0, double d1) {
   return {y0, d0, 3 * (y1 - y0) - 2 * d0 - d1, 2 * (y0 - y1) + d0 + d1};
 }
 
-}  // namespace
-
+/// The coefficients of a map's cells, as `CrossTerm::Parameters` lays them out.
 std::vector<float> bicubic_cells(const System::CorrectionMap& map) {
   const int size = map.size;
   const std::vector<double> by_phi = spline_slopes(map.energy, size, size), by_psi = spline_slopes(map.energy, size, 1);
@@ -58,4 +58,20 @@ std::vector<float> bicubic_cells(const System::CorrectionMap& map) {
   return cells;
 }
 
-}  // namespace tessera::compile
+}  // namespace
+
+void CrossTerm::compile_all(const System& system, TupleSink& sink) {
+  constexpr int unseen = -2, flat = -1;
+  std::vector<int> starts(system.correction_maps.size(), unseen);
+  for (const Term& cross_term : system.terms.of<CrossTerm>()) {
+    const System::CorrectionMap& map = system.correction_maps[cross_term.map];
+    int& start = starts[cross_term.map];
+    if (start == unseen) {
+      const bool is_flat = std::ranges::all_of(map.energy, [](double energy) { return energy == 0; });
+      start = is_flat ? flat : sink.add_coefficients(bicubic_cells(map));
+    }
+    if (start != flat) sink.add<CrossTerm>(cross_term.atoms, {map.size, start}, {term::cmap});
+  }
+}
+
+}  // namespace tessera

@@ -1,46 +1,33 @@
-// Bonded forces, for one tuple in each lane.
-#pragma once
+// Bonded forces, for one tuple in each lane. Compiled once per instruction set: whatever it calls must be always
+// inlined or belong to that set's namespace.
+#include "cpu/bonded/tuple_kernels.hpp"
 
-#include "core/bonded.hpp"
+#include "core/bonded/all_forms.hpp"
 #include "cpu/simd/force_sums.hpp"
-#include "cpu/step_kernels.hpp"
+#include "cpu/simd/functions.hpp"
 
 namespace tessera::cpu::TESSERA_INSTRUCTION_SET {
+namespace {
 
-/// Made from the four words of each lane's `Parameters`. What only decides where an energy is reported is left out.
-template <class Of>
-struct ParameterPack;
-
-template <>
-struct ParameterPack<Bond> {
-  using Kind = Bond;
-  static constexpr int urey_bradley = 0;
-  Pack k, length, length_low, unused;
-};
-
-template <class Of>
-requires std::derived_from<typename Of::Parameters, HarmonicAngle>
-struct ParameterPack<Of> {
-  using Kind = Of;
-  Pack k, cos_rest, sin_rest, unused;
-};
-
-template <>
-struct ParameterPack<ModifiedExclusion> {
-  using Kind = ModifiedExclusion;
-  Pack coulomb, c6, c12, unused;
-};
+/// A form's `Values` for each lane, from `first(lane)`, the address of that lane's own.
+template <class Form, class Address>
+TESSERA_INLINE typename Form::template Values<Pack> gather_values(Address first) {
+  constexpr int fours = sizeof(ParametersOf<Form>) / sizeof(Four);
+  FourPacks numbers[fours];
+  TESSERA_UNROLL
+  for (int n = 0; n < fours; ++n)
+    numbers[n] = gather_fours([&](int lane) { return reinterpret_cast<const Four*>(first(lane)) + n; });
+  return __builtin_bit_cast(typename Form::template Values<Pack>, numbers);
+}
 
 /// The lanes' series are copied side by side, and the shorter ones filled up with zeros.
-template <>
-struct ParameterPack<Dihedral> {
-  using Kind = Dihedral;
+struct DihedralSeries {
   static constexpr int first_coefficient = 0, improper = 0;
   static constexpr float constant = 0;
   int order = 0;
   Pack coefficients[2 * Dihedral::max_periodicity];
 
-  TESSERA_INLINE ParameterPack(const FourPacks& words, const float* table) {
+  TESSERA_INLINE DihedralSeries(const FourPacks& words, const float* table) {
     static constexpr float zeros[2] = {};
     const auto orders = Ints(words.y.lanes), first = Ints(words.z.lanes);
     for (Pack* next = coefficients; lane_bits(Mask(orders > order)) != 0; ++order) {
@@ -55,8 +42,7 @@ struct ParameterPack<Dihedral> {
 /// Lanes from `count` on repeat a tuple, and add nothing.
 template <class Kind>
 TESSERA_INLINE void add_row_of_tuples(const TupleTask& task, const Word* const (&tuples)[width], int count) {
-  constexpr int arity = Kind::arity;
-  static_assert(sizeof(typename Kind::Parameters) == sizeof(Four));
+  constexpr int arity = Kind::kind.arity;
   const auto atom = [&](int lane, int k) { return AtomRef{tuples[lane][k]}; };
   const auto positions = [&](int k) {
     return gather_fours([&](int lane) { return task.particles + atom(lane, k).atom(); });
@@ -71,13 +57,15 @@ TESSERA_INLINE void add_row_of_tuples(const TupleTask& task, const Word* const (
     x[k] = nm({counts_between(origin.x, at.x), counts_between(origin.y, at.y), counts_between(origin.z, at.z)});
   }
 
-  const FourPacks words = gather_fours([&](int lane) { return task.tables->of<Kind>() + tuples[lane][arity]; });
+  const auto parameters = [&](int lane) {
+    return static_cast<const ParametersOf<Kind>*>(task.parameters) + tuples[lane][arity];
+  };
   const auto no_energy = [](term::Index, Pack) {};
   if constexpr (std::same_as<Kind, Dihedral>) {
-    const ParameterPack<Kind> series(words, task.tables->coefficients);
-    tuple_forces(series, series.coefficients, x, f, no_energy);
+    const DihedralSeries series(gather_fours(parameters), task.coefficients);
+    Kind::forces(series, series.coefficients, x, f, no_energy);
   } else {
-    tuple_forces(ParameterPack<Kind>{words.x, words.y, words.z, words.w}, nullptr, x, f, no_energy);
+    Kind::forces(gather_values<Kind>(parameters), nullptr, x, f, no_energy);
   }
 
   const Mask counted(lane_numbers() < count);
@@ -94,12 +82,12 @@ template <class Kind>
 [[gnu::flatten]] void add_tuples(const TupleTask& shared_task) {
   const TupleTask task = shared_task;  // no store of a force changes this copy
   const Word* next = task.tuples;
-  const Word* const end = next + std::ptrdiff_t{task.count} * (Kind::arity + 1);
+  const Word* const end = next + std::ptrdiff_t{task.count} * (Kind::kind.arity + 1);
   while (next < end) {
     const Word* tuples[width];
     int count = 0;
-    for (; count < width && next < end; next += Kind::arity + 1) {
-      if (next[Kind::arity] != TupleView::broken) tuples[count++] = next;
+    for (; count < width && next < end; next += Kind::kind.arity + 1) {
+      if (next[Kind::kind.arity] != TupleView::broken) tuples[count++] = next;
     }
     if (count == 0) return;
     for (int lane = count; lane < width; ++lane) tuples[lane] = tuples[0];
@@ -107,10 +95,16 @@ template <class Kind>
   }
 }
 
-template <class Kind>
-consteval auto tuple_loop() -> void (*)(const TupleTask&) {
-  if constexpr (has_vector_loop<Kind>) return add_tuples<Kind>;
-  return nullptr;
+consteval TupleKernels make_tuple_kernels() {
+  TupleKernels kernels{};
+  AllForms::for_each([&]<class Form>(Form, int number) {
+    if constexpr (HasVectorLoop<Form> || std::same_as<Form, Dihedral>) kernels.add_tuples[number] = add_tuples<Form>;
+  });
+  return kernels;
 }
+
+}  // namespace
+
+constinit const TupleKernels tuple_kernels = make_tuple_kernels();
 
 }  // namespace tessera::cpu::TESSERA_INSTRUCTION_SET

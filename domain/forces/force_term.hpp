@@ -1,0 +1,92 @@
+// One source of forces, as the schedule of an evaluation sees it.
+#pragma once
+
+#include <initializer_list>
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "domain/forces/tuple_scene.hpp"
+#include "domain/profiler.hpp"
+#include "domain/store.hpp"
+
+namespace tessera {
+
+/// The mesh is a long chain of short kernels, and peers wait for the halo, so both go ahead of the interior pairs.
+namespace lane {
+inline constexpr int mesh = 1, halo = 2;
+}
+
+/// The places in an evaluation at which a term may enqueue work, each on its own stream. `ForceField::add_forces` has a
+/// diagram of them.
+enum class Phase : std::uint8_t {
+  collect,   // main stream, before all else: sums over ranks that bring a term its atoms
+  spread,    // mesh stream: reads the owned atoms
+  interior,  // main stream: reads the owned atoms, while the halo's positions are on their way
+  boundary,  // halo stream: reads and pushes the halo's atoms too
+  whole,     // main stream: for a term that orders its own streams and messages
+  solve,     // mesh stream: may exchange messages
+  gather     // mesh stream: pushes the owned atoms, while the halo's forces are on their way back
+};
+
+/// One vector for each owned atom, in back-end memory.
+struct AtomVectors {
+  const float* first;
+  int stride;  // in floats
+};
+
+/// Every member is collective. What `add_forces` enqueues may be recorded once and replayed, so whatever changes
+/// between steps must be in back-end memory.
+class ForceTerm {
+ public:
+  virtual ~ForceTerm() = default;
+
+  bool acts_in(Phase phase) const { return (phases_ >> static_cast<int>(phase) & 1) != 0; }
+  /// Enqueues that phase's additions to the forces and, as wanted, to the context's sums.
+  virtual void add_forces(Phase phase, Wanted wanted) = 0;
+  /// Adds the energies and the virial that the term keeps in sums of its own, as of the last evaluation.
+  virtual void add_totals(Wanted /*wanted*/, Evaluation& /*evaluation*/) {}
+  /// As of the last evaluation, if the term has vectors of that name.
+  virtual std::optional<AtomVectors> output(std::string_view /*name*/) const { return std::nullopt; }
+
+  /// Before atoms are loaded. It may allocate.
+  virtual void configure(const Layout& /*layout*/) {}
+  virtual void set_cell(const Cell& /*cell*/) {}
+  /// After the patches' owners or the cell have changed.
+  virtual void plan() {}
+  /// At a migration, once the atoms have arrived. The second follows the new lists and tuples, and precedes the
+  /// narrowing of the halo.
+  virtual void before_lists() {}
+  virtual void after_lists() {}
+
+ protected:
+  explicit ForceTerm(std::initializer_list<Phase> phases) {
+    for (const Phase phase : phases) phases_ |= 1U << static_cast<int>(phase);
+  }
+
+ private:
+  unsigned phases_ = 0;
+};
+
+/// What terms work with. It is small, and all that it refers to outlives them.
+template <class Exec>
+struct TermContext {
+  Exec& exec;
+  const BackendSetup& setup;
+  Store<Exec>& store;
+  Profiler<Exec>& timed;
+  const PairModel& pair_model;
+  ExactSum* sums;  // indexed by term::Index
+  FormKinds form_kinds;
+
+  Scene scene() const { return store.scene(sums); }
+  TupleScene tuple_scene() const {
+    return {scene(), store.tuples(), store.atoms().tables, pair_model, setup.interactions.electrostatics, form_kinds};
+  }
+};
+
+/// Makes the term of a `NonbondedModel` on one back end. The pair lists are empty without a cutoff.
+template <class Exec, class Pairs>
+using TermFactory = std::unique_ptr<ForceTerm> (*)(const TermContext<Exec>&, const std::optional<Pairs>&);
+
+}  // namespace tessera

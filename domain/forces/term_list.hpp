@@ -1,0 +1,50 @@
+// The terms that a run has. A new `ForceTerm` gets a line here.
+#pragma once
+
+#include <any>
+#include <stdexcept>
+#include <vector>
+
+#include "core/nonbonded/nonbonded_model.hpp"
+#include "domain/direct_sum.hpp"
+#include "domain/far_terms.hpp"
+#include "domain/forces/bonded_term.hpp"
+#include "domain/forces/mesh_term.hpp"
+#include "domain/forces/pair_term.hpp"
+#include "domain/position_restraints.hpp"
+
+namespace tessera {
+
+template <class Exec, class Pairs>
+std::unique_ptr<ForceTerm> make_model_term(const TermContext<Exec>& context, const std::optional<Pairs>& pairs) {
+  for (const std::any& factory : context.setup.interactions.model->term_factories()) {
+    if (const auto* make = std::any_cast<TermFactory<Exec, Pairs>>(&factory)) return (*make)(context, pairs);
+  }
+  throw std::logic_error("the nonbonded model has no kernels for this back end");
+}
+
+/// Within a phase, terms enqueue their work in this order. `pairs` is empty until the force field is configured, and
+/// stays so without a cutoff.
+template <class Kernels, class Exec = typename Kernels::Exec, class Pairs = typename Kernels::Pairs>
+std::vector<std::unique_ptr<ForceTerm>> make_terms(const TermContext<Exec>& context, std::optional<Pairs>& pairs) {
+  const Model& model = context.setup.model;
+  const Interactions& interactions = context.setup.interactions;
+  std::vector<std::unique_ptr<ForceTerm>> terms;
+  terms.push_back(std::make_unique<BondedForces<Exec, typename Kernels::Tuples>>(context));
+  if (!model.position_restraints.empty()) terms.push_back(std::make_unique<PositionRestraints<Exec>>(context));
+  if (has_far_terms(model)) terms.push_back(make_far_terms(context));
+  if (interactions.model) {
+    terms.push_back(make_model_term(context, pairs));
+  } else if (interactions.electrostatics == Electrostatics::direct) {
+    terms.push_back(std::make_unique<DirectSum<Exec>>(context));
+  } else {
+    terms.push_back(std::make_unique<PairForces<Exec, Pairs>>(context, pairs));
+    if (interactions.electrostatics == Electrostatics::ewald) {
+      terms.push_back(std::make_unique<MeshForces<Kernels, PointCharges>>(context, electrostatic_mesh, PointCharges{},
+                                                                          point_charge_law(context.setup)));
+    }
+  }
+  return terms;
+}
+
+}  // namespace tessera
