@@ -9,7 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "core/math.hpp"
+#include "core/numeric/math.hpp"
 
 #ifdef __CUDACC__
 #include <cuda/atomic>

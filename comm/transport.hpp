@@ -8,7 +8,7 @@
 #include <string>
 
 #include "comm/world.hpp"
-#include "core/math.hpp"
+#include "core/numeric/math.hpp"
 
 namespace tessera {
 

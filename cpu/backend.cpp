@@ -1,10 +1,10 @@
 #include "cpu/backend.hpp"
 
-#include "cpu/fft.hpp"
-#include "cpu/integrator.hpp"
-#include "cpu/mesh_kernels.hpp"
-#include "cpu/pairs.hpp"
-#include "cpu/tuples.hpp"
+#include "cpu/bonded/tuples.hpp"
+#include "cpu/dynamics/integrator.hpp"
+#include "cpu/mesh/fft.hpp"
+#include "cpu/mesh/mesh_kernels.hpp"
+#include "cpu/pairs/pairs.hpp"
 #include "domain/domain.hpp"
 
 namespace tessera::cpu {

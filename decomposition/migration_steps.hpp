@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "comm/transport.hpp"
-#include "core/atomic.hpp"
+#include "core/numeric/atomic.hpp"
 #include "decomposition/ownership.hpp"
 #include "decomposition/records.hpp"
 

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "core/cell.hpp"
+#include "core/geometry/cell.hpp"
 
 namespace tessera {
 

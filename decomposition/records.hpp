@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "core/bonded/tuple_kind.hpp"
-#include "core/math.hpp"
+#include "core/numeric/math.hpp"
 
 namespace tessera {
 

@@ -14,10 +14,10 @@
 
 #include "comm/transport.hpp"
 #include "comm/world.hpp"
-#include "core/cell.hpp"
-#include "core/energy.hpp"
-#include "core/model.hpp"
-#include "core/settings.hpp"
+#include "core/geometry/cell.hpp"
+#include "core/model/model.hpp"
+#include "core/system/energy.hpp"
+#include "core/system/settings.hpp"
 
 namespace tessera {
 
@@ -30,7 +30,7 @@ struct AtomState {
   std::int32_t zero = 0;
 };
 
-/// Fills in the atoms of one replica. All ranks call it for each replica in order, so it may communicate.
+/// Fills in the atoms of one copy. All ranks call it for each copy in order, so it may communicate.
 using AtomSource = std::function<void(int copy, std::span<AtomState> atoms)>;
 
 /// Sums over the stored velocities.
@@ -76,8 +76,8 @@ struct Profile {
   std::int64_t device_bytes = 0;  // in use on the device; zero on the CPU
 };
 
-class Courier;
-class Descent;
+class ClientExchange;
+class MinimizerVectors;
 class ForceHook;
 
 class Backend {
@@ -121,9 +121,9 @@ class Backend {
   /// The least and greatest coordinates on each axis.
   virtual std::array<Unwrapped, 2> extent() = 0;
   /// A minimiser's vectors, for the atoms as loaded. The result must not outlive the back end.
-  virtual std::unique_ptr<Descent> make_descent() = 0;
+  virtual std::unique_ptr<MinimizerVectors> make_minimizer_vectors() = 0;
   /// Every later evaluation calls the hook, which is borrowed. The result must not outlive the back end.
-  virtual std::shared_ptr<Courier> attach(ForceHook& hook) = 0;
+  virtual std::shared_ptr<ClientExchange> attach(ForceHook& hook) = 0;
 
   /// In global order on the root, and empty elsewhere.
   virtual std::vector<AtomState> gather_atoms() = 0;

@@ -5,14 +5,14 @@
 #include <optional>
 #include <utility>
 
-#include "core/list_buffer.hpp"
-#include "core/units.hpp"
-#include "domain/balance.hpp"
-#include "domain/collect.hpp"
-#include "domain/descent_vectors.hpp"
-#include "domain/dynamics.hpp"
-#include "domain/force_field.hpp"
-#include "domain/force_hook.hpp"
+#include "core/model/list_buffer.hpp"
+#include "core/numeric/units.hpp"
+#include "domain/atoms/balance.hpp"
+#include "domain/atoms/collect.hpp"
+#include "domain/dynamics/dynamics.hpp"
+#include "domain/dynamics/minimizer_vectors_impl.hpp"
+#include "domain/forces/force_field.hpp"
+#include "domain/forces/force_hook.hpp"
 
 namespace tessera {
 
@@ -225,13 +225,13 @@ class Domain final : public Backend {
     return {{{-b[0], -b[1], -b[2]}, {b[3], b[4], b[5]}}};
   }
 
-  std::unique_ptr<Descent> make_descent() override {
-    return std::make_unique<DescentVectors<Exec>>(exec_, setup_, store_);
+  std::unique_ptr<MinimizerVectors> make_minimizer_vectors() override {
+    return std::make_unique<MinimizerVectorsImpl<Exec>>(exec_, setup_, store_);
   }
 
-  std::shared_ptr<Courier> attach(ForceHook& hook) override {
+  std::shared_ptr<ClientExchange> attach(ForceHook& hook) override {
     hook_ = &hook;
-    return make_courier(exec_, setup_);
+    return make_client_exchange(exec_, setup_);
   }
 
   std::vector<AtomState> gather_atoms() override {

@@ -3,10 +3,10 @@
 
 #include "domain/domain.hpp"
 #include "gpu/backend.hpp"
-#include "gpu/fft.cuh"
-#include "gpu/mesh_kernels.cuh"
-#include "gpu/pairs.cuh"
-#include "gpu/tuples.cuh"
+#include "gpu/bonded/tuples.cuh"
+#include "gpu/mesh/fft.cuh"
+#include "gpu/mesh/mesh_kernels.cuh"
+#include "gpu/pairs/pairs.cuh"
 
 namespace tessera::gpu {
 namespace {

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Fit the Ewald splits, and print them as core/fitted_splits.inc. Needs NumPy, SciPy and OpenMM.
+"""Fit the Ewald splits, and print them as core/nonbonded/fitted_splits.inc. Needs NumPy, SciPy and OpenMM.
 
 For a given mesh the force error is linear in the coefficients of chi, so least squares against a
 converged Ewald sum gives the best ones. The sample is rigid TIP3P water with 0.15 M of salt, and
@@ -25,7 +25,7 @@ Array = NDArray[np.float64]
 
 COULOMB = 138.93545764438198
 EDGE = 3.0  # nm
-FITTED_CUTOFF, LEAST_CUTOFF = 0.9, 0.5  # nm, as in core/splitting.cpp
+FITTED_CUTOFF, LEAST_CUTOFF = 0.9, 0.5  # nm, as in core/nonbonded/splitting.cpp
 MARGIN = 1.25  # for four-site water and solutes
 
 # Spline order, degree of chi and mesh points per cutoff, in order of cost.

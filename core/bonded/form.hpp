@@ -29,7 +29,7 @@
 #include <span>
 
 #include "core/bonded/tuple_kind.hpp"
-#include "core/energy.hpp"
+#include "core/system/energy.hpp"
 
 namespace tessera {
 

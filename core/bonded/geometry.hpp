@@ -5,7 +5,7 @@
 #include <concepts>
 #include <numbers>
 
-#include "core/vec.hpp"
+#include "core/numeric/vec.hpp"
 
 namespace tessera {
 

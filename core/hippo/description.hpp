@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/hippo/tuples.hpp"
-#include "core/vec.hpp"
+#include "core/numeric/vec.hpp"
 
 namespace tessera::hippo {
 

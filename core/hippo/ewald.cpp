@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/splitting.hpp"
+#include "core/nonbonded/splitting.hpp"
 
 namespace tessera::hippo {
 namespace {

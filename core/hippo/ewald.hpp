@@ -3,9 +3,9 @@
 
 #include <optional>
 
-#include "core/cell.hpp"
+#include "core/geometry/cell.hpp"
 #include "core/hippo/description.hpp"
-#include "core/settings.hpp"
+#include "core/system/settings.hpp"
 
 namespace tessera::hippo {
 

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <concepts>
 
-#include "core/math.hpp"
 #include "core/numeric/exponential.hpp"
+#include "core/numeric/math.hpp"
 
 /// Keeps the next loop from being unrolled.
 #ifdef __CUDA_ARCH__

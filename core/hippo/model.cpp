@@ -1,7 +1,7 @@
 #include "core/hippo/model.hpp"
 
 #include "core/hippo/parts.hpp"
-#include "core/model/tuple_writer.hpp"
+#include "core/model/compile/tuple_writer.hpp"
 
 namespace tessera::hippo {
 namespace {

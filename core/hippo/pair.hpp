@@ -6,7 +6,7 @@
 #include "core/hippo/parts.hpp"
 #include "core/hippo/records.hpp"
 #include "core/hippo/tuples.hpp"
-#include "core/units.hpp"
+#include "core/numeric/units.hpp"
 
 namespace tessera::hippo {
 

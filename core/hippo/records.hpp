@@ -1,7 +1,7 @@
 // The shapes in which HIPPO keeps per-atom data: four numbers each, so that one load fetches a record.
 #pragma once
 
-#include "core/vec.hpp"
+#include "core/numeric/vec.hpp"
 
 namespace tessera::hippo {
 

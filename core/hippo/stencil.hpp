@@ -2,10 +2,10 @@
 // A stencil is worked a sheet at a time, each of which has one z.
 #pragma once
 
-#include "core/bspline.hpp"
-#include "core/cell.hpp"
+#include "core/geometry/cell.hpp"
 #include "core/hippo/ewald.hpp"
 #include "core/hippo/records.hpp"
+#include "core/nonbonded/bspline.hpp"
 
 namespace tessera::hippo {
 
@@ -35,7 +35,7 @@ struct Slopes {
 /// Between nm and mesh points.
 class MeshAxes {
  public:
-  TESSERA_INLINE MeshAxes(const Frame& frame, const Int3& size) {
+  TESSERA_INLINE MeshAxes(const CellMatrices& frame, const Int3& size) {
     const Float3 n = 0x1p-32F * vec_cast<float>(size);
     const Triangular<float>& c = frame.counts;
     points_ = {n.x * c.ax, n.x * c.bx, n.y * c.by, n.x * c.cx, n.y * c.cy, n.z * c.cz};

@@ -6,8 +6,8 @@
 #include <optional>
 #include <unordered_map>
 
-#include "core/model/graph.hpp"
-#include "core/nearest_image.hpp"
+#include "core/geometry/nearest_image.hpp"
+#include "core/numeric/graph.hpp"
 
 namespace tessera {
 namespace {

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "core/model.hpp"
+#include "core/model/model.hpp"
 
 namespace tessera {
 

@@ -3,7 +3,7 @@
 #include <numbers>
 
 #include "core/error.hpp"
-#include "core/model.hpp"
+#include "core/model/model.hpp"
 
 namespace tessera {
 namespace {

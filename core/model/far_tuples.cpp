@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "core/geometry/nearest_image.hpp"
 #include "core/model/tethers.hpp"
-#include "core/nearest_image.hpp"
 
 namespace tessera {
 namespace {

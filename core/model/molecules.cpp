@@ -1,6 +1,6 @@
 // Finds molecules and joins those that the cell's faces cut.
-#include "core/model/stages.hpp"
-#include "core/nearest_image.hpp"
+#include "core/geometry/nearest_image.hpp"
+#include "core/model/compile/stages.hpp"
 
 namespace tessera {
 namespace {

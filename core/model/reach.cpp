@@ -2,8 +2,8 @@
 #include <array>
 #include <cmath>
 
-#include "core/model.hpp"
-#include "core/virtual_site.hpp"
+#include "core/constraints/virtual_site.hpp"
+#include "core/model/model.hpp"
 
 namespace tessera {
 namespace {

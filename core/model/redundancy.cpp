@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/error.hpp"
-#include "core/model/stages.hpp"
+#include "core/model/compile/stages.hpp"
 
 namespace tessera::compile {
 namespace {

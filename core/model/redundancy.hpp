@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "core/system.hpp"
+#include "core/system/system.hpp"
 
 namespace tessera::compile {
 

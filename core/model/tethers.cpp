@@ -5,7 +5,7 @@
 #include <functional>
 #include <limits>
 
-#include "core/units.hpp"
+#include "core/numeric/units.hpp"
 
 namespace tessera::compile {
 namespace {

@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "core/model.hpp"
-#include "core/model/graph.hpp"
+#include "core/model/model.hpp"
+#include "core/numeric/graph.hpp"
 
 namespace tessera::compile {
 

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/model.hpp"
+#include "core/model/model.hpp"
 #include "core/system/digest.hpp"
 
 namespace tessera {

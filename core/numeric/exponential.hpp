@@ -4,7 +4,7 @@
 #include <cmath>
 #include <concepts>
 
-#include "core/math.hpp"
+#include "core/numeric/math.hpp"
 
 namespace tessera {
 

@@ -7,8 +7,8 @@
 #include <ranges>
 #include <vector>
 
+#include "core/numeric/vec.hpp"
 #include "core/system/fields.hpp"
-#include "core/vec.hpp"
 
 namespace tessera {
 

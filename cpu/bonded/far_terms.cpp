@@ -1,5 +1,5 @@
 // Compiled apart from the rest of the back end, which a change to a bonded form then leaves alone.
-#include "cpu/host.hpp"
+#include "cpu/executor/host.hpp"
 #include "domain/forces/far_terms_impl.hpp"
 
 namespace tessera {

@@ -1,8 +1,8 @@
-// The inner loops of bonded terms, which exist once per instruction set. See cpu/pair_kernels.hpp.
+// The inner loops of bonded terms, which exist once per instruction set. See cpu/pairs/pair_kernels.hpp.
 #pragma once
 
 #include "core/bonded/form_list.hpp"
-#include "domain/atom_view.hpp"
+#include "domain/atoms/atom_view.hpp"
 
 namespace tessera::cpu {
 

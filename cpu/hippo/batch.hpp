@@ -1,4 +1,4 @@
-// HIPPO's pair formulas over a batch of pairs, which exist once per instruction set. See cpu/pair_kernels.hpp.
+// HIPPO's pair formulas over a batch of pairs, which exist once per instruction set. See cpu/pairs/pair_kernels.hpp.
 #pragma once
 
 #include <cstdint>

@@ -64,7 +64,7 @@ void find_in_list(const PairList& list, const std::vector<Float3>& position, hip
 
 }  // namespace
 
-void TileLoops::find_tiles(Host& /*host*/, const Pairs& pairs, const Scene& scene, hippo::Tiles<Host>& tiles) {
+void TileLoops::find_tiles(Host& /*host*/, const Pairs& pairs, const ForceInputs& inputs, hippo::Tiles<Host>& tiles) {
   const std::vector<Pairs::Job>& jobs = pairs.jobs();
   std::vector<std::int64_t> first_cluster{0}, first_entry{0};
   for (const Pairs::Job& job : jobs) {
@@ -80,8 +80,8 @@ void TileLoops::find_tiles(Host& /*host*/, const Pairs& pairs, const Scene& scen
       const PairList& list = *jobs[k].list;
       position.assign(list.slots.size(), {far_away, 0, 0});  // the last slot is no atom
       for (std::size_t slot = 0; slot + 1 < list.slots.size(); ++slot) {
-        position[slot] = staged_position(scene.frame->cutoffs, scene.patch[jobs[k].patch].centre,
-                                         list.slots[slot].image, scene.particle[list.slots[slot].atom].position);
+        position[slot] = staged_position(inputs.matrices->cutoffs, inputs.patch[jobs[k].patch].centre,
+                                         list.slots[slot].image, inputs.particle[list.slots[slot].atom].position);
       }
       find_in_list(list, position, view.cluster + first_cluster[k], view.entry, first_entry[k]);
     }

@@ -1,9 +1,9 @@
 #include "cpu/hippo/term.hpp"
 
-#include "cpu/fft.hpp"
 #include "cpu/hippo/mesh.hpp"
 #include "cpu/hippo/tiles.hpp"
-#include "cpu/pairs.hpp"
+#include "cpu/mesh/fft.hpp"
+#include "cpu/pairs/pairs.hpp"
 #include "domain/hippo/evaluator.hpp"
 
 namespace tessera::cpu {

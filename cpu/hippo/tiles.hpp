@@ -1,8 +1,8 @@
 // HIPPO's pairs on OpenMP's threads.
 #pragma once
 
-#include "cpu/host.hpp"
-#include "cpu/pairs.hpp"
+#include "cpu/executor/host.hpp"
+#include "cpu/pairs/pairs.hpp"
 #include "domain/hippo/passes.hpp"
 #include "domain/hippo/tiles.hpp"
 
@@ -10,7 +10,7 @@ namespace tessera::cpu {
 
 struct TileLoops {
   /// Keeps the listed pairs that are within the cutoff now, and are not masked.
-  static void find_tiles(Host& host, const Pairs& pairs, const Scene& scene, hippo::Tiles<Host>& tiles);
+  static void find_tiles(Host& host, const Pairs& pairs, const ForceInputs& inputs, hippo::Tiles<Host>& tiles);
 
   /// Adds the effects of all their pairs, and their energies and virial unless `sums` is null.
   template <class Pass>

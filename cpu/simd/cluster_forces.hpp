@@ -1,7 +1,7 @@
 // The forces between a cluster and its list. Each lane holds one listed atom, and the cluster's atoms take turns.
 #pragma once
 
-#include "cpu/pair_kernels.hpp"
+#include "cpu/pairs/pair_kernels.hpp"
 #include "cpu/simd/transpose.hpp"
 
 namespace tessera::cpu::TESSERA_INSTRUCTION_SET {

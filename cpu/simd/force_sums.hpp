@@ -1,9 +1,9 @@
 // Adds a pack of forces to integer sums.
 #pragma once
 
-#include "cpu/quad.hpp"
+#include "cpu/executor/quad.hpp"
 #include "cpu/simd/transpose.hpp"
-#include "domain/forces.hpp"
+#include "domain/atoms/force_sums.hpp"
 
 namespace tessera::cpu::TESSERA_INSTRUCTION_SET {
 

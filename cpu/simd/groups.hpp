@@ -1,9 +1,9 @@
 // The arithmetic of a step, for one migration group in each lane.
 #pragma once
 
+#include "cpu/dynamics/step_kernels.hpp"
 #include "cpu/simd/random_math.hpp"
 #include "cpu/simd/wide_pack.hpp"
-#include "cpu/step_kernels.hpp"
 
 namespace tessera::cpu::TESSERA_INSTRUCTION_SET {
 

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "core/cell.hpp"
+#include "core/geometry/cell.hpp"
 
 #ifdef __x86_64__
 #include <immintrin.h>

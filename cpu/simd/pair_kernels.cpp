@@ -1,5 +1,5 @@
 // Compiled once per instruction set. Whatever it calls must be always inlined or belong to that set's namespace.
-#include "cpu/pair_kernels.hpp"
+#include "cpu/pairs/pair_kernels.hpp"
 
 #include "cpu/simd/cluster_forces.hpp"
 #include "cpu/simd/search.hpp"

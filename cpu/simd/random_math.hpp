@@ -1,10 +1,10 @@
-// The functions of `core/random_math.hpp`, for packs.
+// The functions of `core/numeric/random_math.hpp`, for packs.
 #pragma once
 
 #include <numbers>
 
-#include "core/pair.hpp"
-#include "core/random_math.hpp"
+#include "core/nonbonded/pair.hpp"
+#include "core/numeric/random_math.hpp"
 #include "cpu/simd/transpose.hpp"
 
 namespace tessera::cpu::TESSERA_INSTRUCTION_SET {

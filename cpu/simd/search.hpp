@@ -1,8 +1,8 @@
 // Finds the atoms near a cluster.
 #pragma once
 
-#include "cpu/box.hpp"
-#include "cpu/pair_kernels.hpp"
+#include "cpu/pairs/box.hpp"
+#include "cpu/pairs/pair_kernels.hpp"
 #include "cpu/simd/transpose.hpp"
 
 namespace tessera::cpu::TESSERA_INSTRUCTION_SET {

@@ -1,10 +1,10 @@
 // Spreading to a piece of the mesh and gathering from it, for one atom in each lane.
 #pragma once
 
-#include "core/bspline.hpp"
+#include "core/nonbonded/bspline.hpp"
+#include "cpu/dynamics/step_kernels.hpp"
 #include "cpu/simd/force_sums.hpp"
 #include "cpu/simd/random_math.hpp"
-#include "cpu/step_kernels.hpp"
 
 namespace tessera::cpu::TESSERA_INSTRUCTION_SET {
 

@@ -3,8 +3,8 @@
 
 #include <cstddef>
 
-#include "cpu/pair_kernels.hpp"
-#include "cpu/quad.hpp"
+#include "cpu/executor/quad.hpp"
+#include "cpu/pairs/pair_kernels.hpp"
 #include "cpu/simd/transpose.hpp"
 
 namespace tessera::cpu::TESSERA_INSTRUCTION_SET {
@@ -23,12 +23,12 @@ TESSERA_INLINE Words odd_words(Words low, Words high) {
   (std::make_integer_sequence<int, width>());
 }
 
-[[gnu::flatten]] inline void stage(const Scene& scene, int patch, float charge_scale, const Slot* slots, int count,
-                                   StagedAtom* atoms) {
+[[gnu::flatten]] inline void stage(const ForceInputs& inputs, int patch, float charge_scale, const Slot* slots,
+                                   int count, StagedAtom* atoms) {
   static_assert(offsetof(Slot, image) == 4 && sizeof(Slot) == 8);
-  const Triangular<Pack> scale = broadcast(scene.frame->cutoffs);
-  const Fraction centre = scene.patch[patch].centre;
-  const Particle* const particles = scene.particle;
+  const Triangular<Pack> scale = broadcast(inputs.matrices->cutoffs);
+  const Fraction centre = inputs.patch[patch].centre;
+  const Particle* const particles = inputs.particle;
   const auto stage_row = [&](const Slot* row, StagedAtom* target) {
     const FourPacks raw = gather_fours([&](int lane) { return particles + row[lane].atom; });
     const Words images = odd_words(load<Words>(row), load<Words>(row + width / 2));

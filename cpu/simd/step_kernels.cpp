@@ -1,5 +1,5 @@
 // Compiled once per instruction set. Whatever it calls must be always inlined or belong to that set's namespace.
-#include "cpu/step_kernels.hpp"
+#include "cpu/dynamics/step_kernels.hpp"
 
 #include "cpu/simd/groups.hpp"
 #include "cpu/simd/splines.hpp"

@@ -13,7 +13,7 @@ class BondedForces final : public ForceTerm {
       : ForceTerm({Phase::boundary}), context_(context), loop_(context.exec) {}
 
   void add_forces(Phase /*phase*/, Wanted wanted) override {
-    context_.timed("bonded", [&] { loop_.add_forces(context_.tuple_scene(), wanted); });
+    context_.timed("bonded", [&] { loop_.add_forces(context_.tuple_inputs(), wanted); });
   }
 
  private:

@@ -1,10 +1,10 @@
 // The kernels of far terms, and their `ForceTerm`.
 #pragma once
 
-#include "core/nearest_image.hpp"
-#include "domain/copy_list.hpp"
-#include "domain/far_terms.hpp"
-#include "domain/tuple_forces.hpp"
+#include "core/geometry/nearest_image.hpp"
+#include "domain/atoms/copy_list.hpp"
+#include "domain/forces/far_terms.hpp"
+#include "domain/forces/tuple_forces.hpp"
 
 namespace tessera {
 
@@ -24,7 +24,7 @@ struct ReadAnchor {
 };
 
 struct NoteMasked {
-  const Frame* frame;
+  const CellMatrices* matrices;
   int exclusions;  // their kind of item
   FarTerm* terms;
   const std::int32_t* members;
@@ -34,13 +34,13 @@ struct NoteMasked {
     FarTerm& item = terms[i];
     if (item.kind != exclusions) return;
     const std::int32_t* pair = members + item.first_member;
-    const bool near = is_near_exclusion(*frame, wrapped(position[pair[0]]), wrapped(position[pair[1]]));
+    const bool near = is_near_exclusion(*matrices, wrapped(position[pair[0]]), wrapped(position[pair[1]]));
     item.parameters = near ? 0 : TupleView::stretched;
   }
 };
 
 struct AddForces {
-  TupleScene s;  // its identities are those of the copy list
+  TupleInputs s;  // its identities are those of the copy list
   const FarTerm* terms;
   const std::int32_t *members, *owned;
   const Unwrapped* position;
@@ -55,7 +55,7 @@ struct AddForces {
     for (int k = 0; k < item.arity; ++k) concerns_this_rank = concerns_this_rank || owned[entry[k]] >= 0;
     if (!concerns_this_rank) return;
 
-    const Cell cell = s.scene.frame->cell, lattice = without_open_images(cell, open);
+    const Cell cell = s.inputs.matrices->cell, lattice = without_open_images(cell, open);
     Double3 x[max_arity]{}, f[max_arity]{};
     for (int k = 1; k < item.arity; ++k) {
       const Double3 edges = (1 / counts_per_edge) * vec_cast<double>(position[entry[k]] - position[entry[k - 1]]);
@@ -67,7 +67,7 @@ struct AddForces {
     });
     Symmetric<double> virial{};
     for (int k = 0; k < item.arity; ++k) {
-      if (owned[entry[k]] >= 0) s.scene.forces.spill(owned[entry[k]], quanta_per_force * vec_cast<float>(f[k]));
+      if (owned[entry[k]] >= 0) s.inputs.forces.spill(owned[entry[k]], quanta_per_force * vec_cast<float>(f[k]));
       add_outer(virial, x[k], f[k]);
     }
     if (reports) tally.add(term::virial, virial);
@@ -128,9 +128,9 @@ class FarTerms final : public ForceTerm {
   /// Notes which exclusions the new lists will mask.
   void before_lists() override {
     if (!has_exclusions_) return;
-    const Scene scene = context_.scene();
-    list_.gather(scene, far::ReadAnchor{context_.store.atoms().anchor}, position_.data());
-    context_.exec.for_each(count_, far::NoteMasked{scene.frame, context_.store.tuples().exclusions, terms_.data(),
+    const ForceInputs inputs = context_.inputs();
+    list_.gather(inputs, far::ReadAnchor{context_.store.atoms().anchor}, position_.data());
+    context_.exec.for_each(count_, far::NoteMasked{inputs.matrices, context_.store.tuples().exclusions, terms_.data(),
                                                    members_.data(), position_.data()});
   }
 
@@ -139,13 +139,13 @@ class FarTerms final : public ForceTerm {
     if (context_.store.alone() == (phase == Phase::boundary)) {
       const AtomView atoms = context_.store.atoms();
       context_.timed(phase == Phase::collect ? "halo" : "bonded", [&] {
-        list_.gather(context_.scene(), far::ReadUnwrapped{atoms.particle, atoms.anchor}, position_.data());
+        list_.gather(context_.inputs(), far::ReadUnwrapped{atoms.particle, atoms.anchor}, position_.data());
       });
     }
     if (phase != Phase::boundary) return;
-    TupleScene scene = context_.tuple_scene();
-    scene.scene.identity = listed_.data();
-    const far::AddForces body{scene,
+    TupleInputs inputs = context_.tuple_inputs();
+    inputs.inputs.identity = listed_.data();
+    const far::AddForces body{inputs,
                               terms_.data(),
                               members_.data(),
                               list_.owned(),

@@ -6,14 +6,14 @@
 #include <optional>
 #include <string_view>
 
-#include "domain/forces/tuple_scene.hpp"
-#include "domain/profiler.hpp"
-#include "domain/store.hpp"
+#include "domain/atoms/store.hpp"
+#include "domain/forces/profiler.hpp"
+#include "domain/forces/tuple_inputs.hpp"
 
 namespace tessera {
 
 /// The mesh is a long chain of short kernels, and peers wait for the halo, so both go ahead of the interior pairs.
-namespace lane {
+namespace streams {
 inline constexpr int mesh = 1, halo = 2;
 }
 
@@ -79,9 +79,9 @@ struct TermContext {
   ExactSum* sums;  // indexed by term::Index
   FormKinds form_kinds;
 
-  Scene scene() const { return store.scene(sums); }
-  TupleScene tuple_scene() const {
-    return {scene(), store.tuples(), store.atoms().tables, pair_model, setup.interactions.electrostatics, form_kinds};
+  ForceInputs inputs() const { return store.inputs(sums); }
+  TupleInputs tuple_inputs() const {
+    return {inputs(), store.tuples(), store.atoms().tables, pair_model, setup.interactions.electrostatics, form_kinds};
   }
 };
 

@@ -3,13 +3,13 @@
 #pragma once
 
 #include "domain/forces/force_term.hpp"
-#include "domain/mesh_solver.hpp"
+#include "domain/mesh/mesh_solver.hpp"
 
 namespace tessera {
 
 /// The source of the electrostatic mesh. A source gives each owned atom's position and its strength, as a `Particle`.
 struct PointCharges {
-  const Particle* operator()(const Scene& scene) const { return scene.particle; }
+  const Particle* operator()(const ForceInputs& inputs) const { return inputs.particle; }
 };
 
 template <class Kernels, class Source>
@@ -26,11 +26,11 @@ class MeshForces final : public ForceTerm {
         solver_(context.exec, context.setup, mesh, law) {}
 
   void add_forces(Phase phase, Wanted wanted) override {
-    Scene scene = context_.scene();
-    scene.particle = source_(scene);
-    if (phase == Phase::spread) context_.timed("spread", [&] { kernels_.spread(scene, solver_.view()); });
-    if (phase == Phase::solve) context_.timed("mesh", [&] { solver_.solve(wanted, scene.sums); });
-    if (phase == Phase::gather) context_.timed("gather", [&] { kernels_.gather(scene, solver_.view()); });
+    ForceInputs inputs = context_.inputs();
+    inputs.particle = source_(inputs);
+    if (phase == Phase::spread) context_.timed("spread", [&] { kernels_.spread(inputs, solver_.view()); });
+    if (phase == Phase::solve) context_.timed("mesh", [&] { solver_.solve(wanted, inputs.sums); });
+    if (phase == Phase::gather) context_.timed("gather", [&] { kernels_.gather(inputs, solver_.view()); });
   }
 
   void configure(const Layout& layout) override { solver_.configure(layout); }

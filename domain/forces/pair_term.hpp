@@ -17,7 +17,7 @@ class PairForces final : public ForceTerm {
     const PatchRange range = phase == Phase::interior
                                  ? PatchRange{0, partition.interior}
                                  : PatchRange{partition.interior, partition.owned - partition.interior};
-    if (range.count > 0) context_.timed("pairs", [&] { pairs_->add_forces(context_.scene(), range, wanted); });
+    if (range.count > 0) context_.timed("pairs", [&] { pairs_->add_forces(context_.inputs(), range, wanted); });
   }
 
  private:

@@ -3,7 +3,7 @@
 
 #include <limits>
 
-#include "domain/forces.hpp"
+#include "domain/atoms/force_sums.hpp"
 
 namespace tessera {
 

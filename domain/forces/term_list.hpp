@@ -6,12 +6,12 @@
 #include <vector>
 
 #include "core/nonbonded/nonbonded_model.hpp"
-#include "domain/direct_sum.hpp"
-#include "domain/far_terms.hpp"
 #include "domain/forces/bonded_term.hpp"
+#include "domain/forces/direct_sum.hpp"
+#include "domain/forces/far_terms.hpp"
 #include "domain/forces/mesh_term.hpp"
 #include "domain/forces/pair_term.hpp"
-#include "domain/position_restraints.hpp"
+#include "domain/forces/position_restraints.hpp"
 
 namespace tessera {
 

@@ -6,7 +6,7 @@
 #include "core/hippo/parts.hpp"
 #include "core/hippo/tables.hpp"
 #include "core/hippo/tuples.hpp"
-#include "domain/atom_view.hpp"
+#include "domain/atoms/atom_view.hpp"
 
 namespace tessera::hippo {
 
@@ -27,7 +27,7 @@ TESSERA_INLINE Symmetric<float> symmetric_product(const Float3& a, const Float3&
 
 /// Owned and halo atoms.
 struct Atoms {
-  const Frame* frame;
+  const CellMatrices* matrices;
   const Particle* particle;
   const Identity* identity;
   const AtomType* types;  // by species

@@ -2,14 +2,14 @@
 //
 // Each order of the induced dipoles needs the complete field of the one before: a pass over the pairs beside a mesh
 // solution, a sum of the copies' fields on their owners, and the new dipoles sent out again. Each round of messages
-// follows the one before, whatever its lane, so that a recording cannot deadlock.
+// follows the one before, whatever its stream, so that a recording cannot deadlock.
 #pragma once
 
 #include <optional>
 #include <stdexcept>
 
 #include "core/hippo/model.hpp"
-#include "domain/collect.hpp"
+#include "domain/atoms/collect.hpp"
 #include "domain/forces/force_term.hpp"
 #include "domain/forces/return_force.hpp"
 #include "domain/hippo/exceptions.hpp"
@@ -18,7 +18,7 @@
 #include "domain/hippo/mesh_laws.hpp"
 #include "domain/hippo/storage.hpp"
 #include "domain/hippo/tiles.hpp"
-#include "domain/mesh_solver.hpp"
+#include "domain/mesh/mesh_solver.hpp"
 
 namespace tessera::hippo {
 
@@ -83,14 +83,14 @@ class Evaluator final : public ForceTerm {
   void add_forces(Phase /*phase*/, Wanted wanted) override {
     const bool tallied = wanted != Wanted::forces;
     if (tallied) exec_.zero(sums_.data(), all_sums);
-    if (shared()) exec_.join(lane::halo);
+    if (shared()) exec_.join(streams::halo);
     // Sums over ranks must be ordered, so only a lone rank has the two meshes side by side.
     const bool dispersion_apart = mesh_ && !shared();
-    if (dispersion_apart) exec_.fork(dispersion_lane, [&] { add_dispersion(wanted); });
-    exec_.fork(lane::mesh, [] {});
-    if (pairs_) timed_("tiles", [&] { Loops::find_tiles(exec_, *pairs_, scene(), tiles_); });
-    exec_.resume(lane::mesh, [&] { orient_moments(); });
-    exec_.join(lane::mesh);
+    if (dispersion_apart) exec_.fork(dispersion_stream, [&] { add_dispersion(wanted); });
+    exec_.fork(streams::mesh, [] {});
+    if (pairs_) timed_("tiles", [&] { Loops::find_tiles(exec_, *pairs_, inputs(), tiles_); });
+    exec_.resume(streams::mesh, [&] { orient_moments(); });
+    exec_.join(streams::mesh);
 
     for (int stage = 0; stage < extrapolation_.orders; ++stage) induce(stage, wanted);
     const Atoms view = atoms();
@@ -99,20 +99,20 @@ class Evaluator final : public ForceTerm {
 
     add_pairs("pairs", ForcePass{pair_pass(), extrapolation_.orders - 1}, tallied);
     if (mesh_) {
-      exec_.resume(lane::mesh, [&] {
+      exec_.resume(streams::mesh, [&] {
         solve(*mesh_, Wanted::forces, permanent_sums);
         gather(*mesh_, induction(extrapolation_.orders));
         if (!dispersion_apart) add_dispersion(wanted);
         if (tallied) add_mesh_virial();
       });
-      exec_.join(lane::mesh);
+      exec_.join(streams::mesh);
     }
     if (tallied) {
       exec_.template sum<own_sums>(home, sums_.data(), TallyAtom{view, mesh_ ? storage_.virial.data() : nullptr});
     }
     apply_torques(tallied);
-    if (dispersion_apart) exec_.join(dispersion_lane);
-    if (shared()) exec_.fork(lane::halo, [] {});
+    if (dispersion_apart) exec_.join(dispersion_stream);
+    if (shared()) exec_.fork(streams::halo, [] {});
   }
 
   void add_totals(Wanted wanted, Evaluation& evaluation) override {
@@ -140,16 +140,16 @@ class Evaluator final : public ForceTerm {
  private:
   using Solver = MeshSolver<Exec, typename Loops::Fft>;
 
-  static constexpr int dispersion_lane = 3;
+  static constexpr int dispersion_stream = 3;
   // HIPPO's own sums are followed by those of mesh solutions.
   static constexpr int permanent_sums = own_sums, dispersion_sums = permanent_sums + evaluation_sums;
   static constexpr int added_sums = dispersion_sums + evaluation_sums, subtracted_sums = added_sums + evaluation_sums;
   static constexpr int all_sums = subtracted_sums + evaluation_sums;
 
   bool shared() const { return !store_.alone(); }
-  Scene scene() const { return store_.scene(nullptr); }
+  ForceInputs inputs() const { return store_.inputs(nullptr); }
   int home_atoms() const { return store_.atoms().home_atoms; }
-  Atoms atoms() const { return storage_.view(scene()); }
+  Atoms atoms() const { return storage_.view(inputs()); }
   PairPass pair_pass() const { return {atoms(), constants_, cutoff_}; }
   template <class Kind>
   TuplesOf<Kind> tuples() const {
@@ -163,24 +163,24 @@ class Evaluator final : public ForceTerm {
   }
 
   void adopt_atoms() {
-    const Scene scene = this->scene();
-    if (scene.atoms > TileEntry::most_atoms) throw std::overflow_error("a rank holds over 2^24 HIPPO atoms");
+    const ForceInputs inputs = this->inputs();
+    if (inputs.atoms > TileEntry::most_atoms) throw std::overflow_error("a rank holds over 2^24 HIPPO atoms");
     const auto exceptions = tuples<ScaledPair>();
-    storage_.reserve(scene.atoms, exceptions.count(), shared());
-    exec_.for_each(scene.atoms, CopyParameters{atoms()});
+    storage_.reserve(inputs.atoms, exceptions.count(), shared());
+    exec_.for_each(inputs.atoms, CopyParameters{atoms()});
     if (shared()) {
-      exec_.zero(storage_.framed.data(), scene.atoms);
+      exec_.zero(storage_.framed.data(), inputs.atoms);
       exec_.for_each(tuples<LocalFrame>().count(), MarkFramed{tuples<LocalFrame>(), storage_.framed.data()});
     }
     if (mesh_) {
       exec_.for_each(exceptions.count(),
-                     MarkUnmasked{exceptions, scene.frame, store_.atoms().listed, storage_.unmasked.data()});
+                     MarkUnmasked{exceptions, inputs.matrices, store_.atoms().listed, storage_.unmasked.data()});
       return;
     }
     exec_.zero(storage_.unmasked.data(), exceptions.count());
-    const int clusters = divide_up(scene.home_atoms, tile_height), entries = clusters * scene.atoms;
-    exec_.for_each(entries, ListEveryPair{scene, tiles_.reserve(clusters, entries)});
-    if (shared()) exec_.for_each(scene.atoms, MarkUsed{store_.used()});
+    const int clusters = divide_up(inputs.home_atoms, tile_height), entries = clusters * inputs.atoms;
+    exec_.for_each(entries, ListEveryPair{inputs, tiles_.reserve(clusters, entries)});
+    if (shared()) exec_.for_each(inputs.atoms, MarkUsed{store_.used()});
   }
 
   template <class Payload>
@@ -211,36 +211,36 @@ class Evaluator final : public ForceTerm {
   void induce(int stage, Wanted wanted) {
     const Atoms view = atoms();
     if (stage == 0) {
-      if (mesh_) exec_.resume(lane::mesh, [&] { spread(*mesh_, MultipoleSource{view, true, nullptr}); });
+      if (mesh_) exec_.resume(streams::mesh, [&] { spread(*mesh_, MultipoleSource{view, true, nullptr}); });
       add_pairs("fields", DirectPass{pair_pass()}, false);
     } else {
       add_pairs("fields", MutualPass{pair_pass(), view.order(stage - 1)}, false);
     }
     const Wanted of_mesh = stage == 0 && wanted == Wanted::energies ? wanted : Wanted::forces;
     if (mesh_) {
-      exec_.resume(lane::mesh, [&] { solve(*mesh_, of_mesh, permanent_sums); });
-      exec_.join(lane::mesh);
+      exec_.resume(streams::mesh, [&] { solve(*mesh_, of_mesh, permanent_sums); });
+      exec_.join(streams::mesh);
     }
     send_back(ReturnForce{view.fields});
     if (mesh_) {
       gather(*mesh_, induction(stage));
-      exec_.fork(lane::mesh, [&] { spread(*mesh_, DipoleSource{view.order(stage)}); });
+      exec_.fork(streams::mesh, [&] { spread(*mesh_, DipoleSource{view.order(stage)}); });
     } else {
       timed_("fields", [&] { exec_.for_each(home_atoms(), induction(stage)); });
     }
     send_out(view.order(stage));
-    if (shared() && mesh_) exec_.fork(lane::mesh, [] {});
+    if (shared() && mesh_) exec_.fork(streams::mesh, [] {});
   }
 
   template <class Pass>
   void add_pairs(std::string_view phase, const Pass& pass, bool tallied) {
     const AddException<Pass> add{pass, tuples<ScaledPair>(), tuples<ScaledPair>().table(), storage_.unmasked.data(),
                                  tallied};
-    exec_.fork(lane::halo, [&] {
+    exec_.fork(streams::halo, [&] {
       timed_("exceptions", [&] { exec_.template sum<own_sums>(add.tuples.count(), sums_.data(), add); });
     });
     timed_(phase, [&] { Loops::add_tiles(exec_, tiles_.view(), pass, tallied ? sums_.data() : nullptr); });
-    exec_.join(lane::halo);
+    exec_.join(streams::halo);
   }
 
   void apply_torques(bool tallied) {
@@ -256,14 +256,14 @@ class Evaluator final : public ForceTerm {
 
   template <class Source>
   void spread(const Solver& solver, const Source& source) {
-    timed_("spread", [&] { Loops::spread(exec_, scene(), solver.view(), source); });
+    timed_("spread", [&] { Loops::spread(exec_, inputs(), solver.view(), source); });
   }
   void solve(Solver& solver, Wanted wanted, int first_sum) {
     timed_("mesh", [&] { solver.solve(wanted, sums_.data() + first_sum); });
   }
   template <class Body>
   void gather(const Solver& solver, const Body& body) {
-    timed_("gather", [&] { Loops::gather(exec_, scene(), solver.view(), body); });
+    timed_("gather", [&] { Loops::gather(exec_, inputs(), solver.view(), body); });
   }
 
   void add_dispersion(Wanted wanted) {

@@ -8,14 +8,14 @@ namespace tessera::hippo {
 /// Flags the exceptions that were too far apart at the migration for the lists to mask them.
 struct MarkUnmasked {
   TuplesOf<ScaledPair> tuples;
-  const Frame* frame;
+  const CellMatrices* matrices;
   const Particle* listed;
   std::int32_t* unmasked;
 
   TESSERA_INLINE void operator()(int item) const {
     if (tuples.is_broken(item)) return;
     const auto anchor = [&](int k) { return listed[tuples.atom(item, k)].position; };
-    unmasked[item] = is_near_exclusion(*frame, anchor(0), anchor(1)) ? 0 : 1;
+    unmasked[item] = is_near_exclusion(*matrices, anchor(0), anchor(1)) ? 0 : 1;
   }
 };
 
@@ -33,7 +33,7 @@ struct AddException {
     const Atoms& atoms = pass.atoms;
     const int first = tuples.atom(item, 0), second = tuples.atom(item, 1);
     const Float3 offset =
-        Separations(*atoms.frame, pass.cutoff)(atoms.particle[first].position, atoms.particle[second].position);
+        Separations(*atoms.matrices, pass.cutoff)(atoms.particle[first].position, atoms.particle[second].position);
     if (pass.cutoff > 0 && norm2(offset) >= pass.cutoff * pass.cutoff) return;
     const int turns = 1 + unmasked[item];
     TESSERA_ROLLED

@@ -19,7 +19,7 @@ struct Frames {
     const Fraction centre = atoms.particle[tuples.atom(item, 0)].position;
     TESSERA_UNROLL
     for (int k = 0; k < 3; ++k) {
-      arm[k] = atoms.frame->separation(atoms.particle[tuples.atom(item, k + 1)].position, centre);
+      arm[k] = atoms.matrices->separation(atoms.particle[tuples.atom(item, k + 1)].position, centre);
     }
     return {tuples.parameters(item).shape, arm};
   }

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "core/hippo/frame.hpp"
-#include "core/units.hpp"
+#include "core/numeric/units.hpp"
 #include "domain/hippo/mesh_access.hpp"
 
 namespace tessera::hippo {

@@ -4,7 +4,7 @@
 #include "core/hippo/functions.hpp"
 #include "core/hippo/stencil.hpp"
 #include "domain/hippo/atoms.hpp"
-#include "domain/mesh_window.hpp"
+#include "domain/mesh/mesh_window.hpp"
 
 namespace tessera::hippo {
 
@@ -60,8 +60,8 @@ class WindowPoints {
 /// An owned atom on a mesh. Points count from the stencil's corner.
 class AtomOnMesh {
  public:
-  TESSERA_INLINE AtomOnMesh(const Frame& frame, const MeshView& mesh, const Fraction& position)
-      : quanta_(mesh.quanta_per_charge), axes_(frame, mesh.window.size), stencil_(position, mesh.window.size) {}
+  TESSERA_INLINE AtomOnMesh(const CellMatrices& matrices, const MeshView& mesh, const Fraction& position)
+      : quanta_(mesh.quanta_per_charge), axes_(matrices, mesh.window.size), stencil_(position, mesh.window.size) {}
 
   /// Calls add(i, j, k, quanta) for the planes i whose bits are set.
   template <Pole Kind, class Add>

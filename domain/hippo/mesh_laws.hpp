@@ -2,7 +2,7 @@
 #pragma once
 
 #include "domain/backend.hpp"
-#include "domain/influence.hpp"
+#include "domain/mesh/influence.hpp"
 
 namespace tessera::hippo {
 

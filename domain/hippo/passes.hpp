@@ -23,8 +23,8 @@ struct ReadOne {
 class Separations {
  public:
   /// Wrapping finds the nearest image unless the cutoff is over half the height of a skewed cell.
-  TESSERA_INLINE Separations(const Frame& frame, float cutoff) : nm_(frame.nm), frame_(&frame) {
-    const Triangular<float>& c = frame.counts;
+  TESSERA_INLINE Separations(const CellMatrices& matrices, float cutoff) : nm_(matrices.nm), matrices_(&matrices) {
+    const Triangular<float>& c = matrices.counts;
     const float steepest = greater(norm2(Float3{c.ax, c.bx, c.cx}), norm2(Float3{0, c.by, c.cy}));
     thin_ = cutoff * cutoff * steepest > 0.99F * 0x1p62F;
   }
@@ -39,9 +39,9 @@ class Separations {
       const Real rounder(0x1.8p55F);  // leaves multiples of 2^32
       return mul_add(length, Real(counts_per_nm), rounder) - rounder;
     };
-    const Real b = whole_edges(offset.y, frame_->counts.by);
+    const Real b = whole_edges(offset.y, matrices_->counts.by);
     offset = {mul_add(-b, nm.bx, offset.x), mul_add(-b, nm.by, offset.y), offset.z};
-    offset.x = mul_add(-whole_edges(offset.x, frame_->counts.ax), nm.ax, offset.x);
+    offset.x = mul_add(-whole_edges(offset.x, matrices_->counts.ax), nm.ax, offset.x);
     return offset;
   }
 
@@ -51,7 +51,7 @@ class Separations {
 
  private:
   Triangular<float> nm_;
-  const Frame* frame_;
+  const CellMatrices* matrices_;
   bool thin_;
 };
 

@@ -36,10 +36,10 @@ class Storage {
     torque_totals.reserve(atoms);
   }
 
-  Atoms view(const Scene& scene) const {
-    return {scene.frame,        scene.particle, scene.identity,     types_.data(),        cloud_.data(),
-            amplitudes_.data(), dipole_.data(), quadrupole_.data(), induced.data(),       orders_.data(),
-            modes_.data(),      scene.atoms,    scene.forces,       torques_.view(scene), fields_.view(scene)};
+  Atoms view(const ForceInputs& inputs) const {
+    return {inputs.matrices,    inputs.particle, inputs.identity,    types_.data(),         cloud_.data(),
+            amplitudes_.data(), dipole_.data(),  quadrupole_.data(), induced.data(),        orders_.data(),
+            modes_.data(),      inputs.atoms,    inputs.forces,      torques_.view(inputs), fields_.view(inputs)};
   }
 
   Array<VectorAnd<float>> induced;
@@ -55,7 +55,7 @@ class Storage {
     Array<NarrowForce> narrow;
     Array<Long3> wide;
 
-    Forces view(const Scene& scene) const { return {narrow.data(), wide.data(), scene.forces.limit}; }
+    Forces view(const ForceInputs& inputs) const { return {narrow.data(), wide.data(), inputs.forces.limit}; }
   };
 
   Exec& exec_;

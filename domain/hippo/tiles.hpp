@@ -6,7 +6,7 @@
 
 #include <cstdint>
 
-#include "domain/scene.hpp"
+#include "domain/atoms/force_inputs.hpp"
 
 namespace tessera::hippo {
 
@@ -58,20 +58,20 @@ class Tiles {
 /// Without a cutoff every rank with atoms holds them all, and a pair belongs to its atom of lower global index.
 /// An item is one entry.
 struct ListEveryPair {
-  Scene scene;
+  ForceInputs inputs;
   TileView tiles;
 
   TESSERA_INLINE void operator()(int item) const {
-    const int cluster = item / scene.atoms, other = item % scene.atoms, first = cluster * tile_height;
-    const int size = lesser(tile_height, scene.home_atoms - first);
+    const int cluster = item / inputs.atoms, other = item % inputs.atoms, first = cluster * tile_height;
+    const int size = lesser(tile_height, inputs.home_atoms - first);
     unsigned partners = 0;
     for (int i = 0; i < size; ++i) {
-      const Identity own = scene.identity[first + i];
-      const Species& species = scene.species[own.species];
-      const int offset = scene.identity[other].id - own.id;
+      const Identity own = inputs.identity[first + i];
+      const Species& species = inputs.species[own.species];
+      const int offset = inputs.identity[other].id - own.id;
       bool counts = offset > 0;
       for (int k = 0; counts && k < species.exclusions; ++k) {
-        counts = scene.exclusion_offsets[species.first_exclusion + k] != offset;
+        counts = inputs.exclusion_offsets[species.first_exclusion + k] != offset;
       }
       partners |= (counts ? 1U : 0U) << i;
     }
@@ -80,7 +80,7 @@ struct ListEveryPair {
     TileCluster& header = tiles.cluster[cluster];
     for (int i = 0; i < tile_height; ++i) header.atom[i] = i < size ? first + i : -1;
     header.first = item;
-    header.entries = scene.atoms;
+    header.entries = inputs.atoms;
   }
 };
 

@@ -1,9 +1,9 @@
 #include "domain/hippo/evaluator.hpp"
-#include "gpu/fft.cuh"
 #include "gpu/hippo/mesh.cuh"
 #include "gpu/hippo/term.hpp"
 #include "gpu/hippo/tiles.cuh"
-#include "gpu/pairs.cuh"
+#include "gpu/mesh/fft.cuh"
+#include "gpu/pairs/pairs.cuh"
 
 namespace tessera::gpu {
 namespace {

@@ -2,8 +2,8 @@
 // only those of the cluster, in shared memory, that its entry names.
 #include <algorithm>
 
+#include "gpu/executor/warp.cuh"
 #include "gpu/hippo/tiles.cuh"
-#include "gpu/warp.cuh"
 
 namespace tessera::gpu {
 namespace {
@@ -53,19 +53,20 @@ __device__ void find_cluster(const ListView& lists, const ClusterList& list, int
 
 /// One block per chunk. A cluster's entries start where its list does, and so always have room.
 __global__ void __launch_bounds__(finder_warps* warp_size)
-    find_in_chunk(const __grid_constant__ Scene scene, const __grid_constant__ ListView lists, const TileView tiles) {
+    find_in_chunk(const __grid_constant__ ForceInputs inputs, const __grid_constant__ ListView lists,
+                  const TileView tiles) {
   extern __shared__ float4 position[];
   __shared__ int counters[finder_warps][warp_size];
   const Chunk chunk = lists.chunk[blockIdx.x];
-  for_each_staged(scene, chunk, lists.staged + std::size_t{blockIdx.x} * lists.slot_capacity,
+  for_each_staged(inputs, chunk, lists.staged + std::size_t{blockIdx.x} * lists.slot_capacity,
                   [&](int slot, const StagedAtom& entry, const Float3& x, float /*charge*/) {
                     const float4 r = entry.atom >= 0 ? float4{x.x, x.y, x.z} : padding_position(slot);
                     position[slot] = {r.x, r.y, r.z, __int_as_float(entry.atom)};
                   });
   if (threadIdx.x == 0) {
     // A number may be skipped between two patches' clusters.
-    const int patch = blockIdx.x / lists.chunks_per_patch, first = scene.first_atom[patch],
-              end = scene.first_atom[patch + 1];
+    const int patch = blockIdx.x / lists.chunks_per_patch, first = inputs.first_atom[patch],
+              end = inputs.first_atom[patch + 1];
     const int past = first_cluster_of(patch, first) + divide_up(end - first, cluster_size);
     if (past < first_cluster_of(patch + 1, end)) tiles.cluster[past].entries = 0;
   }
@@ -123,7 +124,7 @@ __global__ void __launch_bounds__(4 * warp_size, Pass::has_energy ? (Tallied ? 2
   }
 #pragma unroll
   for (int k = 0; k < 3 * vectors; ++k) own_sums[k / 3][k % 3][lane] = 0;
-  const hippo::Separations separations(*pass.atoms.frame, pass.cutoff);
+  const hippo::Separations separations(*pass.atoms.matrices, pass.cutoff);
   hippo::OwnTally tally{sums};
 
   for (int row_start = start; row_start < count; row_start += parts * warp_size) {
@@ -169,16 +170,16 @@ __global__ void __launch_bounds__(4 * warp_size, Pass::has_energy ? (Tallied ? 2
 
 }  // namespace
 
-void TileLoops::find_tiles(Device& device, const Pairs& pairs, const Scene& scene, hippo::Tiles<Device>& tiles) {
-  if (scene.patches == 0) {
+void TileLoops::find_tiles(Device& device, const Pairs& pairs, const ForceInputs& inputs, hippo::Tiles<Device>& tiles) {
+  if (inputs.patches == 0) {
     tiles.reserve(0, 0);
     return;
   }
   const ListView lists = pairs.view();
-  const TileView view = tiles.reserve(first_cluster_of(scene.patches, scene.home_atoms),
+  const TileView view = tiles.reserve(first_cluster_of(inputs.patches, inputs.home_atoms),
                                       std::size_t{lists.row_capacity} * warp_size, pairs.overflowed());
-  device.launch(find_in_chunk, scene.patches * lists.chunks_per_patch, finder_warps * warp_size,
-                lists.slot_capacity * sizeof(float4), scene, lists, view);
+  device.launch(find_in_chunk, inputs.patches * lists.chunks_per_patch, finder_warps * warp_size,
+                lists.slot_capacity * sizeof(float4), inputs, lists, view);
 }
 
 template <class Pass>

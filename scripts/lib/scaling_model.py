@@ -1,6 +1,6 @@
 """The time of a step on many GPUs, from one GPU's times, counted messages and stated links. Times are in µs.
 
-The schedule is that of ForceField::add_forces (domain/force_field.hpp), and the counts below are read from the code.
+The schedule is that of ForceField::add_forces (domain/forces/force_field.hpp), and the counts below are read from the code.
 """
 
 import math

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "core/system.hpp"
+#include "core/system/system.hpp"
 #include "src/cli/options.hpp"
 
 namespace tessera {

@@ -17,7 +17,7 @@
 #include "src/engine/diagnosis.hpp"
 #include "src/engine/output/existing_files.hpp"
 #include "src/engine/output/prefix.hpp"
-#include "src/engine/stop_watch.hpp"
+#include "src/engine/stop_policy.hpp"
 
 namespace tessera {
 namespace {

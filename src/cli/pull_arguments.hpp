@@ -5,7 +5,7 @@
 
 namespace tessera {
 
-/// From the seat's words. Throws InputError with the cause alone.
-PullRequest read_pull_arguments(const Seat& seat);
+/// From the context's words. Throws InputError with the cause alone.
+PullRequest read_pull_arguments(const ClientContext& context);
 
 }  // namespace tessera

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "core/system.hpp"
+#include "core/system/system.hpp"
 #include "src/cli/options.hpp"
 #include "src/engine/run_settings.hpp"
 

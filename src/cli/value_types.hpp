@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/units.hpp"
+#include "core/numeric/units.hpp"
 
 namespace tessera {
 

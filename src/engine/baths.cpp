@@ -8,7 +8,7 @@
 #include <cmath>
 
 #include "core/error.hpp"
-#include "core/units.hpp"
+#include "core/numeric/units.hpp"
 #include "src/engine/rescaling.hpp"
 #include "src/engine/simulation.hpp"
 

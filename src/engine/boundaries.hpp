@@ -1,8 +1,8 @@
 // Open boundaries. The back ends wrap every axis, so an open one is an edge too long for any image to be felt.
 #pragma once
 
-#include "core/cell.hpp"
-#include "core/settings.hpp"
+#include "core/geometry/cell.hpp"
+#include "core/system/settings.hpp"
 
 namespace tessera {
 

@@ -56,7 +56,7 @@ void publish(const fs::path& file, const Structure& structure, const RunSettings
 void write_final_structures(std::span<const fs::path> files, CheckpointReader& reader, const RunSettings& settings,
                             const Problem& problem, Log& log) {
   std::vector<AtomState> atoms(problem.atoms());
-  read_stored_atoms(reader, 0, atoms);  // all replicas, as if they were one
+  read_stored_atoms(reader, 0, atoms);  // all copies, as if they were one
   const auto cell = reader.sections().get<Cell>(section::cell);
   const auto step = reader.sections().get<std::int64_t>(section::step);
   const std::vector<Double3> positions = whole_molecule_positions<double>(problem, cell, atoms);

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "core/system.hpp"
+#include "core/system/system.hpp"
 
 namespace tessera {
 

@@ -6,7 +6,7 @@
 
 #include "core/error.hpp"
 #include "core/nonbonded/nonbonded_model.hpp"
-#include "core/splitting.hpp"
+#include "core/nonbonded/splitting.hpp"
 #include "decomposition/patch_grid.hpp"
 #include "src/engine/state_sections.hpp"
 

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "core/settings.hpp"
+#include "core/system/settings.hpp"
 #include "src/engine/boundaries.hpp"
 #include "src/formats/output/checkpoint.hpp"
 

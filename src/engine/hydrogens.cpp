@@ -5,7 +5,7 @@
 #include <numbers>
 #include <vector>
 
-#include "core/model/graph.hpp"
+#include "core/numeric/graph.hpp"
 
 namespace tessera {
 namespace {

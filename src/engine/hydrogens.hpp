@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "core/model.hpp"
+#include "core/model/model.hpp"
 
 namespace tessera {
 

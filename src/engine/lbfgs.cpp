@@ -7,14 +7,14 @@ namespace tessera {
 namespace {
 
 void add_multiple(Lbfgs::Weights& sum, double factor, const Lbfgs::Weights& term) {
-  for (int v = 0; v < Descent::vectors; ++v) sum[v] += factor * term[v];
+  for (int v = 0; v < MinimizerVectors::vectors; ++v) sum[v] += factor * term[v];
 }
 
 }  // namespace
 
-void Lbfgs::note_trial(const Descent::Sample& sample) {
+void Lbfgs::note_trial(const MinimizerVectors::Sample& sample) {
   const int s = step(trial_slot()), g = gradient(trial_slot());
-  for (int v = 0; v < Descent::vectors; ++v) {
+  for (int v = 0; v < MinimizerVectors::vectors; ++v) {
     products_[s][v] = products_[v][s] = sample.step[v];
     products_[g][v] = products_[v][g] = sample.gradient[v];
   }
@@ -25,13 +25,13 @@ void Lbfgs::accept_trial() {
   const auto [s, y] = pair_at(base_);
   const bool convex = dot(y, y) > 0 && dot(s, y) > 1e-6 * std::sqrt(dot(s, s) * dot(y, y));
   // The oldest pair needs the gradient before it, and the trial needs a slot too.
-  pairs_ = convex ? std::min(pairs_ + 1, Descent::slots - 2) : 0;
+  pairs_ = convex ? std::min(pairs_ + 1, MinimizerVectors::slots - 2) : 0;
 }
 
 Lbfgs::Weights Lbfgs::direction(double compliance) const {
   Weights q{}, result{};
   q[gradient(base_)] = -1;
-  std::array<double, Descent::slots> alpha{};
+  std::array<double, MinimizerVectors::slots> alpha{};
   for (int age = 0; age < pairs_; ++age) {
     const auto [s, y] = pair_at(before(base_, age));
     alpha[age] = dot(s, q) / dot(s, y);
@@ -55,8 +55,8 @@ Lbfgs::Pair Lbfgs::pair_at(int slot) {
 
 double Lbfgs::dot(const Weights& a, const Weights& b) const {
   double sum = 0;
-  for (int i = 0; i < Descent::vectors; ++i) {
-    for (int j = 0; j < Descent::vectors; ++j) sum += a[i] * products_[i][j] * b[j];
+  for (int i = 0; i < MinimizerVectors::vectors; ++i) {
+    for (int j = 0; j < MinimizerVectors::vectors; ++j) sum += a[i] * products_[i][j] * b[j];
   }
   return sum;
 }

@@ -3,17 +3,17 @@
 
 #include <array>
 
-#include "domain/descent.hpp"
+#include "domain/dynamics/minimizer_vectors.hpp"
 
 namespace tessera {
 
 /// The slots form a ring: the trial point's follows the base's, which follows those of earlier bases.
 class Lbfgs {
  public:
-  using Weights = Descent::PerVector;
+  using Weights = MinimizerVectors::PerVector;
 
-  int trial_slot() const { return (base_ + 1) % Descent::slots; }
-  void note_trial(const Descent::Sample& sample);
+  int trial_slot() const { return (base_ + 1) % MinimizerVectors::slots; }
+  void note_trial(const MinimizerVectors::Sample& sample);
   /// The energy's slope along the trial step, per whole step, where it starts and where it ends.
   double slope_at_base() const { return products_[step(trial_slot())][gradient(base_)]; }
   double slope_at_trial() const { return products_[step(trial_slot())][gradient(trial_slot())]; }
@@ -29,7 +29,9 @@ class Lbfgs {
  private:
   static int step(int slot) { return 2 * slot; }
   static int gradient(int slot) { return 2 * slot + 1; }
-  static int before(int slot, int count = 1) { return (slot + Descent::slots - count) % Descent::slots; }
+  static int before(int slot, int count = 1) {
+    return (slot + MinimizerVectors::slots - count) % MinimizerVectors::slots;
+  }
 
   /// The step that ended in a slot, and the gradient's change over it.
   struct Pair {
@@ -38,7 +40,7 @@ class Lbfgs {
   static Pair pair_at(int slot);
   double dot(const Weights& a, const Weights& b) const;
 
-  std::array<Weights, Descent::vectors> products_{};
+  std::array<Weights, MinimizerVectors::vectors> products_{};
   int base_ = 0, pairs_ = 0;
 };
 

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "core/error.hpp"
-#include "core/list_buffer.hpp"
+#include "core/model/list_buffer.hpp"
 #include "core/nonbonded/nonbonded_model.hpp"
-#include "core/units.hpp"
+#include "core/numeric/units.hpp"
 
 namespace tessera {
 namespace {
@@ -48,7 +48,7 @@ class Sample {
     // The lists depend on the density alone, so any cell with one copy's share of the occupied volume will do.
     const Cell all = boundaries.with_open_edges(cell, extent + Double3{cutoff, cutoff, cutoff});
     const double scale = conditions.volume > 0 ? std::cbrt(conditions.volume / all.volume()) : 1;
-    const Int3& n = problem.replicas;
+    const Int3& n = problem.copy_grid;
     cell_ =
         Cell{all.ax / n.x, all.bx / n.y, all.by / n.y, all.cx / n.z, all.cy / n.z, all.cz / n.z}.scaled<double>(scale);
     for (Double3& position : positions_) position = scale * position;

@@ -12,7 +12,7 @@
 
 #include "core/error.hpp"
 #include "cpu/backend.hpp"
-#include "cpu/instruction_set.hpp"
+#include "cpu/executor/instruction_set.hpp"
 #include "gpu/backend.hpp"
 
 namespace tessera {

@@ -9,7 +9,7 @@
 #include "src/engine/output/prefix.hpp"
 #include "src/engine/resumption.hpp"
 #include "src/engine/server/force_server.hpp"
-#include "src/engine/stop_watch.hpp"
+#include "src/engine/stop_policy.hpp"
 
 namespace tessera {
 namespace {
@@ -64,10 +64,10 @@ MinimizationResult run_minimization(Simulation& simulation, const Start& start, 
   });
   ForceServer* server = simulation.server();
   if (server != nullptr) server->expect_minimization();
-  StopWatch watch(world, settings, 0, 1);
+  StopPolicy stop_policy(world, settings, 0, 1);
   StopReason stop = StopReason::none;
   const auto must_stop = [&](std::int64_t step) {
-    return (stop = watch.poll(step, files.has_lost_a_lock())) != StopReason::none;
+    return (stop = stop_policy.poll(step, files.has_lost_a_lock())) != StopReason::none;
   };
   const MinimizationResult made{
       minimize(simulation, limits, earlier ? std::optional(earlier->minimum) : std::nullopt, must_stop, log),

@@ -27,7 +27,7 @@ struct Point {
 class Minimizer {
  public:
   Minimizer(Simulation& simulation, const MinimizationLimits& limits, Log& log)
-      : simulation_(simulation), limits_(limits), log_(log), descent_(simulation.backend().make_descent()) {}
+      : simulation_(simulation), limits_(limits), log_(log), vectors_(simulation.backend().make_minimizer_vectors()) {}
 
   Minimum run(const std::optional<Minimum>& earlier, const std::function<bool(std::int64_t)>& must_stop) {
     if (earlier) steps_ = earlier->steps;
@@ -50,7 +50,7 @@ class Minimizer {
       const bool goes_on = reason == Minimum::tolerance && base_.largest_force > limits_.tolerance;
       if (goes_on && must_stop(steps_)) reason = Minimum::stopped;
     }
-    descent_->move(0, 0);
+    vectors_->move(0, 0);
     if (steps_ != reported_) report();
     return {steps_, reason, base_.atom, base_.largest_force, initial_potential};
   }
@@ -59,7 +59,7 @@ class Minimizer {
   /// Backtracks from the full step until the energy falls. Returns whether it did.
   bool search_line(int most_trials) {
     const bool steepest = memory_.is_empty();
-    const double length = descent_->aim(memory_.direction(safe_compliance));
+    const double length = vectors_->aim(memory_.direction(safe_compliance));
     // Steepest descent still descends when each group is capped by itself, so all overlaps shrink at once.
     double scale = steepest ? 1 : std::min(1.0, 2 * longest_move / length), cap = longest_move;
     for (int trial = 0; trial < most_trials && steps_ < limits_.steps; ++trial) {
@@ -95,15 +95,15 @@ class Minimizer {
     const double cutoff = simulation_.problem().physics.interactions.cutoff;
     // A masked exclusion must also stay within the cutoff.
     const double leeway = std::min((before.layout.list_radius - cutoff) / 2, 0.1 * cutoff);
-    if (descent_->move(scale, cap) <= leeway) return true;
+    if (vectors_->move(scale, cap) <= leeway) return true;
     simulation_.rebuild();
-    descent_->follow_atoms();
+    vectors_->follow_atoms();
     return simulation_.geometry().cell == before.cell;
   }
 
   Point evaluate() {
     const Evaluation evaluation = simulation_.evaluate();
-    const Descent::Sample sample = descent_->sample(memory_.trial_slot());
+    const MinimizerVectors::Sample sample = vectors_->sample(memory_.trial_slot());
     memory_.note_trial(sample);
     double noise = 1e-3 * std::sqrt(static_cast<double>(simulation_.problem().atoms()));
     for (const double energy : evaluation.energy) noise += 1e-6 * std::abs(energy);
@@ -113,14 +113,14 @@ class Minimizer {
   void accept(const Point& point) {
     const bool after_clash = base_.largest_force > clash_force;
     base_ = point;
-    descent_->mark();
+    vectors_->mark();
     memory_.accept_trial();
     if (after_clash) memory_.forget();
   }
 
   /// Takes the present positions as the base, whatever their energy.
   void restart() {
-    descent_->mark();
+    vectors_->mark();
     accept(evaluate());
     memory_.forget();
   }
@@ -130,7 +130,7 @@ class Minimizer {
     constexpr double absurd_energy = 1e10, nudge = 1e-3;  // kJ/mol and nm
     if (base_.potential < absurd_energy || steps_ >= limits_.steps) return;
     ++steps_;
-    descent_->aim_at_random();
+    vectors_->aim_at_random();
     move(nudge, longest_move);
     restart();
   }
@@ -145,7 +145,7 @@ class Minimizer {
   Simulation& simulation_;
   MinimizationLimits limits_;
   Log& log_;
-  std::unique_ptr<Descent> descent_;
+  std::unique_ptr<MinimizerVectors> vectors_;
   Lbfgs memory_;
   Point base_;
   std::int64_t steps_ = 0, reported_ = 0, next_report_ = 0;

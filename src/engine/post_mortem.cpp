@@ -17,7 +17,7 @@ constexpr std::int64_t most_repeated_steps = 100'000;
 }  // namespace
 
 std::string examine_fault(const FaultError& error, Simulation& simulation, const RunSettings& settings,
-                          StopWatch& watch, FileRegistry& files, Log& log) {
+                          StopPolicy& stop_policy, FileRegistry& files, Log& log) {
   const World& world = simulation.world();
   const Fault& fault = error.fault();
   std::unique_ptr<CheckpointReader> checkpoint;
@@ -29,7 +29,7 @@ std::string examine_fault(const FaultError& error, Simulation& simulation, const
   log.line(fmt::format("Step {} has failed. Repeating the steps from the checkpoint at step {} to see why", fault.step,
                        simulation.step()));
   while (simulation.step() < good) {
-    if (watch.poll(simulation.step(), false) != StopReason::none) return error.what();
+    if (stop_policy.poll(simulation.step(), false) != StopReason::none) return error.what();
     simulation.advance_to(std::min(good, next_multiple(simulation.step(), schedule_period)));
   }
   const std::filesystem::path state = settings.file("last-good.chk"), structure = settings.file("last-good.pdb");

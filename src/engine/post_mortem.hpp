@@ -5,14 +5,14 @@
 
 #include "src/engine/output/file_registry.hpp"
 #include "src/engine/simulation.hpp"
-#include "src/engine/stop_watch.hpp"
+#include "src/engine/stop_policy.hpp"
 
 namespace tessera {
 
 /// Collective; the run's writing must be done. Repeats the steps from the run's checkpoint, saves the last good one as
-/// PREFIX.last-good.chk and .pdb, and returns the diagnosis of the failing one. If that would take too long, or `watch`
-/// asks for a stop, it returns the error's own message.
+/// PREFIX.last-good.chk and .pdb, and returns the diagnosis of the failing one. If that would take too long, or
+/// `stop_policy` asks for a stop, it returns the error's own message.
 std::string examine_fault(const FaultError& error, Simulation& simulation, const RunSettings& settings,
-                          StopWatch& watch, FileRegistry& files, Log& log);
+                          StopPolicy& stop_policy, FileRegistry& files, Log& log);
 
 }  // namespace tessera

@@ -6,9 +6,9 @@
 #include <cmath>
 #include <utility>
 
-#include "core/nearest_image.hpp"
+#include "core/geometry/nearest_image.hpp"
 #include "core/nonbonded/nonbonded_model.hpp"
-#include "core/splitting.hpp"
+#include "core/nonbonded/splitting.hpp"
 #include "src/engine/hydrogens.hpp"
 #include "src/engine/list_planning.hpp"
 #include "src/engine/restraints.hpp"
@@ -106,7 +106,7 @@ bool has_fixed_atoms(const System& system) {
 Problem make_problem(System system, Start& start, const Physics& physics, bool keep_names, Log& log, Start* reference) {
   Problem problem{.physics = physics,
                   .model = compile_model(system, physics.constraints),
-                  .replicas = start.replicas(),
+                  .copy_grid = start.copy_grid(),
                   .has_fixed_atoms = has_fixed_atoms(system)};
   const Cell lattice = start.arrange(system, physics.boundaries);
   problem.first_cell = start.first_cell();

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "core/model.hpp"
+#include "core/model/model.hpp"
 #include "src/engine/ensemble.hpp"
 #include "src/engine/geometry.hpp"
 #include "src/engine/log.hpp"
@@ -47,7 +47,7 @@ struct ClientSetup;
 struct Problem {
   Physics physics;
   Model model;
-  Int3 replicas;
+  Int3 copy_grid;
   Geometry initial;
   bool has_fixed_atoms;
   bool masses_changed = false;     // since the starting velocities were made
@@ -66,8 +66,8 @@ struct Problem {
   /// For the force server; null without clients.
   std::shared_ptr<const ClientSetup> clients;
 
-  int copies() const { return static_cast<int>(product(replicas)); }
-  std::int64_t atoms() const { return product(replicas) * model.atoms(); }
+  int copies() const { return static_cast<int>(product(copy_grid)); }
+  std::int64_t atoms() const { return product(copy_grid) * model.atoms(); }
   double mass() const { return copies() * model.total_mass; }
   std::int64_t degrees_of_freedom() const;
   bool has_term(int index) const;

@@ -5,7 +5,7 @@
 #include <random>
 #include <span>
 
-#include "core/units.hpp"
+#include "core/numeric/units.hpp"
 
 namespace tessera {
 namespace {

@@ -7,8 +7,8 @@
 #include <functional>
 #include <limits>
 
-#include "core/cell.hpp"
-#include "core/random.hpp"
+#include "core/geometry/cell.hpp"
+#include "core/numeric/random.hpp"
 #include "src/engine/ensemble.hpp"
 
 namespace tessera {

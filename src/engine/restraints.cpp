@@ -8,10 +8,10 @@
 
 #include "core/bonded/restraint.hpp"
 #include "core/error.hpp"
+#include "core/geometry/nearest_image.hpp"
+#include "core/model/compile/stages.hpp"
 #include "core/model/contacts.hpp"
 #include "core/model/far_tuples.hpp"
-#include "core/model/stages.hpp"
-#include "core/nearest_image.hpp"
 
 namespace tessera {
 namespace {

@@ -14,7 +14,7 @@
 #include "src/engine/run_files.hpp"
 #include "src/engine/server/force_server.hpp"
 #include "src/engine/state_sections.hpp"
-#include "src/engine/stop_watch.hpp"
+#include "src/engine/stop_policy.hpp"
 
 namespace tessera {
 namespace {
@@ -53,12 +53,12 @@ class Run {
       log_.line(fmt::format("Resuming from the checkpoint at step {}", simulation_.step()));
     }
     open_files(begun);
-    StopWatch watch(world_, settings_, simulation_.step(), simulation_.geometry().layout.rebuild_interval);
+    StopPolicy stop_policy(world_, settings_, simulation_.step(), simulation_.geometry().layout.rebuild_interval);
     try {
-      return take_steps(watch);
+      return take_steps(stop_policy);
     } catch (const FaultError& error) {
       on_root(world_, [&] { files_->drain(); });
-      const std::string diagnosis = examine_fault(error, simulation_, settings_, watch, registry_, log_);
+      const std::string diagnosis = examine_fault(error, simulation_, settings_, stop_policy, registry_, log_);
       give_up_failed_start(error.fault().step);
       throw SimulationError(diagnosis);
     } catch (const SimulationError&) {
@@ -94,16 +94,16 @@ class Run {
     if (simulation_.server() != nullptr) resume(simulation_, checkpoint.get());  // PLUMED takes its hills back
   }
 
-  RunResult take_steps(StopWatch& watch) {
+  RunResult take_steps(StopPolicy& stop_policy) {
     Progress progress(log_, settings_, simulation_.step(), simulation_.problem().physics.integration.dt);
     StopReason stop = StopReason::none;
     while (simulation_.step() < settings_.steps && stop == StopReason::none) {
-      const std::int64_t step = std::min(next_output(), watch.next_poll());
+      const std::int64_t step = std::min(next_output(), stop_policy.next_poll());
       announce_checkpoint(next_checkpoint());
       advance_to(step);
-      if (step == watch.next_poll()) {
+      if (step == stop_policy.next_poll()) {
         simulation_.check();
-        stop = watch.poll(step, files_ && files_->has_failed());
+        stop = stop_policy.poll(step, files_ && files_->has_failed());
         progress.update(step);
       }
       if (stop != StopReason::none && step != announced_step_ && clients_need_notice()) {

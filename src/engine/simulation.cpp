@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "core/error.hpp"
-#include "core/units.hpp"
+#include "core/numeric/units.hpp"
 #include "src/engine/agreement.hpp"
 #include "src/engine/diagnosis.hpp"
 #include "src/engine/list_planning.hpp"
@@ -96,7 +96,7 @@ double Simulation::stored_temperature() {
 
 void Simulation::save(Sections& sections) const {
   sections.put(section::step, step_);
-  sections.put(section::replicas, problem_.replicas);
+  sections.put(section::copy_grid, problem_.copy_grid);
   sections.put(section::boundaries, problem_.physics.boundaries);
   sections.put(section::controls, controls_);
   geometry_.save(sections);

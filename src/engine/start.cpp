@@ -6,7 +6,7 @@
 #include <limits>
 
 #include "core/error.hpp"
-#include "core/model.hpp"
+#include "core/model/model.hpp"
 #include "src/engine/state_sections.hpp"
 #include "src/engine/stored_atoms.hpp"
 #include "src/formats/input.hpp"
@@ -29,13 +29,13 @@ void require_in_range(const System& system, std::span<const Double3> vectors, do
 
 }  // namespace
 
-Start::Start(const std::filesystem::path& path, const Int3& replicas) : replicas_(replicas) {
+Start::Start(const std::filesystem::path& path, const Int3& copy_grid) : copy_grid_(copy_grid) {
   if (tessera::is_checkpoint(path)) {
     read_checkpoint(path);
   } else {
     first_ = read_coordinates(path);
   }
-  if (const std::int64_t atoms = std::ssize(first_.positions) * product(replicas); atoms > max_atoms) {
+  if (const std::int64_t atoms = std::ssize(first_.positions) * product(copy_grid); atoms > max_atoms) {
     throw InputError(fmt::format("the run would have {} atoms, and the most is {}", atoms, max_atoms));
   }
 }
@@ -43,9 +43,9 @@ Start::Start(const std::filesystem::path& path, const Int3& replicas) : replicas
 void Start::read_checkpoint(const std::filesystem::path& path) {
   stored_ = std::make_unique<CheckpointReader>(path);
   const Sections& sections = stored_->sections();
-  const auto held = sections.get<Int3>(section::replicas);
+  const auto held = sections.get<Int3>(section::copy_grid);
   const bool several = held != Int3{1, 1, 1};
-  if (several && held != replicas_) {
+  if (several && held != copy_grid_) {
     throw InputError(fmt::format("{}: the checkpoint holds a replicated system; give replicate = {}x{}x{}",
                                  path.string(), held.x, held.y, held.z));
   }
@@ -76,7 +76,7 @@ Cell Start::arrange(const System& system, const Boundaries& boundaries) {
   require_in_range(system, first_.positions, farthest, "position");
   require_in_range(system, first_.velocities, fastest, "velocity");
   for (int axis = 0; axis < 3; ++axis) {
-    if (replicas_[axis] > 1 && !boundaries.periodic[axis]) {
+    if (copy_grid_[axis] > 1 && !boundaries.periodic[axis]) {
       throw InputError(fmt::format("cannot replicate along {}, which is not periodic", "xyz"[axis]));
     }
   }
@@ -89,7 +89,7 @@ Cell Start::arrange(const System& system, const Boundaries& boundaries) {
       throw InputError("cannot replicate a system in which a molecule is bonded to its own periodic image");
     }
     lattice_ = cell;
-    cell = repeated(cell, replicas_);
+    cell = repeated(cell, copy_grid_);
   }
   return boundaries.with_open_edges(reduced(cell), {});
 }
@@ -126,7 +126,7 @@ AtomSource Start::source(const Cell& cell) const {
     };
   }
   return [this, cell](int copy, std::span<AtomState> atoms) {
-    const Int3 at{copy / (replicas_.y * replicas_.z), copy / replicas_.z % replicas_.y, copy % replicas_.z};
+    const Int3 at{copy / (copy_grid_.y * copy_grid_.z), copy / copy_grid_.z % copy_grid_.y, copy % copy_grid_.z};
     const Double3 shift = lattice_(vec_cast<double>(at));
     for (std::size_t atom = 0; atom < atoms.size(); ++atom) {
       const Float3 moving = first_.velocities.empty() ? Float3{} : vec_cast<float>(velocity(atom));

@@ -1,4 +1,4 @@
-// The atoms with which a run starts, one replica at a time.
+// The atoms with which a run starts, one copy at a time.
 #pragma once
 
 #include <filesystem>
@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/system.hpp"
+#include "core/system/system.hpp"
 #include "domain/backend.hpp"
 #include "src/engine/boundaries.hpp"
 #include "src/formats/output/checkpoint.hpp"
@@ -15,8 +15,8 @@ namespace tessera {
 
 class Start {
  public:
-  /// Reads a coordinate file or a checkpoint, of which `replicas` copies will run. A checkpoint holds one or all.
-  Start(const std::filesystem::path& path, const Int3& replicas);
+  /// Reads a coordinate file or a checkpoint, of which a grid of copies will run. A checkpoint holds one or all.
+  Start(const std::filesystem::path& path, const Int3& copy_grid);
 
   /// The first copy. Its cell is that of all copies if `holds_every_copy`. Change it only before `arrange`.
   Coordinates& coordinates() { return first_; }
@@ -35,8 +35,8 @@ class Start {
   /// Of an atom of the first copy, scaled. The file must have velocities.
   Double3 velocity(std::size_t atom) const { return double{velocity_scale(atom)} * first_.velocities[atom]; }
 
-  const Int3& replicas() const { return replicas_; }
-  int copies() const { return static_cast<int>(product(replicas_)); }
+  const Int3& copy_grid() const { return copy_grid_; }
+  int copies() const { return static_cast<int>(product(copy_grid_)); }
 
   /// Makes molecules whole, and returns the reduced cell of all copies, whose open edges are zero.
   Cell arrange(const System& system, const Boundaries& boundaries);
@@ -51,7 +51,7 @@ class Start {
 
   float velocity_scale(std::size_t atom) const { return velocity_scales_.empty() ? 1 : velocity_scales_[atom]; }
 
-  Int3 replicas_;
+  Int3 copy_grid_;
   Coordinates first_;
   std::vector<float> velocity_scales_;
   bool is_checkpoint_ = false, checkpoint_has_cell_ = false;

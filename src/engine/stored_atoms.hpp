@@ -10,7 +10,7 @@
 namespace tessera {
 
 std::int64_t count_stored_atoms(const CheckpointReader& checkpoint);
-/// Reads one replica.
+/// Reads one copy.
 void read_stored_atoms(CheckpointReader& checkpoint, int copy, std::span<AtomState> atoms);
 
 }  // namespace tessera

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <vector>
 
-#include "core/model/stages.hpp"
+#include "core/model/compile/stages.hpp"
 
 namespace tessera {
 namespace {

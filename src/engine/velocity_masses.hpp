@@ -1,7 +1,7 @@
 // Starting velocities that were made with other hydrogen masses than the run has.
 #pragma once
 
-#include "core/system.hpp"
+#include "core/system/system.hpp"
 #include "src/engine/log.hpp"
 #include "src/engine/start.hpp"
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/system.hpp"
+#include "core/system/system.hpp"
 
 namespace tessera {
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "core/system.hpp"
+#include "core/system/system.hpp"
 
 namespace tessera {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/units.hpp"
+#include "core/numeric/units.hpp"
 #include "src/formats/atom_names.hpp"
 #include "src/formats/text.hpp"
 

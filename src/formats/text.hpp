@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/cell.hpp"
+#include "core/geometry/cell.hpp"
 #include "src/formats/source.hpp"
 
 namespace tessera {

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "core/system.hpp"
+#include "core/system/system.hpp"
 
 namespace tessera {
 

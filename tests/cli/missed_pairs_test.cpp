@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/units.hpp"
+#include "core/numeric/units.hpp"
 #include "src/cli/arguments.hpp"
 #include "src/cli/groups/groups.hpp"
 #include "src/cli/job.hpp"

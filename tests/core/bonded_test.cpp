@@ -3,7 +3,7 @@
 #include <numbers>
 
 #include "core/bonded/all_forms.hpp"
-#include "core/units.hpp"
+#include "core/numeric/units.hpp"
 #include "tests/core/systems.hpp"
 
 namespace tessera::core_test {

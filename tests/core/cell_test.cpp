@@ -1,4 +1,4 @@
-#include "core/cell.hpp"
+#include "core/geometry/cell.hpp"
 
 #include <gtest/gtest.h>
 
@@ -51,7 +51,7 @@ TEST(Cell, AnOctahedronOnTheLimitIsLeftAlone) {
 
 TEST(Cell, CountsKeepTheImageAndWrapByOverflow) {
   Dice dice;
-  const Frame frame = make_frame(skewed, 0.9);
+  const CellMatrices frame = make_cell_matrices(skewed, 0.9);
   for (int trial = 0; trial < 200; ++trial) {
     const Double3 position = dice.in_cube(500), step = dice.in_cube(0.5);
     const Unwrapped from = to_counts(skewed, position), to = to_counts(skewed, position + step);

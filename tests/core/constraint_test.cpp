@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
-#include "core/settle.hpp"
-#include "core/shake.hpp"
+#include "core/constraints/settle.hpp"
+#include "core/constraints/shake.hpp"
 #include "tests/core/systems.hpp"
 
 namespace tessera::core_test {

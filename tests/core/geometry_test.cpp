@@ -6,7 +6,7 @@
 #include "core/bonded/forms/angle.hpp"
 #include "core/bonded/forms/bond.hpp"
 #include "core/error.hpp"
-#include "core/list_buffer.hpp"
+#include "core/model/list_buffer.hpp"
 #include "tests/core/systems.hpp"
 
 namespace tessera::core_test {

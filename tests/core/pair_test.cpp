@@ -1,10 +1,10 @@
-#include "core/pair.hpp"
+#include "core/nonbonded/pair.hpp"
 
 #include <gtest/gtest.h>
 
 #include <vector>
 
-#include "core/units.hpp"
+#include "core/numeric/units.hpp"
 
 namespace tessera {
 namespace {

@@ -1,4 +1,4 @@
-#include "core/random.hpp"
+#include "core/numeric/random.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,13 +1,13 @@
-#include "core/splitting.hpp"
+#include "core/nonbonded/splitting.hpp"
 
 #include <gtest/gtest.h>
 
 #include <cmath>
 #include <numeric>
 
-#include "core/bspline.hpp"
 #include "core/error.hpp"
-#include "core/pair.hpp"
+#include "core/nonbonded/bspline.hpp"
+#include "core/nonbonded/pair.hpp"
 
 namespace tessera {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "core/bonded/forms/angle.hpp"
 #include "core/bonded/forms/bond.hpp"
-#include "core/model.hpp"
+#include "core/model/model.hpp"
 
 namespace tessera::core_test {
 

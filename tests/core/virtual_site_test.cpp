@@ -1,4 +1,4 @@
-#include "core/virtual_site.hpp"
+#include "core/constraints/virtual_site.hpp"
 
 #include <gtest/gtest.h>
 

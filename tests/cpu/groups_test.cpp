@@ -5,8 +5,8 @@
 #include <array>
 #include <random>
 
-#include "cpu/instruction_set.hpp"
-#include "cpu/step_kernels.hpp"
+#include "cpu/dynamics/step_kernels.hpp"
+#include "cpu/executor/instruction_set.hpp"
 
 namespace tessera::groups_test {
 namespace {

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <span>
 
-#include "core/units.hpp"
-#include "tests/cpu/pair_scene.hpp"
+#include "core/numeric/units.hpp"
+#include "tests/cpu/pair_sample.hpp"
 
 namespace tessera::test {
 namespace {
@@ -14,7 +14,7 @@ constexpr double precision = 2e-5;
 
 }  // namespace
 
-double PairScene::lj_energy(int i, int j, double r) const {
+double PairSample::lj_energy(int i, int j, double r) const {
   const int pair = species_[i].lj_type * recipe_.lj_types + species_[j].lj_type;
   const double on = recipe_.interactions.switch_distance, off = recipe_.interactions.cutoff;
   const auto power = [&](int n) {
@@ -35,7 +35,7 @@ double PairScene::lj_energy(int i, int j, double r) const {
   return c6_[pair] == 0 ? 0 : c12_[pair] * power(12) - c6_[pair] * power(6);
 }
 
-double PairScene::screen(double r) const {
+double PairSample::screen(double r) const {
   const double cutoff = recipe_.interactions.cutoff, x2 = r * r / (cutoff * cutoff);
   if (recipe_.interactions.electrostatics == Electrostatics::reaction_field) {
     const double dielectric = recipe_.interactions.rf_dielectric, k = (dielectric - 1) / (2 * dielectric + 1);
@@ -46,14 +46,14 @@ double PairScene::screen(double r) const {
   return sum / cutoff;
 }
 
-bool PairScene::is_masked(int i, int j) const {
+bool PairSample::is_masked(int i, int j) const {
   const auto offsets = std::span(exclusion_offsets_).subspan(species_[i].first_exclusion, species_[i].exclusions);
   return i == j || (std::ranges::count(offsets, j - i) > 0 &&
-                    is_near_exclusion(frame_, atoms_[i].at_rebuild, atoms_[j].at_rebuild));
+                    is_near_exclusion(matrices_, atoms_[i].at_rebuild, atoms_[j].at_rebuild));
 }
 
 /// Adds atom i's half of the pair.
-void PairScene::add_pair(int i, int j, const Double3& apart, bool masked, PairReference& sum) const {
+void PairSample::add_pair(int i, int j, const Double3& apart, bool masked, PairReference& sum) const {
   const Interactions& settings = recipe_.interactions;
   if (masked && settings.electrostatics != Electrostatics::ewald && !settings.rf_excluded_pairs) return;
   const double r = norm(apart), step = 1e-6, charges = units::coulomb * species_[i].charge * species_[j].charge;
@@ -79,7 +79,7 @@ void PairScene::add_pair(int i, int j, const Double3& apart, bool masked, PairRe
   sum.coulomb_error += (precision / 100 + jump) * std::abs(coulomb(r));
 }
 
-PairReference PairScene::brute_force(int stride) const {
+PairReference PairSample::brute_force(int stride) const {
   PairReference sum;
   sum.forces.resize(atoms_.size());
   sum.force_error.assign(atoms_.size(), shell_size / double{quanta_per_force});

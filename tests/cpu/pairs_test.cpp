@@ -1,4 +1,4 @@
-#include "cpu/pairs.hpp"
+#include "cpu/pairs/pairs.hpp"
 
 #include <gtest/gtest.h>
 #include <omp.h>
@@ -7,7 +7,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "tests/cpu/pair_scene.hpp"
+#include "tests/cpu/pair_sample.hpp"
 
 namespace tessera::test {
 namespace {
@@ -15,15 +15,15 @@ namespace {
 using cpu::InstructionSet;
 using cpu::Pairs;
 
-Pairs built_pairs(const PairScene& system, const Scene& scene, const InstructionSet& instructions) {
+Pairs built_pairs(const PairSample& system, const ForceInputs& inputs, const InstructionSet& instructions) {
   cpu::Host host{instructions};
   Pairs pairs(host, system.model());
-  pairs.build(scene);
+  pairs.build(inputs);
   return pairs;
 }
 
-PairResult evaluate(PairScene& system, const Scene& scene, Pairs& pairs, Wanted wanted = Wanted::energies) {
-  pairs.add_forces(scene, {0, scene.patches}, wanted);
+PairResult evaluate(PairSample& system, const ForceInputs& inputs, Pairs& pairs, Wanted wanted = Wanted::energies) {
+  pairs.add_forces(inputs, {0, inputs.patches}, wanted);
   return system.take_result();
 }
 
@@ -41,18 +41,19 @@ void expect_close(const PairResult& result, const PairReference& reference, int 
 
 /// With lists made before the atoms drifted, on every instruction set.
 void expect_brute_force(const PairRecipe& recipe, int stride = 1) {
-  PairScene system(recipe);
-  const Scene scene = system.arrange();
+  PairSample system(recipe);
+  const ForceInputs inputs = system.arrange();
   std::vector<Pairs> all;
   for (const InstructionSet& instructions : cpu::usable_instruction_sets())
-    all.push_back(built_pairs(system, scene, instructions));
+    all.push_back(built_pairs(system, inputs, instructions));
   system.drift();
   const PairReference reference = system.brute_force(stride);
   for (std::size_t k = 0; k < all.size(); ++k) {
     SCOPED_TRACE(cpu::usable_instruction_sets()[k].name);
-    const PairResult result = evaluate(system, scene, all[k]), virial = evaluate(system, scene, all[k], Wanted::virial);
+    const PairResult result = evaluate(system, inputs, all[k]),
+                     virial = evaluate(system, inputs, all[k], Wanted::virial);
     expect_close(result, reference, stride);
-    EXPECT_TRUE(evaluate(system, scene, all[k], Wanted::forces) == PairResult{result.forces});
+    EXPECT_TRUE(evaluate(system, inputs, all[k], Wanted::forces) == PairResult{result.forces});
     EXPECT_TRUE(virial == (PairResult{result.forces, 0, 0, result.virial}));
   }
 }
@@ -113,15 +114,15 @@ TEST(Pairs, HundredsOfLjTypesOrNone) {
 
 TEST(Pairs, BitsDependOnNeitherThreadsNorNumberingNorRanges) {
   const int threads = omp_get_max_threads();
-  PairScene system({.lattice = {13, 13, 13}});
+  PairSample system({.lattice = {13, 13, 13}});
   for (const InstructionSet& instructions : cpu::usable_instruction_sets()) {
     std::vector<PairResult> results;
     for (const int count : {1, 2, 5}) {
       omp_set_num_threads(count);
-      const Scene scene = system.arrange(count, 27);
-      Pairs pairs = built_pairs(system, scene, instructions);
-      pairs.add_forces(scene, {count, scene.patches - count}, Wanted::energies);
-      pairs.add_forces(scene, {0, count}, Wanted::energies);
+      const ForceInputs inputs = system.arrange(count, 27);
+      Pairs pairs = built_pairs(system, inputs, instructions);
+      pairs.add_forces(inputs, {count, inputs.patches - count}, Wanted::energies);
+      pairs.add_forces(inputs, {0, count}, Wanted::energies);
       results.push_back(system.take_result());
       EXPECT_TRUE(results.back() == results.front()) << instructions.name << " on " << count << " threads";
     }
@@ -130,65 +131,65 @@ TEST(Pairs, BitsDependOnNeitherThreadsNorNumberingNorRanges) {
 }
 
 TEST(Pairs, BitsDependOnNeitherOwnershipNorEarlierBuilds) {
-  PairScene system({});
-  const Scene whole = system.arrange(3, 27);
+  PairSample system({});
+  const ForceInputs whole = system.arrange(3, 27);
   Pairs pairs = built_pairs(system, whole, cpu::chosen_instruction_set());
   pairs.add_forces(whole, {0, 4}, Wanted::energies);
   const PairResult expected = system.take_result();
   pairs.build(system.arrange(4, 20));
-  const Scene part = system.arrange(3, 4);
+  const ForceInputs part = system.arrange(3, 4);
   pairs.build(part);
   EXPECT_TRUE(evaluate(system, part, pairs) == expected);
 }
 
 TEST(Pairs, ReadsOnlyTheAtomsThatItMarks) {
-  PairScene system({});
-  Scene scene = system.arrange(5, 2);
-  Pairs pairs = built_pairs(system, scene, cpu::chosen_instruction_set());
-  const PairResult expected = evaluate(system, scene, pairs);
-  std::vector<std::int32_t> used(scene.atoms);
-  pairs.mark_used(scene, used.data());
-  EXPECT_LT(std::ranges::count(used, 1), scene.atoms * 2 / 3);
-  std::vector<Particle> particles(scene.particle, scene.particle + scene.atoms);
-  for (int atom = 0; atom < scene.atoms; ++atom) {
+  PairSample system({});
+  ForceInputs inputs = system.arrange(5, 2);
+  Pairs pairs = built_pairs(system, inputs, cpu::chosen_instruction_set());
+  const PairResult expected = evaluate(system, inputs, pairs);
+  std::vector<std::int32_t> used(inputs.atoms);
+  pairs.mark_used(inputs, used.data());
+  EXPECT_LT(std::ranges::count(used, 1), inputs.atoms * 2 / 3);
+  std::vector<Particle> particles(inputs.particle, inputs.particle + inputs.atoms);
+  for (int atom = 0; atom < inputs.atoms; ++atom) {
     if (used[atom] == 0) particles[atom] = {{}, NAN};
   }
-  scene.particle = particles.data();
-  EXPECT_TRUE(evaluate(system, scene, pairs) == expected);
+  inputs.particle = particles.data();
+  EXPECT_TRUE(evaluate(system, inputs, pairs) == expected);
 }
 
 TEST(Pairs, WorkIsTheNumberOfListEntries) {
   // The cluster lists its own two atoms and the third, which is alone in the next patch and lists itself.
-  PairScene system({.lattice = {3, 1, 1}});
+  PairSample system({.lattice = {3, 1, 1}});
   system.place(0, {0.5, 0.6, 0.6});
   system.place(1, {1.0, 0.6, 0.6});
   system.place(2, {1.9, 0.6, 0.6});
-  const Scene scene = system.arrange();
-  std::vector<std::int32_t> work(scene.patches, -1);
-  built_pairs(system, scene, cpu::chosen_instruction_set()).count_work(scene, work.data());
+  const ForceInputs inputs = system.arrange();
+  std::vector<std::int32_t> work(inputs.patches, -1);
+  built_pairs(system, inputs, cpu::chosen_instruction_set()).count_work(inputs, work.data());
   EXPECT_EQ(std::ranges::max(work), 3);
   EXPECT_EQ(std::reduce(work.begin(), work.end()), 4);
 }
 
 TEST(Pairs, ClashesSpillAndOverlapsStayFiniteWithEnergies) {
   // Atoms 0 and 5 exclude no later atom.
-  PairScene system({.lattice = {4, 4, 4}, .lj_types = 1});
+  PairSample system({.lattice = {4, 4, 4}, .lj_types = 1});
   system.place(0, {0.6, 0.6, 0.6});
   for (const InstructionSet& instructions : cpu::usable_instruction_sets()) {
     system.place(5, {0.6, 0.6, 0.621});
-    Scene scene = system.arrange();
-    Pairs pairs = built_pairs(system, scene, instructions);
-    const PairResult clash = evaluate(system, scene, pairs);
+    ForceInputs inputs = system.arrange();
+    Pairs pairs = built_pairs(system, inputs, instructions);
+    const PairResult clash = evaluate(system, inputs, pairs);
     EXPECT_GT(norm(clash.forces[0]), narrow_limit / quanta_per_force);
     expect_close(clash, system.brute_force());
 
     system.place(5, {0.6, 0.6, 0.6});
-    scene = system.arrange();
-    pairs.build(scene);
-    const PairResult overlap = evaluate(system, scene, pairs);
+    inputs = system.arrange();
+    pairs.build(inputs);
+    const PairResult overlap = evaluate(system, inputs, pairs);
     EXPECT_LT(std::abs(overlap.coulomb), 1e5);
     EXPECT_TRUE(std::isfinite(norm(overlap.forces[0])));
-    EXPECT_TRUE(std::isnan(norm(evaluate(system, scene, pairs, Wanted::forces).forces[0])));
+    EXPECT_TRUE(std::isnan(norm(evaluate(system, inputs, pairs, Wanted::forces).forces[0])));
   }
 }
 

@@ -1,4 +1,4 @@
-#include "cpu/shares.hpp"
+#include "cpu/executor/shares.hpp"
 
 #include <gtest/gtest.h>
 

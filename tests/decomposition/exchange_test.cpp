@@ -6,9 +6,9 @@
 #include <numeric>
 #include <random>
 
-#include "cpu/host.hpp"
+#include "cpu/executor/host.hpp"
 #include "tests/comm/rig/rig.hpp"
-#include "tests/decomposition/bench_on.hpp"
+#include "tests/decomposition/bench_impl.hpp"
 #include "tests/support/test_world.hpp"
 
 namespace tessera::test {
@@ -25,7 +25,7 @@ class Exchange : public testing::TestWithParam<Variant> {
 #ifdef TESSERA_CUDA
     if (GetParam().memory == Memory::device) bench_ = make_device_bench(world_, *rig_->transport);
 #endif
-    if (!bench_) bench_ = std::make_unique<BenchOn<cpu::Host>>(world_, *rig_->transport);
+    if (!bench_) bench_ = std::make_unique<BenchImpl<cpu::Host>>(world_, *rig_->transport);
   }
 
   int below(int limit) { return static_cast<int>(dice_() % limit); }

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "core/bonded/forms/bond.hpp"
-#include "core/units.hpp"
+#include "core/numeric/units.hpp"
 #include "tests/domain/reference.hpp"
 #include "tests/domain/trial.hpp"
 

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/units.hpp"
+#include "core/numeric/units.hpp"
 #include "decomposition/patch_grid.hpp"
 #include "tests/domain/reference.hpp"
 #include "tests/domain/trial.hpp"

@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include "core/model.hpp"
+#include "core/model/model.hpp"
 #include "tests/core/systems.hpp"
 
 namespace tessera::test {

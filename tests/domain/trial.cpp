@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/splitting.hpp"
+#include "core/nonbonded/splitting.hpp"
 #include "cpu/backend.hpp"
 #include "decomposition/patch_grid.hpp"
 #include "gpu/backend.hpp"

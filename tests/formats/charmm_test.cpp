@@ -7,7 +7,7 @@
 #include "core/bonded/forms/improper.hpp"
 #include "core/bonded/forms/pair14.hpp"
 #include "core/bonded/forms/urey_bradley.hpp"
-#include "core/units.hpp"
+#include "core/numeric/units.hpp"
 #include "src/formats/charmm/topology.hpp"
 #include "tests/formats/support.hpp"
 

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "core/units.hpp"
+#include "core/numeric/units.hpp"
 #include "src/formats/gromacs/g96.hpp"
 #include "src/formats/gromacs/gro.hpp"
 #include "src/formats/gromacs/topology.hpp"

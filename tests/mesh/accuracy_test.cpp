@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/units.hpp"
+#include "core/numeric/units.hpp"
 #include "harness.hpp"
 #include "tests/support/test_world.hpp"
 

@@ -1,11 +1,11 @@
-#include "gpu/device.cuh"
-#include "gpu/fft.cuh"
+#include "gpu/executor/device.cuh"
+#include "gpu/mesh/fft.cuh"
 #include "solver_on.hpp"
 
 namespace tessera::mesh_test {
 
 std::unique_ptr<AnySolver> make_device_solver(const BackendSetup& setup) {
-  return std::make_unique<SolverOn<gpu::Device, gpu::Fft>>(setup, setup.transport);
+  return std::make_unique<SolverImpl<gpu::Device, gpu::Fft>>(setup, setup.transport);
 }
 
 }  // namespace tessera::mesh_test

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cpu/fft.hpp"
+#include "cpu/mesh/fft.hpp"
 
 namespace tessera::mesh_test {
 namespace {
@@ -11,7 +11,7 @@ std::unique_ptr<AnySolver> make_solver(const BackendSetup& setup, [[maybe_unused
 #ifdef TESSERA_CUDA
   if (memory == Memory::device) return make_device_solver(setup);
 #endif
-  return std::make_unique<SolverOn<cpu::Host, cpu::Fft>>(setup);
+  return std::make_unique<SolverImpl<cpu::Host, cpu::Fft>>(setup);
 }
 
 }  // namespace
@@ -69,25 +69,25 @@ Coulomb MeshRun::evaluate(Wanted wanted) {
   }
   std::vector<NarrowForce> narrow(ids.size());
   std::vector<Long3> wide(ids.size());
-  const Frame frame = make_frame(cell_, cutoff_);
-  const Scene scene{.frame = &frame,
-                    .grid = grid_,
-                    .patches = static_cast<int>(patches.size()),
-                    .home_atoms = first_atom.back(),
-                    .atoms = first_atom.back(),
-                    .patch = patches.data(),
-                    .first_atom = first_atom.data(),
-                    .particle = particles.data(),
-                    .forces = {narrow.data(), wide.data()}};
+  const CellMatrices matrices = make_cell_matrices(cell_, cutoff_);
+  const ForceInputs inputs{.matrices = &matrices,
+                           .grid = grid_,
+                           .patches = static_cast<int>(patches.size()),
+                           .home_atoms = first_atom.back(),
+                           .atoms = first_atom.back(),
+                           .patch = patches.data(),
+                           .first_atom = first_atom.data(),
+                           .particle = particles.data(),
+                           .forces = {narrow.data(), wide.data()}};
 
   MeshView view = view_;
   std::vector<std::int32_t> charges(product(view.window.extent));
   view.charge = charges.data();
-  kernels_.spread(scene, view);
+  kernels_.spread(inputs, view);
   std::vector<ExactSum> sums(evaluation_sums);
   const std::vector<float> potential = solver_->solve(charges, wanted, sums);
   view.potential = potential.data();
-  kernels_.gather(scene, view);
+  kernels_.gather(inputs, view);
 
   const auto total = [&](int index) {
     ExactSum sum = sums[index];
@@ -98,7 +98,7 @@ Coulomb MeshRun::evaluate(Wanted wanted) {
   for (int k = 0; k < Symmetric<double>::size; ++k) result.virial.value[k] = total(term::virial + k);
   std::vector<std::int64_t> words(4 * particles_.size());
   for (std::size_t i = 0; i < ids.size(); ++i) {
-    const Long3 quanta = scene.forces.total(static_cast<int>(i));
+    const Long3 quanta = inputs.forces.total(static_cast<int>(i));
     std::ranges::copy(
         std::array<std::int64_t, 4>{quanta.x, quanta.y, quanta.z, narrow[i].flags & NarrowForce::not_finite},
         words.begin() + 4L * ids[i]);

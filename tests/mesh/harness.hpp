@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "cpu/mesh_kernels.hpp"
+#include "cpu/mesh/mesh_kernels.hpp"
 #include "sample.hpp"
 #include "solver_on.hpp"
 

@@ -6,7 +6,7 @@
 #include <numbers>
 #include <random>
 
-#include "core/units.hpp"
+#include "core/numeric/units.hpp"
 
 namespace tessera::mesh_test {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "core/cell.hpp"
-#include "core/splitting.hpp"
+#include "core/geometry/cell.hpp"
+#include "core/nonbonded/splitting.hpp"
 
 namespace tessera::mesh_test {
 

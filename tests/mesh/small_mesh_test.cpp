@@ -1,4 +1,4 @@
-#include "gpu/small_mesh.hpp"
+#include "gpu/mesh/small_mesh.hpp"
 
 #include <gtest/gtest.h>
 
@@ -7,7 +7,7 @@
 #include <random>
 #include <vector>
 
-#include "cpu/fft.hpp"
+#include "cpu/mesh/fft.hpp"
 
 namespace tessera::gpu::small_mesh {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "core/bonded/forms/polynomial_dihedral.hpp"
 #include "core/error.hpp"
-#include "core/model/graph.hpp"
+#include "core/numeric/graph.hpp"
 
 namespace tessera {
 namespace {

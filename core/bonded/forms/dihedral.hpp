@@ -3,7 +3,7 @@
 
 #include "core/bonded/form.hpp"
 #include "core/bonded/geometry.hpp"
-#include "core/system.hpp"
+#include "core/system/system.hpp"
 
 namespace tessera {
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/bonded/form.hpp"
-#include "core/system.hpp"
-#include "core/units.hpp"
+#include "core/numeric/units.hpp"
+#include "core/system/system.hpp"
 
 namespace tessera {
 

@@ -31,7 +31,7 @@ TESSERA_INLINE void store_vector(float (&target)[3][PairBatch::capacity], int fi
 
 template <class Pass>
 [[gnu::flatten]] void run(const Pass& pass, PairBatch& batch) {
-  const hippo::Separations separations(*pass.atoms.frame, pass.cutoff);
+  const hippo::Separations separations(*pass.atoms.matrices, pass.cutoff);
   for (int first = 0; first < batch.count; first += width) {
     const ReadLanes a{batch.atom[0] + first}, b{batch.atom[1] + first};
     const FourPacks from = a.fours(pass.atoms.particle), to = b.fours(pass.atoms.particle);

@@ -18,11 +18,11 @@ std::string canonical_client(std::string_view text, const std::filesystem::path&
   return start.empty() ? request.text() : fmt::format("folder={} {}", quoted_word(start.string()), request.text());
 }
 
-std::unique_ptr<Client> make_client(Seat& seat, const std::optional<std::string>& state) {
-  const std::string name = folded(seat.request.words.front());
-  if (name == "pull") return make_pull_client(seat, read_pull_arguments(seat), state);
-  if (name == "plumed") return make_plumed_client(seat, state);
-  return load_library_client(seat, state);
+std::unique_ptr<Client> make_client(ClientContext& context, const std::optional<std::string>& state) {
+  const std::string name = folded(context.request.words.front());
+  if (name == "pull") return make_pull_client(context, read_pull_arguments(context), state);
+  if (name == "plumed") return make_plumed_client(context, state);
+  return load_library_client(context, state);
 }
 
 /// Checkpoints from before this was recorded are taken on trust. The client itself checks the files that are included.

@@ -4,7 +4,7 @@
 #include <array>
 #include <limits>
 
-#include "core/splitting.hpp"
+#include "core/nonbonded/splitting.hpp"
 #include "src/cli/groups/groups.hpp"
 
 namespace tessera {

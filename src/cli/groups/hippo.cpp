@@ -59,7 +59,7 @@ void choose_hippo_forces(Options& options, const Input& input, Interactions& int
   choose_switch(options, wanted, interactions);
   if (!options.given("ewald-tolerance")) options.ignore("ewald-tolerance", "");
   Cell cell = input.start->coordinates().cell.value();
-  if (const Int3& n = input.start->replicas(); input.start->holds_every_copy()) {
+  if (const Int3& n = input.start->copy_grid(); input.start->holds_every_copy()) {
     cell = {cell.ax / n.x, cell.bx / n.y, cell.by / n.y, cell.cx / n.z, cell.cy / n.z, cell.cz / n.z};
   }
   interactions.model = make_model(hippo::choose_sums(hippo::description_of(input.system), reduced(cell),

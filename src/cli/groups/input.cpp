@@ -34,24 +34,24 @@ std::string canonical_box(std::string_view text, const std::filesystem::path& /*
   return fmt::format("{:.15g}", fmt::join(box, " "));
 }
 
-Int3 parse_replicas(std::string_view text) {
+Int3 parse_copy_grid(std::string_view text) {
   std::string spaced = folded(text);
   std::ranges::replace(spaced, 'x', ' ');
   const std::vector<std::string_view> counts = words(spaced);
-  Int3 replicas{};
+  Int3 copy_grid{};
   double copies = 1;
   for (int axis = 0; axis < 3; ++axis) {
-    replicas[axis] = counts.size() == 3 ? parse_integer(counts[axis]).value_or(0) : 0;
-    if (replicas[axis] < 1) throw InputError("expected three counts such as 2x2x3, found " + in_quotes(text));
-    copies *= replicas[axis];
+    copy_grid[axis] = counts.size() == 3 ? parse_integer(counts[axis]).value_or(0) : 0;
+    if (copy_grid[axis] < 1) throw InputError("expected three counts such as 2x2x3, found " + in_quotes(text));
+    copies *= copy_grid[axis];
   }
   if (copies > max_atoms) throw InputError(fmt::format("a run may have at most {} atoms", max_atoms));
-  return replicas;
+  return copy_grid;
 }
 
-std::string canonical_replicas(std::string_view text, const std::filesystem::path& /*folder*/) {
-  const Int3 replicas = parse_replicas(text);
-  return fmt::format("{}x{}x{}", replicas.x, replicas.y, replicas.z);
+std::string canonical_copy_grid(std::string_view text, const std::filesystem::path& /*folder*/) {
+  const Int3 copy_grid = parse_copy_grid(text);
+  return fmt::format("{}x{}x{}", copy_grid.x, copy_grid.y, copy_grid.z);
 }
 
 std::vector<std::filesystem::path> paths(const std::vector<std::string>& texts) { return {texts.begin(), texts.end()}; }
@@ -82,7 +82,7 @@ OptionGroup input_options() {
            must_match,
            "edge lengths in nm, and alpha, beta and gamma in degrees; overrides the files' box"},
           {"replicate",
-           {"AxBxC", canonical_replicas, ValueType::Words::joined},
+           {"AxBxC", canonical_copy_grid, ValueType::Words::joined},
            "1x1x1",
            must_match,
            "copies of the system along each edge"},
@@ -95,7 +95,7 @@ Input read_input(Options& options, bool has_old_defaults) {
   // The coordinates come first, since a few lines of a topology can ask for any number of atoms.
   const std::string& path = options.text("coordinates");
   auto start =
-      within_memory(path, [&] { return std::make_unique<Start>(path, parse_replicas(options.text("replicate"))); });
+      within_memory(path, [&] { return std::make_unique<Start>(path, parse_copy_grid(options.text("replicate"))); });
   Coordinates& coordinates = start->coordinates();
   const TopologyInput files{.topology = options.text("topology"),
                             .parameters = paths(options.texts("parameters")),

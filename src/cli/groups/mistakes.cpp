@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/model/graph.hpp"
-#include "core/units.hpp"
+#include "core/numeric/graph.hpp"
+#include "core/numeric/units.hpp"
 #include "src/cli/groups/groups.hpp"
 #include "src/formats/gromacs/preprocessor.hpp"
 #include "src/formats/text.hpp"

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "core/error.hpp"
-#include "core/units.hpp"
+#include "core/numeric/units.hpp"
 #include "src/cli/groups/groups.hpp"
 #include "src/engine/fingerprint.hpp"
 #include "src/formats/input.hpp"
@@ -167,7 +167,7 @@ void read_reference(Options& options, Input& input) {
   }
   if (!options.has("restraint-reference")) return;
   const std::string& path = options.text("restraint-reference");
-  input.reference = std::make_unique<Start>(path, input.start->replicas());
+  input.reference = std::make_unique<Start>(path, input.start->copy_grid());
   Coordinates& reference = input.reference->coordinates();
   reference.parameters.clear();
   match_coordinates(input.system, reference, {.topology = options.text("topology")}, path);

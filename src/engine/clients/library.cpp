@@ -53,8 +53,11 @@ std::string_view bytes_at(const void* bytes, std::size_t size) {
 
 class LibraryClient final : public Client {
  public:
-  LibraryClient(Seat& seat, const tessera_client& table)
-      : seat_(seat), table_(table), folder_(("." / seat.request.folder).lexically_normal()), server_(make_server()) {
+  LibraryClient(ClientContext& context, const tessera_client& table)
+      : context_(context),
+        table_(table),
+        folder_(("." / context.request.folder).lexically_normal()),
+        server_(make_server()) {
     if (table.flags >= 2 * TESSERA_USES_TOTAL_FORCES)
       throw InputError(fmt::format("{} is no set of flags", table.flags));
     if (table.create == nullptr) throw InputError("it has no create");
@@ -71,7 +74,7 @@ class LibraryClient final : public Client {
   LibraryClient& operator=(const LibraryClient&) = delete;
 
   void create(const std::optional<std::string>& state) {
-    for (const std::string& word : seat_.request.words) arguments_.push_back(word.c_str());
+    for (const std::string& word : context_.request.words) arguments_.push_back(word.c_str());
     const auto count = static_cast<int>(arguments_.size());
     arguments_.push_back(nullptr);
     call("create", [&] {
@@ -83,7 +86,7 @@ class LibraryClient final : public Client {
   }
 
   std::uint32_t flags() const override { return table_.flags; }
-  bool on_device() const override { return table_.launch != nullptr && seat_.courier.memory() == Memory::device; }
+  bool on_device() const override { return table_.launch != nullptr && context_.exchange.memory() == Memory::device; }
 
   bool plan(std::int64_t step, tessera_purpose purpose) override {
     if (table_.plan == nullptr) return true;
@@ -139,12 +142,12 @@ class LibraryClient final : public Client {
 
   tessera_server make_server() {
     using Server = const tessera_server*;
-    const Physics& physics = seat_.problem.physics;
+    const Physics& physics = context_.problem.physics;
     const Vec3<bool>& periodic = physics.boundaries.periodic;
     return {
-        .name = seat_.request.name.c_str(),
+        .name = context_.request.name.c_str(),
         .folder = folder_.c_str(),
-        .atoms = seat_.problem.atoms(),
+        .atoms = context_.problem.atoms(),
         .dt = physics.integration.dt,
         .temperature = physics.integration.temperature.final,
         .periodic = {periodic.x, periodic.y, periodic.z},
@@ -153,17 +156,17 @@ class LibraryClient final : public Client {
             [](Server server, int list, const std::int32_t* atoms, std::int32_t count) {
               return offer(server, [&](LibraryClient& client) {
                 if (count < 0) throw InputError(fmt::format("a list cannot have {} atoms", count));
-                client.seat_.set_atoms(list, {count > 0 ? required(atoms, "atoms") : nullptr, std::size_t(count)});
+                client.context_.set_atoms(list, {count > 0 ? required(atoms, "atoms") : nullptr, std::size_t(count)});
               });
             },
         .set_quantities =
             [](Server server, std::uint32_t quantities) {
-              return offer(server, [&](LibraryClient& client) { client.seat_.set_quantities(quantities); });
+              return offer(server, [&](LibraryClient& client) { client.context_.set_quantities(quantities); });
             },
         .select =
             [](Server server, const char* selection, const std::int32_t** atoms, std::int32_t* count) {
               return offer(server, [&](LibraryClient& client) {
-                client.selected_ = client.seat_.select(required(selection, "a selection"));
+                client.selected_ = client.context_.select(required(selection, "a selection"));
                 *required(atoms, "atoms") = client.selected_.data();
                 *required(count, "a count") = static_cast<std::int32_t>(client.selected_.size());
               });
@@ -171,7 +174,7 @@ class LibraryClient final : public Client {
         .write =
             [](Server server, const char* extension, const void* bytes, std::size_t size) {
               return offer(server, [&](LibraryClient& client) {
-                client.seat_.write(required(extension, "an extension"), bytes_at(bytes, size));
+                client.context_.write(required(extension, "an extension"), bytes_at(bytes, size));
               });
             },
         .keep =
@@ -183,7 +186,7 @@ class LibraryClient final : public Client {
             },
         .log =
             [](Server server, const char* line) {
-              return offer(server, [&](LibraryClient& client) { client.seat_.log(required(line, "a line")); });
+              return offer(server, [&](LibraryClient& client) { client.context_.log(required(line, "a line")); });
             },
         .fail =
             [](Server server, const char* reason) {
@@ -191,14 +194,15 @@ class LibraryClient final : public Client {
             },
         .add_client =
             [](Server server, const char* text) {
-              return offer(server, [&](LibraryClient& client) { client.seat_.add_client(required(text, "a client")); });
+              return offer(server,
+                           [&](LibraryClient& client) { client.context_.add_client(required(text, "a client")); });
             },
-        .leave = [](Server server) { return offer(server, [](LibraryClient& client) { client.seat_.leave(); }); },
+        .leave = [](Server server) { return offer(server, [](LibraryClient& client) { client.context_.leave(); }); },
         .internal = this,
     };
   }
 
-  Seat& seat_;
+  ClientContext& context_;
   const tessera_client table_;
   const std::string folder_;
   const tessera_server server_;
@@ -211,10 +215,10 @@ class LibraryClient final : public Client {
 
 }  // namespace
 
-std::unique_ptr<Client> load_library_client(Seat& seat, const std::optional<std::string>& state) {
-  FileRegistry& files = *seat.problem.clients->files;
-  add_arguments_as_inputs(seat.request, files);
-  auto client = std::make_unique<LibraryClient>(seat, open_library(seat.request, files));
+std::unique_ptr<Client> load_library_client(ClientContext& context, const std::optional<std::string>& state) {
+  FileRegistry& files = *context.problem.clients->files;
+  add_arguments_as_inputs(context.request, files);
+  auto client = std::make_unique<LibraryClient>(context, open_library(context.request, files));
   client->create(state);
   return client;
 }

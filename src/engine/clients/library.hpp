@@ -9,7 +9,7 @@
 
 namespace tessera {
 
-/// The seat's first word names the library.
-std::unique_ptr<Client> load_library_client(Seat& seat, const std::optional<std::string>& state);
+/// The context's first word names the library.
+std::unique_ptr<Client> load_library_client(ClientContext& context, const std::optional<std::string>& state);
 
 }  // namespace tessera

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "core/error.hpp"
-#include "core/units.hpp"
+#include "core/numeric/units.hpp"
 #include "src/engine/clients/plumed_files.hpp"
 #include "src/engine/clients/plumed_kernel.hpp"
 #include "src/formats/source.hpp"
@@ -18,30 +18,30 @@ namespace {
 /// which files it will use, so they are checked and recorded before it starts in earnest.
 class PlumedClient final : public Client {
  public:
-  PlumedClient(Seat& seat, const std::optional<std::string>& state)
-      : seat_(seat), registry_(*seat.problem.clients->files) {
-    if (seat.request.words.size() != 2) throw InputError("expected one argument, PLUMED's input file");
-    script_ = seat.request.folder / seat.request.words[1];
+  PlumedClient(ClientContext& context, const std::optional<std::string>& state)
+      : context_(context), registry_(*context.problem.clients->files) {
+    if (context.request.words.size() != 2) throw InputError("expected one argument, PLUMED's input file");
+    script_ = context.request.folder / context.request.words[1];
     load_file(script_);  // for its message, if that fails
     const PlumedRecord record = state ? PlumedRecord::parse(*state) : PlumedRecord{};
     record.check_inputs();
     if (registry_.keeps_client_files) {
-      const PlumedFiles files(registry_, seat.request.name, false);
+      const PlumedFiles files(registry_, context.request.name, false);
       for (const auto& [path, mark] : record.growing) files.claim(path);
       for (const auto& [path, content] : record.rewritten) files.claim(path);
       registry_.confirm_locks();
-      record.restore_outputs(seat.extends_run, *seat.problem.clients->log);
+      record.restore_outputs(context.extends_run, *context.problem.clients->log);
       resumes_ = record.has_stepped;
     }
     start(!resumes_, record);
-    seat.set_quantities(TESSERA_POSITIONS | TESSERA_MASSES | TESSERA_CHARGES);
+    context.set_quantities(TESSERA_POSITIONS | TESSERA_MASSES | TESSERA_CHARGES);
   }
 
   ~PlumedClient() override {
     try {
       if (has_stepped_) plumed_->command("runFinalJobs");
     } catch (const SimulationError& error) {
-      seat_.log(error.what());
+      context_.log(error.what());
     }
   }
 
@@ -59,8 +59,8 @@ class PlumedClient final : public Client {
     if (!has_atoms_ || !std::ranges::equal(wanted, atoms_)) {
       has_atoms_ = true;
       atoms_.assign(wanted.begin(), wanted.end());
-      seat_.set_atoms(TESSERA_READ_ATOMS, atoms_);
-      seat_.set_atoms(TESSERA_PUSHED_ATOMS, atoms_);
+      context_.set_atoms(TESSERA_READ_ATOMS, atoms_);
+      context_.set_atoms(TESSERA_PUSHED_ATOMS, atoms_);
       plumed_->set("setAtomsNlocal", static_cast<int>(count));
       plumed_->command("setAtomsGatindex", atoms_.data());
     }
@@ -96,16 +96,16 @@ class PlumedClient final : public Client {
     plumed_.reset();
     rehearses_ = rehearses;
     has_atoms_ = false;
-    files_.emplace(registry_, seat_.request.name, rehearses, resumed);
+    files_.emplace(registry_, context_.request.name, rehearses, resumed);
     const auto log = [this](std::string_view text) {
-      if (!quiet_) seat_.write("log", text);
+      if (!quiet_) context_.write("log", text);
     };
     plumed_.emplace(log, *files_);
-    const Integration& integration = seat_.problem.physics.integration;
+    const Integration& integration = context_.problem.physics.integration;
     plumed_->set("setRealPrecision", int{sizeof(double)});
     plumed_->command("setMDEngine", "tessera");
     plumed_->command("setPlumedDat", script_.c_str());
-    plumed_->set("setNatoms", static_cast<int>(seat_.problem.atoms()));
+    plumed_->set("setNatoms", static_cast<int>(context_.problem.atoms()));
     plumed_->set("setTimestep", integration.dt);
     plumed_->set("setKbT", units::boltzmann * integration.temperature.final);
     plumed_->set("setRestart", resumes_ ? 1 : 0);
@@ -117,7 +117,7 @@ class PlumedClient final : public Client {
 
   /// PLUMED has no open axes, but takes a box of zeros for none at all.
   void set_box(const tessera_moment& moment) {
-    const Boundaries& boundaries = seat_.problem.physics.boundaries;
+    const Boundaries& boundaries = context_.problem.physics.boundaries;
     for (int k = 0; k < 9; ++k) box_[k] = moment.cell[k / 3][k % 3];
     for (int axis = 0; axis < 3; ++axis) {
       if (boundaries.any_periodic() && !boundaries.periodic[axis]) box_[4 * std::size_t(axis)] = 4 * longest_edge;
@@ -128,7 +128,7 @@ class PlumedClient final : public Client {
   /// PLUMED takes the first step after a restart for one that the earlier run has updated, and adds no hill at it. Here
   /// that step is new. So it is updated twice, and what the first update writes is dropped.
   void update(std::int64_t step) {
-    if (!std::exchange(has_stepped_, true) && resumes_ && step > seat_.request.from) {
+    if (!std::exchange(has_stepped_, true) && resumes_ && step > context_.request.from) {
       plumed_->complete_files();
       const std::map<std::string, ContentMark> marks = files_->mark_appended();
       plumed_->command("update");
@@ -140,7 +140,7 @@ class PlumedClient final : public Client {
     files_->check();
   }
 
-  Seat& seat_;
+  ClientContext& context_;
   FileRegistry& registry_;
   std::string script_;
   bool resumes_ = false, rehearses_ = true, quiet_ = false, has_atoms_ = false, has_stepped_ = false;
@@ -153,8 +153,8 @@ class PlumedClient final : public Client {
 
 }  // namespace
 
-std::unique_ptr<Client> make_plumed_client(Seat& seat, const std::optional<std::string>& state) {
-  return std::make_unique<PlumedClient>(seat, state);
+std::unique_ptr<Client> make_plumed_client(ClientContext& context, const std::optional<std::string>& state) {
+  return std::make_unique<PlumedClient>(context, state);
 }
 
 }  // namespace tessera

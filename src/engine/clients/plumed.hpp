@@ -9,7 +9,7 @@
 
 namespace tessera {
 
-/// The seat's second word names PLUMED's input file.
-std::unique_ptr<Client> make_plumed_client(Seat& seat, const std::optional<std::string>& state);
+/// The context's second word names PLUMED's input file.
+std::unique_ptr<Client> make_plumed_client(ClientContext& context, const std::optional<std::string>& state);
 
 }  // namespace tessera

@@ -9,8 +9,8 @@
 #include <numbers>
 
 #include "core/error.hpp"
-#include "core/units.hpp"
-#include "domain/puller.hpp"
+#include "core/numeric/units.hpp"
+#include "domain/clients/pull_kernel.hpp"
 #include "src/engine/clients/pull_model.hpp"
 
 namespace tessera {
@@ -46,17 +46,17 @@ double period_of(const Problem& problem, std::span<const std::int32_t> indices, 
 
 class PullClient final : public Client {
  public:
-  PullClient(Seat& seat, const PullRequest& request, const std::optional<std::string>& state)
-      : seat_(seat), unit_(is_angular(request.rule.kind) ? units::degree : 1) {
-    if (!request.reference.empty()) seat.problem.clients->files->add_input(request.reference, "a pull's reference");
-    const PullModel model = make_pull_model(seat.problem, request);
+  PullClient(ClientContext& context, const PullRequest& request, const std::optional<std::string>& state)
+      : context_(context), unit_(is_angular(request.rule.kind) ? units::degree : 1) {
+    if (!request.reference.empty()) context.problem.clients->files->add_input(request.reference, "a pull's reference");
+    const PullModel model = make_pull_model(context.problem, request);
     std::vector<std::int32_t> indices;
     for (const std::vector<int>& group : request.groups) indices.insert(indices.end(), group.begin(), group.end());
-    seat.set_atoms(TESSERA_READ_ATOMS, indices);
-    seat.set_atoms(TESSERA_PUSHED_ATOMS, indices);
+    context.set_atoms(TESSERA_READ_ATOMS, indices);
+    context.set_atoms(TESSERA_PUSHED_ATOMS, indices);
     digest_ = digest_of(indices, model.atoms);
-    if (!is_angular(model.rule.kind)) warn_if_stiff(period_of(seat.problem, indices, model));
-    puller_ = seat.courier.make_puller(model);
+    if (!is_angular(model.rule.kind)) warn_if_stiff(period_of(context.problem, indices, model));
+    kernel_ = context.exchange.make_pull_kernel(model);
     if (state) {
       restore(*state);
     } else if (request.rule.every > 0) {
@@ -65,18 +65,18 @@ class PullClient final : public Client {
   }
 
   std::uint32_t flags() const override { return TESSERA_RECORDABLE; }
-  bool on_device() const override { return seat_.courier.memory() == Memory::device; }
-  void serve(const tessera_frame& frame) override { puller_->pull(frame); }
+  bool on_device() const override { return context_.exchange.memory() == Memory::device; }
+  void serve(const tessera_frame& frame) override { kernel_->pull(frame); }
 
   void flush() override {
-    for (const PullSample& s : puller_->take_samples()) {
-      seat_.write("dat", fmt::format("{:.15g} {:.10g} {:.10g} {:.10g} {:.10g} {:.10g}\n", s.time, s.value / unit_,
-                                     s.target / unit_, s.force + 0.0, s.energy, s.work));
+    for (const PullSample& s : kernel_->take_samples()) {
+      context_.write("dat", fmt::format("{:.15g} {:.10g} {:.10g} {:.10g} {:.10g} {:.10g}\n", s.time, s.value / unit_,
+                                        s.target / unit_, s.force + 0.0, s.energy, s.work));
     }
   }
 
   std::string save() override {
-    const SavedPull saved{puller_->state(), digest_};
+    const SavedPull saved{kernel_->state(), digest_};
     return {reinterpret_cast<const char*>(&saved), sizeof saved};
   }
 
@@ -88,38 +88,39 @@ class PullClient final : public Client {
  private:
   void warn_if_stiff(double period) const {
     constexpr int least_steps = 5;
-    const double dt = seat_.problem.physics.integration.dt;
+    const double dt = context_.problem.physics.integration.dt;
     if (period >= least_steps * dt) return;
-    seat_.problem.clients->log->warn(
+    context_.problem.clients->log->warn(
         fmt::format("client {} is too stiff for steps of {:g} fs: its period is {:.3g} fs; lower k or shorten dt",
-                    seat_.request.name, 1e3 * dt, 1e3 * period));
+                    context_.request.name, 1e3 * dt, 1e3 * period));
   }
 
   void restore(const std::string& bytes) {
     SavedPull saved{};
     if (bytes.size() == sizeof saved) std::memcpy(&saved, bytes.data(), sizeof saved);
     if (saved.digest != digest_) throw InputError("its groups or its reference are not those of the checkpoint");
-    puller_->restore(saved.state);
+    kernel_->restore(saved.state);
   }
 
   void write_header(const PullRule& rule) {
     const bool angular = is_angular(rule.kind);
-    seat_.write("dat", fmt::format("# U = k/2 d^2 with k = {0:.10g} kJ/mol/{2}^2\n"
-                                   "# time/ps value/{1} target/{1} force/(kJ/mol/{2}) energy/(kJ/mol) work/(kJ/mol)\n",
-                                   rule.well.k, angular ? "deg" : "nm", angular ? "rad" : "nm"));
+    context_.write("dat",
+                   fmt::format("# U = k/2 d^2 with k = {0:.10g} kJ/mol/{2}^2\n"
+                               "# time/ps value/{1} target/{1} force/(kJ/mol/{2}) energy/(kJ/mol) work/(kJ/mol)\n",
+                               rule.well.k, angular ? "deg" : "nm", angular ? "rad" : "nm"));
   }
 
-  Seat& seat_;
+  ClientContext& context_;
   double unit_;
   std::uint64_t digest_;
-  std::unique_ptr<Puller> puller_;
+  std::unique_ptr<PullKernel> kernel_;
 };
 
 }  // namespace
 
-std::unique_ptr<Client> make_pull_client(Seat& seat, const PullRequest& request,
+std::unique_ptr<Client> make_pull_client(ClientContext& context, const PullRequest& request,
                                          const std::optional<std::string>& state) {
-  return std::make_unique<PullClient>(seat, request, state);
+  return std::make_unique<PullClient>(context, request, state);
 }
 
 }  // namespace tessera

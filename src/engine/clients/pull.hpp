@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "core/pull.hpp"
+#include "core/bonded/pull.hpp"
 #include "src/engine/server/client.hpp"
 
 namespace tessera {
@@ -21,7 +21,7 @@ struct PullRequest {
 
 constexpr bool is_angular(PullKind kind) { return kind == PullKind::angle || kind == PullKind::dihedral; }
 
-std::unique_ptr<Client> make_pull_client(Seat& seat, const PullRequest& request,
+std::unique_ptr<Client> make_pull_client(ClientContext& context, const PullRequest& request,
                                          const std::optional<std::string>& state);
 
 }  // namespace tessera

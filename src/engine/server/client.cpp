@@ -9,7 +9,7 @@
 
 namespace tessera {
 
-void Seat::set_atoms(int list, std::span<const std::int32_t> atoms) {
+void ClientContext::set_atoms(int list, std::span<const std::int32_t> atoms) {
   if (list < 0 || list >= std::ssize(atoms_)) throw InputError(fmt::format("there is no list number {}", list));
   if (std::ranges::equal(atoms, atoms_[list])) return;
   if (recordable_) throw InputError("it is recordable, and so cannot change its atoms");
@@ -22,29 +22,29 @@ void Seat::set_atoms(int list, std::span<const std::int32_t> atoms) {
   atoms_changed_ = true;
 }
 
-void Seat::set_quantities(std::uint32_t quantities) {
+void ClientContext::set_quantities(std::uint32_t quantities) {
   if (quantities >= 2 * TESSERA_TOTAL_FORCES) throw InputError(fmt::format("{} is no set of quantities", quantities));
   if (recordable_ && quantities != quantities_)
     throw InputError("it is recordable, and so cannot change its quantities");
   quantities_ = quantities;
 }
 
-std::vector<int> Seat::select(std::string_view selection) const {
+std::vector<int> ClientContext::select(std::string_view selection) const {
   return problem.clients->selector.value().select(selection);
 }
 
-void Seat::write(std::string_view extension, std::string_view bytes) {
+void ClientContext::write(std::string_view extension, std::string_view bytes) {
   if (!is_plain_name(extension)) {
     throw InputError(fmt::format("an extension has letters, digits, '_' and '-'; found {}", in_quotes(extension)));
   }
   if (!bytes.empty()) output_[fmt::format("{}.{}", request.name, extension)] += bytes;
 }
 
-void Seat::log(std::string_view line) const {
+void ClientContext::log(std::string_view line) const {
   problem.clients->log->line(fmt::format("Client {}: {}", request.name, trimmed(line)));
 }
 
-void Seat::add_client(std::string_view text) {
+void ClientContext::add_client(std::string_view text) {
   require_step("add_client");
   ClientRequest invited = parse_client_request(text);
   if (invited.from != 0 || invited.until != ClientRequest::never || !invited.folder.empty()) {
@@ -53,12 +53,12 @@ void Seat::add_client(std::string_view text) {
   invited_.push_back(std::move(invited));
 }
 
-void Seat::leave() {
+void ClientContext::leave() {
   require_step("leave");
   leaving_ = true;
 }
 
-void Seat::require_step(const char* function) const {
+void ClientContext::require_step(const char* function) const {
   if (stepping_ && !recordable_) return;
   throw InputError(fmt::format("{} is only for a TESSERA_STEP of a client that is not recordable", function));
 }

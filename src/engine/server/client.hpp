@@ -14,7 +14,7 @@
 #include <string_view>
 #include <vector>
 
-#include "domain/courier.hpp"
+#include "domain/clients/client_exchange.hpp"
 #include "src/engine/output/file_registry.hpp"
 #include "src/engine/problem.hpp"
 #include "src/engine/server/request.hpp"
@@ -43,11 +43,11 @@ class Client {
 using ClientOutput = std::map<std::string, std::string>;
 
 /// One client's place at the server.
-class Seat {
+class ClientContext {
  public:
   /// `request` has its name. `from` is the step at which the client first acts, also when it resumes.
-  Seat(ClientRequest asked, const Problem& run, Courier& carrier, ClientOutput& output)
-      : request(std::move(asked)), problem(run), courier(carrier), output_(output) {}
+  ClientContext(ClientRequest asked, const Problem& run, ClientExchange& carrier, ClientOutput& output)
+      : request(std::move(asked)), problem(run), exchange(carrier), output_(output) {}
 
   void set_atoms(int list, std::span<const std::int32_t> atoms);
   void set_quantities(std::uint32_t quantities);
@@ -59,12 +59,12 @@ class Seat {
 
   const ClientRequest request;
   const Problem& problem;
-  Courier& courier;
+  ClientExchange& exchange;
   /// Whether the run goes on from a checkpoint with which it had finished.
   bool extends_run = false;
 
  private:
-  friend class Roster;
+  friend class ClientSet;
   void require_step(const char* function) const;
 
   ClientOutput& output_;
@@ -76,7 +76,8 @@ class Seat {
 };
 
 /// `state` is what `save` gave, if the run resumes.
-using ClientFactory = std::function<std::unique_ptr<Client>(Seat& seat, const std::optional<std::string>& state)>;
+using ClientFactory =
+    std::function<std::unique_ptr<Client>(ClientContext& context, const std::optional<std::string>& state)>;
 
 /// What the options say about clients, and what clients may know of the input.
 struct ClientSetup {

@@ -8,13 +8,13 @@
 #include <string>
 
 #include "src/engine/problem.hpp"
-#include "src/engine/server/agenda.hpp"
+#include "src/engine/server/client_plan.hpp"
 
 namespace tessera {
 
-class Roster;
+class ClientSet;
 
-/// While all clients are steady, the agenda stands and steps may be replayed. Otherwise the root makes one for each
+/// While all clients are steady, the plan stands and steps may be replayed. Otherwise the root makes one for each
 /// evaluation. Members are collective unless they say otherwise.
 class ForceServer final : public ForceHook {
  public:
@@ -24,7 +24,7 @@ class ForceServer final : public ForceHook {
 
   /// The next step at which the caller must `check` and then `replan`. Does not communicate.
   std::int64_t next_pause(std::int64_t step) const;
-  void replan(std::int64_t step) { adopt_agenda(step, {}); }
+  void replan(std::int64_t step) { adopt_plan(step, {}); }
   /// An evaluation that takes no step is a trial, unless one of these precedes it. The second holds for good.
   void expect_report() { reports_ = true; }
   void expect_minimization() { minimizes_ = true; }
@@ -39,20 +39,20 @@ class ForceServer final : public ForceHook {
   std::map<std::string, std::string> take_output();
   void log_times(std::int64_t step);
 
-  bool is_steady() const override { return agenda_.steady; }
+  bool is_steady() const override { return plan_.steady; }
   void begin(const Pass& pass) override;
-  void finish(const Pass& pass) override { courier_->finish(pass, round(pass)); }
+  void finish(const Pass& pass) override { exchange_->finish(pass, round(pass)); }
 
  private:
-  void adopt_agenda(std::int64_t step, std::optional<tessera_purpose> purpose);
-  Order make_order(std::array<std::vector<std::int32_t>, 3> atoms) const;
-  Round round(const Pass& pass) const;
+  void adopt_plan(std::int64_t step, std::optional<tessera_purpose> purpose);
+  ClientAtoms list_atoms(std::array<std::vector<std::int32_t>, 3> atoms) const;
+  ClientRound round(const Pass& pass) const;
 
   const World& world_;
   const Problem& problem_;
-  std::shared_ptr<Courier> courier_;
-  std::unique_ptr<Roster> roster_;  // on the root
-  Agenda agenda_;
+  std::shared_ptr<ClientExchange> exchange_;
+  std::unique_ptr<ClientSet> clients_;  // on the root
+  ClientPlan plan_;
   tessera_purpose purpose_ = TESSERA_TRIAL;  // of the present evaluation
   bool reports_ = false, minimizes_ = false;
 };

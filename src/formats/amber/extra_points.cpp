@@ -8,7 +8,7 @@
 #include "core/bonded/forms/bond.hpp"
 #include "core/bonded/forms/dihedral.hpp"
 #include "core/bonded/forms/pair14.hpp"
-#include "core/units.hpp"
+#include "core/numeric/units.hpp"
 #include "src/formats/amber/topology.hpp"
 #include "src/formats/waters.hpp"
 

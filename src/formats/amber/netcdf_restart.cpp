@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "core/units.hpp"
+#include "core/numeric/units.hpp"
 #include "src/formats/amber/restart.hpp"
 #include "src/formats/netcdf/dataset.hpp"
 #include "src/formats/text.hpp"

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "core/units.hpp"
+#include "core/numeric/units.hpp"
 #include "src/formats/amber/topology.hpp"
 
 namespace tessera {

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "core/units.hpp"
+#include "core/numeric/units.hpp"
 #include "src/formats/amber/fields.hpp"
 #include "src/formats/amber/restart.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "core/units.hpp"
+#include "core/numeric/units.hpp"
 #include "src/formats/atom_names.hpp"
 #include "src/formats/text.hpp"
 

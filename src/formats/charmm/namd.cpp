@@ -6,7 +6,7 @@
 #include <bit>
 #include <cmath>
 
-#include "core/units.hpp"
+#include "core/numeric/units.hpp"
 #include "src/formats/text.hpp"
 
 namespace tessera::charmm {

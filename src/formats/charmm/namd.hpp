@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/system.hpp"
+#include "core/system/system.hpp"
 #include "src/formats/source.hpp"
 
 namespace tessera::charmm {

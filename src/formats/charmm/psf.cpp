@@ -8,7 +8,7 @@
 #include <set>
 #include <span>
 
-#include "core/units.hpp"
+#include "core/numeric/units.hpp"
 #include "src/formats/text.hpp"
 
 namespace tessera::charmm {

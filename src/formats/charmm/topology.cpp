@@ -15,7 +15,7 @@
 #include "core/bonded/forms/improper.hpp"
 #include "core/bonded/forms/pair14.hpp"
 #include "core/bonded/forms/urey_bradley.hpp"
-#include "core/units.hpp"
+#include "core/numeric/units.hpp"
 #include "src/formats/bond_graph.hpp"
 #include "src/formats/charmm/lone_pairs.hpp"
 #include "src/formats/charmm/psf.hpp"

@@ -9,7 +9,7 @@
 #include <tuple>
 #include <vector>
 
-#include "core/system.hpp"
+#include "core/system/system.hpp"
 #include "src/formats/gromacs/record.hpp"
 
 namespace tessera::gromacs {

@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "core/system.hpp"
+#include "core/system/system.hpp"
 #include "src/formats/source.hpp"
 
 namespace tessera::gromacs {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/system.hpp"
+#include "core/system/system.hpp"
 #include "src/formats/gromacs/force_field.hpp"
 #include "src/formats/gromacs/record.hpp"
 

@@ -16,7 +16,7 @@
 #include "core/bonded/forms/pair14.hpp"
 #include "core/bonded/forms/polynomial_dihedral.hpp"
 #include "core/bonded/forms/urey_bradley.hpp"
-#include "core/units.hpp"
+#include "core/numeric/units.hpp"
 
 namespace tessera::gromacs {
 namespace {

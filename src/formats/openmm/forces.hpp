@@ -5,7 +5,7 @@
 #include <map>
 #include <vector>
 
-#include "core/system.hpp"
+#include "core/system/system.hpp"
 #include "src/formats/openmm/forms.hpp"
 #include "src/formats/openmm/xml.hpp"
 

@@ -6,7 +6,7 @@
 #include <optional>
 #include <span>
 
-#include "core/system.hpp"
+#include "core/system/system.hpp"
 
 namespace tessera::openmm {
 

@@ -6,7 +6,7 @@
 #include <pugixml.hpp>
 #include <string_view>
 
-#include "core/cell.hpp"
+#include "core/geometry/cell.hpp"
 #include "src/formats/text.hpp"
 
 namespace tessera::openmm {

@@ -4,7 +4,7 @@
 
 #include <limits>
 
-#include "core/units.hpp"
+#include "core/numeric/units.hpp"
 #include "src/formats/netcdf/schema.hpp"
 #include "src/formats/output/big_endian.hpp"
 #include "src/formats/output/counted_frames.hpp"

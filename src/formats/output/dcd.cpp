@@ -5,7 +5,7 @@
 #include <cmath>
 #include <limits>
 
-#include "core/units.hpp"
+#include "core/numeric/units.hpp"
 #include "src/formats/output/counted_frames.hpp"
 
 namespace tessera {

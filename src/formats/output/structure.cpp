@@ -7,7 +7,7 @@
 #include <string>
 #include <utility>
 
-#include "core/units.hpp"
+#include "core/numeric/units.hpp"
 #include "src/formats/amber/restart.hpp"
 #include "src/formats/output/file.hpp"
 #include "src/formats/text.hpp"

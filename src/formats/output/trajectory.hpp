@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/cell.hpp"
+#include "core/geometry/cell.hpp"
 #include "src/formats/output/file.hpp"
 
 namespace tessera {

@@ -10,7 +10,7 @@
 #include <span>
 #include <string>
 
-#include "core/vec.hpp"
+#include "core/numeric/vec.hpp"
 
 namespace tessera {
 

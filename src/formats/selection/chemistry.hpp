@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/system.hpp"
+#include "core/system/system.hpp"
 
 namespace tessera {
 

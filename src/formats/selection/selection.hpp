@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/system.hpp"
+#include "core/system/system.hpp"
 #include "src/formats/selection/index_file.hpp"
 
 namespace tessera {

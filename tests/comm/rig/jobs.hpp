@@ -8,7 +8,7 @@
 #include <variant>
 
 #include "comm/transport.hpp"
-#include "core/atomic.hpp"
+#include "core/numeric/atomic.hpp"
 
 namespace tessera::transport_test {
 

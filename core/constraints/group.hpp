@@ -1,0 +1,51 @@
+// Migration groups: atoms that constraints or virtual sites tie together, and that therefore share a patch.
+#pragma once
+
+#include <cstdint>
+
+#include "core/constraints/site.hpp"
+
+namespace tessera {
+
+enum class GroupShape : std::uint8_t {
+  water,    // a rigid isosceles triangle with its apex first and equal masses at the base
+  star,     // one to three atoms constrained to the first
+  single,   // one real atom
+  general,  // anything else, fixed atoms with constraints included
+};
+inline constexpr int group_shapes = 4;
+
+/// Atoms are named by their position in the group.
+struct GroupConstraint {
+  std::int32_t a, b;
+  float length;
+};
+
+struct GroupSite {
+  std::int32_t parents[3];  // unused ones repeat the first
+  SiteKind kind;
+  float p[9];
+};
+
+/// A group stores its real atoms first and then its sites.
+struct GroupType {
+  GroupShape shape;
+  std::int32_t atoms, sites;                   // `atoms` counts the real ones
+  std::int32_t first_constraint, constraints;  // a range of the model's table
+  std::int32_t first_site;
+  /// water: the leg, the leg again, and the base. star: the arms, then zeros. In nm.
+  float length[3];
+};
+
+/// All that never changes about an atom. Atoms that are alike share one.
+struct Species {
+  float charge, mass;
+  float inverse_mass;    // zero for sites and fixed atoms
+  std::int32_t lj_type;  // 0 has no Lennard-Jones interaction with any type
+  std::int32_t group_type;
+  std::int32_t member;  // position in the group
+  /// A range of the model's `exclusion_offsets`: each partner's global index less this atom's, on both sides.
+  std::int32_t first_exclusion, exclusions;
+};
+
+}  // namespace tessera

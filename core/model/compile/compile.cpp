@@ -1,0 +1,22 @@
+#include <fmt/format.h>
+
+#include "core/error.hpp"
+#include "core/model/compile/stages.hpp"
+#include "core/nonbonded/nonbonded_model.hpp"
+
+namespace tessera {
+
+Model compile_model(const System& system, const ConstraintSettings& settings) {
+  if (system.atoms.empty()) throw InputError("the system has no atoms");
+  Model model;
+  const compile::Rigidity rigidity = compile::apply_constraint_settings(system, settings);
+  const std::vector<compile::Membership> members = compile::add_groups(system, rigidity, model);
+  compile::add_species(system, rigidity, members, model);
+  compile::add_tuples(system, rigidity, members, model);
+  if (system.nonbonded) system.nonbonded->compile(system, model);
+  compile::add_restraints(system, model);
+  compile::add_molecules(system, model);
+  return model;
+}
+
+}  // namespace tessera

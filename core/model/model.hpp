@@ -1,0 +1,92 @@
+// A system compiled for the back ends: deduplicated tables, migration groups and tuple words.
+#pragma once
+
+#include <algorithm>
+#include <any>
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/constraints/group.hpp"
+#include "core/system/energy.hpp"
+#include "core/system/settings.hpp"
+#include "core/system/system.hpp"
+
+namespace tessera {
+
+/// The tuples of one kind.
+struct TupleSet {
+  TupleKind kind;
+  std::vector<std::int32_t> words;
+  /// Those that may reach past the neighbouring patches. See core/model/far_tuples.hpp.
+  std::vector<std::int32_t> far_words;
+  std::vector<std::byte> parameters;
+
+  template <class Parameters>
+  std::span<const Parameters> table() const {
+    return {reinterpret_cast<const Parameters*>(parameters.data()), parameters.size() / sizeof(Parameters)};
+  }
+};
+
+/// The place that a position restraint pulls to is `anchor`, which scales with the cell, plus `offset`, which does not.
+struct RestraintReference {
+  Unwrapped anchor;  // in counts on periodic axes, and in 2^-32 nm on open ones
+  Double3 offset{};  // nm; zero on open axes
+};
+
+/// Describes one copy. Atom a of copy c has the global index c * atoms() + a.
+struct Model {
+  std::vector<std::int32_t> species_of_atom;
+  std::vector<Species> species;
+  std::vector<std::int32_t> exclusion_offsets;
+  int lj_types = 1;
+  std::vector<System::LennardJones> lj;  // lj_types^2; equal rows are merged
+
+  std::vector<GroupType> group_types;
+  std::vector<GroupConstraint> group_constraints;
+  std::vector<GroupSite> group_sites;
+  /// Group g consists of group_atoms[group_first[g] .. group_first[g + 1]), in the order of its type.
+  std::vector<std::int32_t> group_first, group_atoms;
+
+  std::vector<TupleSet> tuples;     // of the kinds that the system has
+  std::vector<float> coefficients;  // of variable length, indexed from the parameters
+  std::vector<ChemicalBond> flexible_bonds;
+
+  std::any nonbonded_tables;  // what `NonbondedParameters::compile` leaves for its kernels
+
+  std::vector<System::Restraint> restraints;
+  std::vector<System::PositionRestraint> position_restraints;  // in order of their atoms
+  /// Where they pull, for every copy in turn. The caller of `compile_model` fills these in.
+  std::vector<RestraintReference> references;
+  Vec3<bool> open_axes{};  // along which far tuples and restraints see no periodic images
+
+  std::vector<std::int32_t> molecule_of_atom;  // connected by bonds, constraints or sites; numbered by first atom
+  int molecules = 0;
+  std::array<bool, term::count> has_term{};  // the bonded and restraint terms that apply
+  std::int64_t degrees_of_freedom = 0;       // before any removal of centre-of-mass motion
+  double total_mass = 0, total_charge = 0;
+
+  int atoms() const { return static_cast<int>(species_of_atom.size()); }
+  /// The place of a kind among `tuples`, or -1.
+  int find(const TupleKind& kind) const {
+    const auto found = std::ranges::find(tuples, kind.name, [](const TupleSet& set) { return set.kind.name; });
+    return found == tuples.end() ? -1 : static_cast<int>(found - tuples.begin());
+  }
+};
+
+/// Applies the constraint settings and compiles. Throws InputError, naming the atoms, for what cannot be simulated.
+Model compile_model(const System& system, const ConstraintSettings& settings);
+
+/// Moves atoms by lattice vectors so that no bond, constraint, site or restraint crosses the cell. Returns false if a
+/// molecule is bonded to its own periodic image.
+bool make_molecules_whole(const System& system, const Cell& cell, std::span<Double3> positions);
+
+/// The greatest distance of an atom from the mean position of its group, in nm, once constraints and sites hold.
+/// Requires whole molecules.
+double group_reach(const Model& model, std::span<const Double3> positions);
+
+/// The dispersion correction's energy times the volume, in kJ/mol nm^3.
+double dispersion_coefficient(const Model& model, std::int64_t copies, const Interactions& interactions);
+
+}  // namespace tessera

@@ -1,0 +1,108 @@
+#include "core/nonbonded/splitting.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/error.hpp"
+
+namespace tessera {
+namespace {
+
+constexpr int least_mesh_size = 16, greatest_mesh_size = 4096;
+constexpr double greatest_mesh_points = 1e9;
+// Here, summing a whole mesh over eight GPUs and transforming it on each costs about four rounds of messages.
+constexpr std::int64_t least_distributed_points = 1'000'000;
+
+struct FittedSplit {
+  int order;
+  double points_per_cutoff;
+  double error;               // at the fitted cutoff
+  std::vector<double> shape;  // chi in powers of 1 - x^2, from the first on, up to a factor
+};
+
+constexpr double fitted_cutoff = 0.9;  // nm
+
+/// In order of cost.
+const std::vector<FittedSplit>& fitted_splits() {
+  static const std::vector<FittedSplit> splits = {
+#include "core/nonbonded/fitted_splits.inc"
+  };
+  return splits;
+}
+
+/// The error doubles towards the least cutoff. Towards longer ones it is taken to fall only as that of uncorrelated
+/// charges, although that of water falls faster.
+double expected_error(const FittedSplit& split, double cutoff) {
+  constexpr double rounding = 5e-6;  // of the charges on the mesh
+  return std::hypot(split.error * std::pow(fitted_cutoff / cutoff, cutoff < fitted_cutoff ? 1.2 : 0.5), rounding);
+}
+
+std::vector<double> chi_of(const FittedSplit& split) {
+  std::vector<double> chi(split.shape.size() + 1);
+  for (auto coefficient = split.shape.rbegin(); coefficient != split.shape.rend(); ++coefficient) {
+    chi[0] += *coefficient;
+    std::adjacent_difference(chi.begin(), chi.end(), chi.begin());  // times 1 - x^2
+  }
+  double integral = 0;
+  for (std::size_t k = 0; k < chi.size(); ++k) integral += chi[k] / static_cast<double>(2 * k + 1);
+  for (double& coefficient : chi) coefficient /= integral;
+  return chi;
+}
+
+bool has_small_factors(int size) {
+  for (const int prime : {2, 3, 5, 7}) {
+    while (size % prime == 0) size /= prime;
+  }
+  return size == 1;
+}
+
+}  // namespace
+
+Splitting choose_splitting(const Interactions& interactions) {
+  const double tolerance = interactions.ewald_tolerance, cutoff = interactions.cutoff;
+  if (!(tolerance >= least_ewald_tolerance && tolerance <= greatest_ewald_tolerance)) {
+    throw InputError(fmt::format("ewald-tolerance is {:g}, but must be between {:g} and {:g}", tolerance,
+                                 least_ewald_tolerance, greatest_ewald_tolerance));
+  }
+  const std::vector<FittedSplit>& splits = fitted_splits();
+  const FittedSplit& split = *std::find_if(splits.begin(), splits.end() - 1, [&](const FittedSplit& candidate) {
+    return expected_error(candidate, cutoff) <= tolerance;
+  });
+  return {chi_of(split), split.order, cutoff / split.points_per_cutoff};
+}
+
+Int3 choose_mesh(const Cell& cell, double spacing) {
+  const Double3 lengths = edge_lengths(cell), height = heights(cell);
+  Double3 points{};
+  for (int axis = 0; axis < 3; ++axis) {
+    // The waves that an axis resolves follow from its length. Their aliases push harder where its planes are closer
+    // than its points, which a slightly finer mesh makes up for.
+    points[axis] = lengths[axis] / spacing * std::pow(lengths[axis] / height[axis], 0.2);
+  }
+  return mesh_of_at_least(points, cell);
+}
+
+Int3 mesh_of_at_least(const Double3& points, const Cell& cell) {
+  const Double3 lengths = edge_lengths(cell);
+  Int3 mesh{};
+  for (int axis = 0; axis < 3; ++axis) {
+    int size = least_mesh_size;
+    while (size <= greatest_mesh_size && !(size >= points[axis] && has_small_factors(size))) size += 2;
+    mesh[axis] = size;
+  }
+  if (std::max({mesh.x, mesh.y, mesh.z}) > greatest_mesh_size ||
+      static_cast<double>(product(mesh)) > greatest_mesh_points) {
+    throw InputError(fmt::format(
+        "a box of {:g} x {:g} x {:g} nm is too large for an Ewald mesh with a spacing of {:.3g} nm (at most {} points "
+        "along an edge and {:g} in all); raise cutoff or ewald-tolerance",
+        lengths.x, lengths.y, lengths.z, lengths.x / points.x, greatest_mesh_size, greatest_mesh_points));
+  }
+  return mesh;
+}
+
+bool prefers_distributed_mesh(const Int3& mesh) { return product(mesh) >= least_distributed_points; }
+
+}  // namespace tessera

@@ -1,0 +1,33 @@
+// How Coulomb's law is divided between pairs and the mesh.
+//
+// With x = r / cutoff, the mesh carries (the integral of chi from 0 to x) / r, which is 1 / r beyond the cutoff.
+#pragma once
+
+#include <vector>
+
+#include "core/geometry/cell.hpp"
+#include "core/system/settings.hpp"
+
+namespace tessera {
+
+/// The range of the relative RMS force error that a user may ask for.
+inline constexpr double least_ewald_tolerance = 1e-5, greatest_ewald_tolerance = 5e-3;
+
+struct Splitting {
+  std::vector<double> chi;  // in powers of x^2; chi(1) = 0, and its integral over [0, 1] is 1
+  int order;                // of the B-splines: 4, 6 or 8
+  double spacing;           // of the mesh, at most, in nm
+};
+
+/// The cheapest that meets the tolerance at this cutoff. Throws InputError if the tolerance is out of range.
+Splitting choose_splitting(const Interactions& interactions);
+
+/// Even sizes of at least 16, with no prime factor above 7. Throws InputError if the mesh would be too large to index.
+Int3 choose_mesh(const Cell& cell, double spacing);
+/// The least such mesh with this many points along each edge.
+Int3 mesh_of_at_least(const Double3& points, const Cell& cell);
+
+/// Whether a mesh of this size is by default divided among the ranks, however many they are.
+bool prefers_distributed_mesh(const Int3& mesh);
+
+}  // namespace tessera

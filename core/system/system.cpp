@@ -1,0 +1,26 @@
+#include "core/system/system.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace tessera {
+
+std::string describe_atom(const System& system, std::int64_t atom) {
+  const System::Atom& original = system.atoms[atom % std::ssize(system.atoms)];
+  if (original.name.empty() || system.residues.empty()) return fmt::format("atom {}", atom + 1);
+  const System::Residue& residue = system.residues[original.residue];
+  return fmt::format("atom {} ({} of {} {})", atom + 1, original.name, residue.name, residue.number);
+}
+
+std::string describe_atoms(const System& system, std::span<const int> atoms) {
+  const std::size_t shown = std::min<std::size_t>(atoms.size(), max_group_atoms + 1);
+  std::string text;
+  for (std::size_t k = 0; k < shown; ++k) {
+    if (k > 0) text += k + 1 == atoms.size() ? " and " : ", ";
+    text += describe_atom(system, atoms[k]);
+  }
+  return shown < atoms.size() ? fmt::format("{} and {} more", text, atoms.size() - shown) : text;
+}
+
+}  // namespace tessera

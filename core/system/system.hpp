@@ -1,0 +1,144 @@
+// What readers produce: a molecular system in the program's units, with atoms numbered from zero.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/bonded/terms.hpp"
+#include "core/constraints/site.hpp"
+#include "core/geometry/cell.hpp"
+#include "core/system/settings.hpp"
+
+namespace tessera {
+
+/// The most atoms in a run, copies included. Sums of energies stay in range below it.
+inline constexpr std::int64_t max_atoms = 250'000'000;
+inline constexpr int max_lj_types = 4096;
+
+enum class Family : std::uint8_t { amber, charmm, gromacs, openmm };
+
+class NonbondedParameters;
+
+struct System {
+  struct Atom {
+    std::string name;
+    int residue = 0;  // index into `residues`
+    int lj_type = 0;
+    double mass = 0;  // zero for a virtual site, or for an atom that never moves
+    double charge = 0;
+    bool hydrogen = false;  // by element, type or name, since masses may be repartitioned
+  };
+  struct Residue {
+    std::string name, segment;
+    int number = 0;                     // as the user knows it
+    char chain = ' ', insertion = ' ';  // as in a PDB file
+  };
+  /// U = c12 / r^12 - c6 / r^6.
+  struct LennardJones {
+    double c6 = 0, c12 = 0;
+  };
+  /// energy[i * size + j] is the value at phi = -pi + 2 pi i / size and psi = -pi + 2 pi j / size.
+  struct CorrectionMap {
+    int size;
+    std::vector<double> energy;
+  };
+  struct Constraint {
+    std::array<int, 2> atoms;
+    double length;
+  };
+  /// A water molecule and its rigid geometry. Its bonds and angle, if the file has any, are listed like all others.
+  struct Water {
+    std::array<int, 3> atoms;  // oxygen first
+    double oh, hh;
+    bool always_rigid = false;  // the file has no flexible form of it
+  };
+  struct VirtualSite {
+    int atom;
+    std::array<int, 3> parents;  // real atoms; -1 where the rule needs fewer
+    SiteRule rule;
+  };
+  /// U = sum over axes of k/2 (x - reference)^2.
+  struct PositionRestraint {
+    int atom;
+    Double3 k;
+    std::optional<Double3> reference;  // the starting position if absent
+  };
+  /// Zero from `lower` to `upper` and k/2 d^2 at d outside, for a distance, an angle or a dihedral.
+  struct Restraint {
+    int arity;
+    std::array<int, 4> atoms;
+    double k, lower, upper;
+  };
+  /// The Monte Carlo barostat of an OpenMM System.
+  struct Barostat {
+    std::string source;  // such as "the MonteCarloBarostat at system.xml:90"
+    double pressure = 0, temperature = 0;
+    int every = 0;            // steps
+    std::string coupling;     // a value of the option pressure-coupling
+    std::string unsupported;  // what it asks for that cannot be done, if anything
+  };
+  /// Settings that the file itself states or that its force field expects. Options override them.
+  struct Preferences {
+    std::optional<Electrostatics> electrostatics;
+    std::optional<LjModifier> lj_modifier;
+    std::optional<double> cutoff, switch_distance, rf_dielectric;
+    std::optional<bool> dispersion_correction, constrain_hydrogen_bonds, rigid_water;
+    std::string source;  // completes "chosen because ..." in the log
+  };
+
+  Family family = Family::amber;
+  std::vector<Atom> atoms;
+  std::vector<Residue> residues;
+  bool unnamed = false;  // no file has named the atoms, so `residues` only tell water from the rest
+  int lj_types = 0;
+  std::vector<LennardJones> lj;  // lj_types^2, symmetric
+
+  BondedTerms terms;
+  std::vector<std::array<int, 2>> exclusions;  // every pair left out of the nonbonded sum; any order, repeats allowed
+  std::vector<CorrectionMap> correction_maps;
+  std::shared_ptr<const NonbondedParameters> nonbonded;  // null for point charges and Lennard-Jones terms
+
+  std::vector<Constraint> constraints;  // those that the file demands whatever the options say
+  std::vector<Water> waters;
+  std::vector<VirtualSite> sites;
+  std::vector<PositionRestraint> position_restraints;
+  std::vector<Restraint> restraints;
+
+  std::optional<Cell> cell;  // that of the coordinate file overrides it
+  Preferences preferences;
+  std::optional<Barostat> barostat;
+  std::map<std::string, double> parameters;  // global parameters whose values are built into the terms above
+  std::vector<std::string> notes;            // for the log: overridden parameters, unused data
+  std::vector<std::string> tested_macros;    // those that a GROMACS topology asks about, in order of name
+  std::string element_mismatch;              // says where the coordinates have other elements, if they do
+};
+
+struct Coordinates {
+  std::vector<Double3> positions;
+  std::vector<Double3> velocities;  // empty if the file has none
+  std::vector<std::string> names;   // empty if the file has none
+  std::optional<Cell> cell;
+  std::map<std::string, double> parameters;  // an OpenMM State's
+  std::vector<System::Residue> residues;     // empty if the file has none
+  std::vector<int> residue_of_atom;          // indices into `residues`
+  std::vector<std::string> elements;         // a PDB file's symbols, which may be blank
+  std::string stored_names;                  // a checkpoint's; see src/formats/atom_names.hpp
+  std::vector<std::string> notes;            // for the log
+};
+
+/// The most atoms that constraints and virtual sites may tie together.
+inline constexpr int max_group_atoms = 12;
+
+/// "atom 17 (HB2 of ALA 2)", counting from one as users do. An index past the end names a copy's atom.
+std::string describe_atom(const System& system, std::int64_t atom);
+
+/// "atom 1 (...), atom 2 (...) and atom 3 (...)". A long list is cut short.
+std::string describe_atoms(const System& system, std::span<const int> atoms);
+
+}  // namespace tessera

@@ -1,0 +1,188 @@
+// The CPU's executor: the operations from which `domain/` builds a step. `gpu/executor/device.cuh` has the same
+// members.
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <numeric>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "comm/transport.hpp"
+#include "core/numeric/exact_sum.hpp"
+#include "cpu/executor/bundle.hpp"
+#include "cpu/executor/instruction_set.hpp"
+#include "cpu/executor/shares.hpp"
+
+namespace tessera::cpu {
+
+template <class T>
+class HostArray {
+ public:
+  /// Growing discards the contents and leaves the new ones unset. Returns whether it grew.
+  bool reserve(std::size_t size) {
+    if (size <= capacity_) return false;
+    capacity_ = capacity_ == 0 ? size : size + size / 8;
+    data_.reset();
+    data_ = std::make_unique_for_overwrite<T[]>(capacity_);
+    return true;
+  }
+  T* data() const { return data_.get(); }
+  std::size_t capacity() const { return capacity_; }
+
+ private:
+  std::unique_ptr<T[]> data_;
+  std::size_t capacity_ = 0;
+};
+
+/// On the device these operations are enqueued, and only `download` and `wait` block.
+class Host {
+ public:
+  template <class T>
+  using Array = HostArray<T>;
+
+  /// Of the kernels that are made for this executor.
+  InstructionSet instructions = chosen_instruction_set();
+
+  /// Calls body(i) for i in [0, count), in any order.
+  template <class Body>
+  void for_each(int count, Body body) {
+    Shares shares(count, chunk);
+#pragma omp parallel if (count > 2 * chunk)
+    shares.take([&](int i) { body(i); });
+  }
+
+  /// Calls body(i, tally) likewise, and adds what it tallies to totals[0 .. N).
+  template <int N, class Body>
+  void sum(int count, ExactSum* totals, Body body) {
+    Shares shares(count, chunk);
+#pragma omp parallel if (count > 2 * chunk)
+    {
+      Tally<N> tally{totals};
+      shares.take([&](int i) { body(i, tally); });
+      tally.flush();
+    }
+  }
+
+  /// Calls body(s, i) for each item i of each segment s, whose items are [first[s], first[s + 1]).
+  template <class Body>
+  void for_each_in_segments(int segments, const std::int32_t* first, Body body) {
+#pragma omp parallel for schedule(dynamic, 4) if (segments > 8)
+    for (int segment = 0; segment < segments; ++segment) {
+      for (int i = first[segment]; i < first[segment + 1]; ++i) body(segment, i);
+    }
+  }
+
+  /// Numbers the items of each segment for which body.keeps(s, i) holds, in order, through body.place(i, number).
+  /// Then calls body.finish(s, count).
+  template <class Body>
+  void select_in_segments(int segments, const std::int32_t* first, Body body) {
+#pragma omp parallel for schedule(dynamic, 4) if (segments > 8)
+    for (int segment = 0; segment < segments; ++segment) {
+      int count = 0;
+      for (int i = first[segment]; i < first[segment + 1]; ++i) {
+        if (body.keeps(segment, i)) body.place(i, count++);
+      }
+      body.finish(segment, count);
+    }
+  }
+
+  /// Calls body.place(i, j), where item i is the jth once each segment is ordered by the distinct body.key(i).
+  template <class Body>
+  void sort_segments(int segments, const std::int32_t* first, Body body) {
+#pragma omp parallel if (segments > 8)
+    {
+      std::vector<std::pair<std::uint64_t, int>> order;
+#pragma omp for schedule(dynamic, 4)
+      for (int segment = 0; segment < segments; ++segment) {
+        order.clear();
+        for (int i = first[segment]; i < first[segment + 1]; ++i) order.emplace_back(body.key(i), i);
+        std::ranges::sort(order);
+        int position = first[segment];
+        for (const auto& [key, i] : order) body.place(i, position++);
+      }
+    }
+  }
+
+  /// Divides each group's lines into bundles of `length` rows, and calls body(bundle) for each.
+  template <class Body>
+  void for_each_bundle(int groups, int lines, int length, const Body& body) {
+    each_bundle(groups, lines, length, body);
+  }
+
+  /// offsets[i] is the sum of counts[0 .. i), for i in [0, count).
+  void exclusive_scan(const std::int32_t* counts, std::int32_t* offsets, int count) {
+    std::exclusive_scan(counts, counts + count, offsets, 0);
+  }
+
+  template <class T>
+  void zero(T* target, std::size_t count) {
+    std::fill_n(target, count, T{});
+  }
+
+  /// Within back-end memory.
+  template <class T>
+  void copy(T* target, const T* source, std::size_t count) {
+    std::copy_n(source, count, target);
+  }
+
+  /// `values` may be freed as soon as this returns.
+  template <class T>
+  void upload(T* target, std::span<const T> values) {
+    std::ranges::copy(values, target);
+  }
+
+  template <class T>
+  T* upload(Array<T>& target, const std::vector<T>& values) {
+    target.reserve(values.size());
+    upload(target.data(), std::span(values));
+    return target.data();
+  }
+
+  template <class T>
+  std::vector<T> download(const T* source, std::size_t count) {
+    return {source, source + count};
+  }
+
+  void wait() {}
+  Stream stream() const { return nullptr; }
+
+  /// Runs `work` beside what follows, until `join`. Streams are numbered from 1, and lower ones have priority.
+  template <class Work>
+  void fork(int /*number*/, Work&& work) {
+    work();
+  }
+  /// Adds `work` to a forked stream, without waiting for what the caller has enqueued since the fork.
+  template <class Work>
+  void resume(int /*number*/, Work&& work) {
+    work();
+  }
+  void join(int /*number*/) {}
+
+  /// Runs `work`, which the device records once per key and then replays. It must not block or allocate.
+  template <class Work>
+  void replay(int /*key*/, Work&& work) {
+    work();
+  }
+  /// Drops the recordings, whose pointers and counts are out of date.
+  void forget() {}
+
+  /// Runs `work` to its end and returns the seconds that it took.
+  template <class Work>
+  double time(Work&& work) {
+    const auto start = std::chrono::steady_clock::now();
+    work();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  }
+  /// Of device memory.
+  std::int64_t bytes_in_use() const { return 0; }
+
+ private:
+  static constexpr int chunk = 256;  // items that a thread takes at a time
+};
+
+}  // namespace tessera::cpu

@@ -1,0 +1,119 @@
+#include "cpu/mesh/mesh_kernels.hpp"
+
+#include <omp.h>
+
+#include <algorithm>
+#include <cstring>
+#include <vector>
+
+#include "cpu/dynamics/step_kernels.hpp"
+#include "cpu/executor/part_locks.hpp"
+#include "cpu/executor/quad.hpp"
+
+namespace tessera::cpu {
+namespace {
+
+int window_plane(const Piece& piece, int plane) {
+  return PatchGrid::wrap(piece.low.x + plane, piece.mesh->window.size.x);
+}
+
+/// Calls visit(offset in the piece, offset in the window, length) for the runs along z that make up a plane.
+template <class Visit>
+void for_each_run(const Piece piece, int plane, Visit visit) {
+  const MeshWindow window = piece.mesh->window;
+  const std::ptrdiff_t first_row = std::ptrdiff_t{window_plane(piece, plane)} * window.extent.y;
+  for (int z = 0; z < piece.extent.z;) {
+    const int start = PatchGrid::wrap(piece.low.z + z, window.size.z);
+    const int length = std::min(piece.extent.z - z, window.size.z - start);
+    std::ptrdiff_t in_piece = std::ptrdiff_t{plane} * piece.plane_stride() + z;
+    for (int y = 0; y < piece.extent.y; ++y, in_piece += piece.row_stride()) {
+      const std::ptrdiff_t row = first_row + PatchGrid::wrap(piece.low.y + y, window.size.y);
+      visit(in_piece, row * window.extent.z + start, length);
+    }
+    z += length;
+  }
+}
+
+/// Runs are too short to repay a call of the library's copy.
+void copy_run(const float* source, int length, float* target) {
+  constexpr int four = 4;
+  if (length < four) {
+    for (const int z : {0, length / 2, length - 1}) target[z] = source[z];
+    return;
+  }
+  for (int z = 0; z < length; z += four) {
+    const int from = std::min(z, length - four);
+    std::memcpy(target + from, source + from, four * sizeof(float));
+  }
+}
+
+struct alignas(64) ThreadScratch {
+  HostArray<std::uint32_t> charge;
+  HostArray<float> potential;
+};
+
+}  // namespace
+
+struct MeshKernels::Scratch {
+  const StepKernels& kernels;
+  std::vector<ThreadScratch> threads;
+  PartLocks plane_locks;
+
+  /// Calls body(piece, scratch) for each patch that has charges.
+  template <class Body>
+  void for_each_piece(const ForceInputs& inputs, const MeshView& mesh, Body body) {
+    threads.resize(omp_get_max_threads());
+    Shares patches(inputs.patches);
+#pragma omp parallel
+    patches.take([&](int patch) {
+      Piece piece{.mesh = &mesh,
+                  .particles = inputs.particle,
+                  .forces = inputs.forces,
+                  .centre = inputs.patch[patch].centre,
+                  .first_atom = inputs.first_atom[patch],
+                  .last_atom = inputs.first_atom[patch + 1]};
+      if (kernels.enclose(piece)) body(piece, threads[omp_get_thread_num()]);
+    });
+  }
+};
+
+MeshKernels::MeshKernels(Host& host) : scratch_(new Scratch{*host.instructions.steps}) {}
+MeshKernels::~MeshKernels() = default;
+
+void MeshKernels::spread(const ForceInputs& inputs, const MeshView& mesh) {
+  scratch_->for_each_piece(inputs, mesh, [&](const Piece& piece, ThreadScratch& own) {
+    own.charge.reserve(spreading_copies * piece.points());
+    std::uint32_t* const source = own.charge.data();
+    auto* const target = reinterpret_cast<std::uint32_t*>(mesh.charge);
+    scratch_->kernels.spread(piece, source);
+    for (int plane = 0; plane < piece.extent.x; ++plane) {
+      const auto lock = scratch_->plane_locks.lock(window_plane(piece, plane));
+      for_each_run(piece, plane, [=](std::ptrdiff_t from, std::ptrdiff_t to, int length) {
+        int z = 0;
+        for (; z + 4 <= length; z += 4) add_four_words(target + to + z, source + from + z);
+        for (; z < length; ++z) target[to + z] += source[from + z];
+      });
+    }
+  });
+}
+
+void MeshKernels::gather(const ForceInputs& inputs, const MeshView& mesh) {
+  const Cell inverse = inputs.matrices->cell.inverse();
+  const Double3 n = vec_cast<double>(mesh.window.size);
+  const Cell points_per_nm{n.x * inverse.ax, n.x * inverse.bx, n.y * inverse.by,
+                           n.x * inverse.cx, n.y * inverse.cy, n.z * inverse.cz};
+  const Triangular<float> to_quanta = points_per_nm.scaled<float>(-quanta_per_force);
+  scratch_->for_each_piece(inputs, mesh, [&](const Piece& piece, ThreadScratch& own) {
+    own.potential.reserve(piece.points());
+    float* const target = own.potential.data();
+    const float* const source = mesh.potential;
+    for (int plane = 0; plane < piece.extent.x; ++plane) {
+      for_each_run(piece, plane, [=](std::ptrdiff_t to, std::ptrdiff_t from, int length) {
+        copy_run(source + from, length, target + to);
+      });
+    }
+    scratch_->kernels.gather(piece, target, to_quanta);
+  });
+}
+
+}  // namespace tessera::cpu

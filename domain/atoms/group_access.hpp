@@ -1,0 +1,207 @@
+// One migration group in a thread's registers: its geometry, forces, constraints and sites.
+#pragma once
+
+#include <span>
+
+#include "core/constraints/settle.hpp"
+#include "core/constraints/shake.hpp"
+#include "core/constraints/virtual_site.hpp"
+#include "core/numeric/early_start.hpp"
+#include "core/system/system.hpp"
+#include "domain/atoms/atom_view.hpp"
+
+namespace tessera {
+
+template <GroupShape Shape>
+class Group {
+ public:
+  static constexpr int capacity = Shape == GroupShape::water    ? 3
+                                  : Shape == GroupShape::star   ? 4
+                                  : Shape == GroupShape::single ? 1
+                                                                : max_group_atoms;
+  /// A vector for each real atom. Entries past the last atom are zero.
+  using Vectors = Float3[capacity];
+  using RandomWord = std::uint32_t;
+
+  TESSERA_INLINE Group(const AtomView& atoms, GroupRef ref) : atoms_(atoms), ref_(ref), matrices_(*atoms.matrices) {
+    // Every load comes first, so that their latencies overlap.
+    if constexpr (Shape == GroupShape::water) water_ = atoms.tables.waters[ref.type];
+    each([&](int k) {
+      const Velocity velocity = atoms.velocity[atom(k)];
+      particle_[k] = atoms.particle[atom(k)];
+      force_[k] = atoms.forces.narrow[atom(k)];
+      id_[k] = atoms.identity[atom(k)].id;
+      v[k] = velocity.value;
+      w[k] = velocity.inverse_mass;
+    });
+    each([&](int k) {
+      if (k > 0) x[k] = matrices_.separation(particle_[k].position, particle_[0].position);
+    });
+  }
+
+  /// If they were not complete when the group was made.
+  TESSERA_INLINE void reload_forces() {
+    each([&](int k) { force_[k] = atoms_.forces.narrow[atom(k)]; });
+  }
+
+  /// Calls visit(k) for each real atom, with k known at compile time in small groups.
+  template <class Visitor>
+  TESSERA_INLINE void each(Visitor&& visit) const {
+    if constexpr (Shape == GroupShape::general) {
+      for (int k = 0; k < static_cast<int>(ref_.atoms); ++k) visit(k);
+    } else {
+      TESSERA_UNROLL
+      for (int k = 0; k < capacity; ++k) {
+        if (Shape != GroupShape::star || k < 2 || k < static_cast<int>(ref_.atoms)) visit(k);
+      }
+    }
+  }
+
+  TESSERA_INLINE int atom(int k) const { return ref_.first + k; }
+  TESSERA_INLINE std::int32_t id(int k) const { return id_[k]; }
+  TESSERA_INLINE int sites() const { return Shape == GroupShape::single ? 0 : static_cast<int>(ref_.sites); }
+  TESSERA_INLINE int site_atom(int s) const { return atom(static_cast<int>(ref_.atoms) + s); }
+
+  /// In kJ/mol/nm, with the sites' forces handed to their parents. `virial` gains what that changes in the sum of r (x)
+  /// F.
+  TESSERA_INLINE void read_forces(Vectors& f, Symmetric<float>* virial = nullptr) const {
+    each([&](int k) { f[k] = atoms_.forces.read(atom(k), force_[k]); });
+    for (int s = 0; s < sites(); ++s) {
+      const GroupSite& site = site_rule(s);
+      const Float3 origin = pick(x, site.parents[0]), force = atoms_.forces.read(site_atom(s));
+      const Float3 r1 = pick(x, site.parents[1]) - origin, r2 = pick(x, site.parents[2]) - origin;
+      Float3 f1, f2;
+      site_forces(site, r1, r2, force, f1, f2);
+      each([&](int k) {
+        const auto share = [&](int parent) { return k == site.parents[parent] ? 1.0F : 0.0F; };
+        f[k] = mul_add(share(2), f2, mul_add(share(1), f1, mul_add(share(0), force - f1 - f2, f[k])));
+      });
+      if (virial == nullptr) continue;
+      add_outer(*virial, r1, f1);
+      add_outer(*virial, r2, f2);
+      add_outer(*virial, -site_offset(site, r1, r2), force);
+    }
+  }
+
+  TESSERA_INLINE void clear_forces() const {
+    each([&](int k) { atoms_.forces.clear(atom(k), force_[k].flags); });
+    for (int s = 0; s < sites(); ++s) atoms_.forces.clear(site_atom(s));
+  }
+
+  /// Corrects displacements in nm so that the constraints hold after them. Returns false if it cannot.
+  TESSERA_INLINE bool constrain_steps(Vectors& step) const {
+    if constexpr (Shape == GroupShape::water) {
+      return settle_positions(water_, x, step);
+    } else if constexpr (Shape == GroupShape::star) {
+      return Star<float>(x, w).constrain_steps(type().length, step);
+    } else if constexpr (Shape == GroupShape::general) {
+      return shake(constraints(), x, w, step);
+    } else {
+      return true;
+    }
+  }
+
+  TESSERA_INLINE bool constrain_velocities(Vectors& velocities) const {
+    if constexpr (Shape == GroupShape::water) settle_velocities(x, w, velocities);
+    if constexpr (Shape == GroupShape::star) Star<float>(x, w).constrain_velocities(velocities);
+    if constexpr (Shape == GroupShape::general) return rattle(constraints(), x, w, velocities);
+    return true;
+  }
+
+  /// Stores the displaced positions, and places the sites on them.
+  TESSERA_INLINE void move(const Vectors& step) const {
+    each([&](int k) {
+      atoms_.particle[atom(k)] = {matrices_.moved(particle_[k].position, step[k]), particle_[k].charge};
+    });
+    if (sites() == 0) return;
+    Vectors moved{};
+    each([&](int k) { moved[k] = x[k] + step[k]; });
+    for (int s = 0; s < sites(); ++s) {
+      const GroupSite& site = site_rule(s);
+      const Float3 origin = pick(moved, site.parents[0]);
+      const Float3 offset =
+          site_offset(site, pick(moved, site.parents[1]) - origin, pick(moved, site.parents[2]) - origin);
+      atoms_.particle[site_atom(s)].position = matrices_.moved(particle_[0].position, origin + offset);
+    }
+  }
+
+  TESSERA_INLINE void store_velocities() const {
+    each([&](int k) { atoms_.velocity[atom(k)] = {v[k], w[k]}; });
+  }
+
+  Vectors x{};  // nm from the first atom
+  Vectors v{};
+  float w[capacity]{};  // inverse masses
+
+ private:
+  TESSERA_INLINE const GroupType& type() const { return atoms_.tables.group_types[ref_.type]; }
+  TESSERA_INLINE const GroupSite& site_rule(int s) const { return atoms_.tables.group_sites[type().first_site + s]; }
+  TESSERA_INLINE std::span<const GroupConstraint> constraints() const {
+    return {atoms_.tables.group_constraints + type().first_constraint, static_cast<std::size_t>(type().constraints)};
+  }
+
+  /// values[index], without forcing the array out of registers.
+  TESSERA_INLINE Float3 pick(const Vectors& values, int index) const {
+    Float3 value{};
+    each([&](int k) { value = mul_add(k == index ? 1.0F : 0.0F, values[k], value); });
+    return value;
+  }
+
+  const AtomView& atoms_;
+  GroupRef ref_;
+  CellMatrices matrices_;
+  WaterShape water_;
+  Particle particle_[capacity]{};
+  NarrowForce force_[capacity]{};
+  std::int32_t id_[capacity]{};
+};
+
+/// A loop body over groups that calls operation(atoms, group, extra...) with the `Group` of the right shape. General
+/// groups are rare and need a large stack, so they have a loop of their own.
+template <class Operation, bool General>
+struct EachGroup {
+  static constexpr bool awaits_earlier_kernels = AwaitsEarlierKernels<Operation>;
+  AtomView atoms;
+  Operation operation;
+
+  int count() const { return General ? atoms.general_groups : atoms.groups - atoms.general_groups; }
+
+  template <class... Extra>
+  TESSERA_INLINE void operator()(int g, Extra&... extra) const {
+    if constexpr (General) {
+      visit<GroupShape::general>(atoms.group[atoms.groups - 1 - g], extra...);
+    } else {
+      const GroupRef ref = atoms.group[g];
+      switch (static_cast<GroupShape>(ref.shape)) {
+        case GroupShape::water: return visit<GroupShape::water>(ref, extra...);
+        case GroupShape::star: return visit<GroupShape::star>(ref, extra...);
+        default: return visit<GroupShape::single>(ref, extra...);
+      }
+    }
+  }
+
+ private:
+  template <GroupShape Shape, class... Extra>
+  TESSERA_INLINE void visit(GroupRef ref, Extra&... extra) const {
+    Group<Shape> group(atoms, ref);
+    operation(atoms, group, extra...);
+  }
+};
+
+/// A back end may overload this for an operation that it has a faster loop for.
+template <class Exec, class Operation>
+void for_each_group(Exec& exec, const AtomView& atoms, const Operation& operation) {
+  const auto loop = [&](const auto& body) { exec.for_each(body.count(), body); };
+  loop(EachGroup<Operation, false>{atoms, operation});
+  loop(EachGroup<Operation, true>{atoms, operation});
+}
+
+/// The operation takes a `Tally<N>` as well.
+template <int N, class Exec, class Operation>
+void sum_over_groups(Exec& exec, const AtomView& atoms, ExactSum* totals, const Operation& operation) {
+  const auto loop = [&](const auto& body) { exec.template sum<N>(body.count(), totals, body); };
+  loop(EachGroup<Operation, false>{atoms, operation});
+  loop(EachGroup<Operation, true>{atoms, operation});
+}
+
+}  // namespace tessera

@@ -1,0 +1,168 @@
+// One force evaluation: which terms run, in what order, and beside which others. It also owns the pair lists.
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "domain/forces/return_force.hpp"
+#include "domain/forces/term_list.hpp"
+
+namespace tessera {
+
+/// `Kernels` names a back end's `Exec`, `Pairs`, `Tuples`, `MeshKernels` and `Fft`.
+template <class Kernels>
+class ForceField {
+ public:
+  using Exec = typename Kernels::Exec;
+
+  /// Borrows its arguments.
+  ForceField(Exec& exec, const BackendSetup& setup, Store<Exec>& store, Profiler<Exec>& timed)
+      : exec_(exec), setup_(setup), store_(store), timed_(timed) {
+    const Interactions& interactions = setup.interactions;
+    const bool splits = !interactions.model && interactions.electrostatics == Electrostatics::ewald;
+    const std::vector<double> chi = splits ? choose_splitting(interactions).chi : std::vector<double>{};
+    pair_model_ = {make_pair_parameters(interactions, chi), store.atoms().tables.lj, setup.model.lj_types, 0};
+    sums_.reserve(evaluation_sums);
+    terms_ = make_terms<Kernels>(
+        TermContext<Exec>{exec, setup, store, timed, pair_model_, sums(), find_forms(setup.model)}, pairs_);
+  }
+
+  void configure(const Layout& layout) {
+    pair_model_.list_radius = static_cast<float>(layout.list_radius);
+    pair_model_.outer_radius = static_cast<float>(layout.outer_radius);
+    if (setup_.interactions.electrostatics != Electrostatics::direct) pairs_.emplace(exec_, pair_model_);
+    for (const auto& term : terms_) term->configure(layout);
+  }
+
+  void set_cell(const Cell& cell) {
+    for (const auto& term : terms_) term->set_cell(cell);
+  }
+
+  /// After the ownership or the cell has changed.
+  void plan() {
+    for (const auto& term : terms_) term->plan();
+  }
+
+  /// Enqueues the rest of a rebuild.
+  void build_lists() {
+    for (const auto& term : terms_) term->before_lists();
+    exec_.fork(streams::halo, [&] { timed_("migration", [&] { store_.renumber_tuples(); }); });
+    if (pairs_) timed_("lists", [&] { pairs_->build(inputs_at_anchors()); });
+    exec_.join(streams::halo);
+    for (const auto& term : terms_) term->after_lists();
+  }
+
+  /// Enqueues new lists from the outer ones.
+  void prune_lists() {
+    if (pairs_) timed_("pruning", [&] { pairs_->prune(inputs_at_anchors()); });
+  }
+
+  /// Follows `build_lists` or `prune_lists`, outside any replay: marks the point that `complete_lists` waits for.
+  void mark_lists_built() {
+    if (pairs_) pairs_->mark_built();
+  }
+
+  /// Waits for the lists, and makes them again if their buffers were too small. Returns whether they were large enough.
+  bool complete_lists() { return !pairs_ || pairs_->complete(inputs_at_anchors()); }
+
+  /// A flag in back-end memory that is set while the lists are incomplete; null if they never are.
+  const std::int32_t* lists_overflowed() const { return pairs_ ? pairs_->overflowed() : nullptr; }
+
+  void narrow_halo() {
+    if (store_.alone()) return;
+    if (pairs_) pairs_->mark_used(inputs(), store_.used());
+    timed_("migration", [&] { store_.narrow_halo(); });
+  }
+
+  /// List entries by owned patch.
+  void count_work(std::int32_t* per_patch) {
+    exec_.zero(per_patch, store_.partition().owned);
+    if (pairs_) pairs_->count_work(inputs(), per_patch);
+  }
+
+  /// Enqueues the additions to the owned atoms' forces and, as wanted, to `sums`. Time runs to the right, the words in
+  /// capitals are the terms' phases, and the steps in brackets exist only on several ranks:
+  ///
+  ///   mesh stream             .- SPREAD ----------- (1) SOLVE ------------------------- GATHER ----------.
+  ///                           |                                                                          |
+  ///   main stream   COLLECT --+- INTERIOR --------- WHOLE -----------------------------------------------+--
+  ///                           |                                                                          |
+  ///   halo stream             '- [send positions] - [await them] BOUNDARY [return forces] (2) [await] ---'
+  ///
+  /// The mesh stream waits at (1) until the positions are sent, and the halo stream at (2) until the mesh is solved.
+  /// A device may run a recording's branches one after another, in another order on each rank. These two waits keep
+  /// that from deadlocking: every wait for peers then follows this rank's signals of all earlier rounds.
+  void add_forces(Wanted wanted) {
+    const auto run = [&](Phase phase) {
+      for (const auto& term : terms_) {
+        if (term->acts_in(phase)) term->add_forces(phase, wanted);
+      }
+    };
+    const bool shared = !store_.alone();
+    const bool has_mesh = std::ranges::any_of(terms_, [](const auto& term) { return term->acts_in(Phase::solve); });
+    const auto on_halo = [&](auto work) {
+      if (shared) exec_.resume(streams::halo, [&] { timed_("halo", work); });
+    };
+    const halo::Copy<Particle> positions{store_.atoms().particle};
+    const ReturnForce forces{store_.atoms().forces};
+
+    run(Phase::collect);
+    exec_.fork(streams::halo, [] {});
+    on_halo([&] { store_.halo().start_out(positions); });
+    if (has_mesh) {
+      exec_.fork(streams::mesh, [&] {
+        run(Phase::spread);
+        if (shared) exec_.join(streams::halo);  // (1)
+      });
+    }
+    // Whatever may block the host comes after the interior pairs are enqueued.
+    run(Phase::interior);
+    on_halo([&] { store_.halo().finish_out(positions); });
+    exec_.resume(streams::halo, [&] { run(Phase::boundary); });
+    run(Phase::whole);
+    exec_.resume(streams::mesh, [&] { run(Phase::solve); });
+    on_halo([&] { store_.halo().start_back(forces); });
+    if (has_mesh) {
+      if (shared) exec_.resume(streams::halo, [&] { exec_.join(streams::mesh); });  // (2)
+      exec_.resume(streams::mesh, [&] { run(Phase::gather); });
+      exec_.join(streams::mesh);
+    }
+    on_halo([&] { store_.halo().finish_back(forces); });
+    exec_.join(streams::halo);
+  }
+
+  ExactSum* sums() const { return sums_.data(); }
+
+  void add_totals(Wanted wanted, Evaluation& evaluation) {
+    for (const auto& term : terms_) term->add_totals(wanted, evaluation);
+  }
+
+  AtomVectors output(std::string_view name) const {
+    for (const auto& term : terms_) {
+      if (const std::optional<AtomVectors> vectors = term->output(name)) return *vectors;
+    }
+    throw std::logic_error("no force term has that output");
+  }
+
+ private:
+  ForceInputs inputs() const { return store_.inputs(sums()); }
+
+  ForceInputs inputs_at_anchors() const {
+    ForceInputs anchors = inputs();
+    anchors.particle = store_.atoms().listed;
+    return anchors;
+  }
+
+  Exec& exec_;
+  const BackendSetup& setup_;
+  Store<Exec>& store_;
+  Profiler<Exec>& timed_;
+  PairModel pair_model_{};
+  std::optional<typename Kernels::Pairs> pairs_;
+  typename Exec::template Array<ExactSum> sums_;
+  std::vector<std::unique_ptr<ForceTerm>> terms_;  // last, since they borrow the rest
+};
+
+}  // namespace tessera

@@ -1,0 +1,108 @@
+// Harmonic springs from atoms to reference points that follow the cell. An atom's owner applies them, so they need
+// neither migration nor messages.
+#pragma once
+
+#include <numeric>
+#include <stdexcept>
+#include <vector>
+
+#include "domain/atoms/atom_view.hpp"
+#include "domain/forces/force_term.hpp"
+
+namespace tessera {
+
+struct PullToReference {
+  AtomView atoms;
+  const std::int32_t* first_spring;      // by atom of one copy, from `lowest` to one past `highest`
+  const Float3* stiffness;               // by spring
+  const RestraintReference* references;  // by copy and spring
+  int lowest, highest, springs, atoms_per_copy;
+  Vec3<bool> open;
+  bool tallied;
+
+  TESSERA_INLINE void operator()(int atom, EvaluationTally& tally) const {
+    const int id = atoms.identity[atom].id, copy = id / atoms_per_copy, original = id - copy * atoms_per_copy;
+    if (original < lowest || original > highest) return;
+    const int first = first_spring[original - lowest], end = first_spring[original - lowest + 1];
+    if (first == end) return;
+    const Cell inverse = atoms.matrices->cell.inverse();
+    Float3 total{};
+    for (int spring = first; spring < end; ++spring) {
+      const auto [anchor, offset] = references[std::int64_t{copy} * springs + spring];
+      const Double3 counts = counts_per_edge * inverse(offset);
+      const Float3 d =
+          displacement(atom, anchor + Long3{round_to_long(counts.x), round_to_long(counts.y), round_to_long(counts.z)});
+      const Float3 k = stiffness[spring], force{-k.x * d.x, -k.y * d.y, -k.z * d.z};
+      total += force;
+      if (!tallied) continue;
+      // A strain stretches the vector from the anchor to the atom. This triangle is that of the shears which keep the
+      // cell's form.
+      Symmetric<float> virial{};
+      add_outer(virial, force, d + vec_cast<float>(offset));
+      tally.add(term::restraint, -0.5F * dot(force, d));
+      tally.add(term::virial, virial);
+    }
+    atoms.forces.add(atom, quanta_per_force * total);
+  }
+
+  TESSERA_INLINE Float3 displacement(int atom, const Unwrapped& reference) const {
+    const Fraction position = atoms.particle[atom].position;
+    Float3 d = atoms.matrices->separation(position, wrapped(reference));
+    if (!(open.x || open.y || open.z)) return d;
+    // An open edge is perpendicular to the others, so it affects one component only.
+    const Double3 scaled = atoms.matrices->cell(vec_cast<double>(unwrapped(position, atoms.anchor[atom])));
+    const Float3 direct = vec_cast<float>((1 / counts_per_edge) * (scaled - vec_cast<double>(reference)));
+    TESSERA_UNROLL
+    for (int axis = 0; axis < 3; ++axis) d[axis] = open[axis] ? direct[axis] : d[axis];
+    return d;
+  }
+};
+
+template <class Exec>
+class PositionRestraints final : public ForceTerm {
+ public:
+  /// The model must have some.
+  explicit PositionRestraints(const TermContext<Exec>& context) : ForceTerm({Phase::boundary}), context_(context) {
+    Exec& exec = context.exec;
+    const BackendSetup& setup = context.setup;
+    const Model& model = setup.model;
+    const std::vector<System::PositionRestraint>& springs = model.position_restraints;
+    if (model.references.size() != springs.size() * setup.copies) {
+      throw std::logic_error("position restraints have no references");
+    }
+    const int lowest = springs.front().atom, highest = springs.back().atom;
+    std::vector<std::int32_t> first(highest - lowest + 2);
+    std::vector<Float3> stiffness;
+    for (const System::PositionRestraint& spring : springs) {
+      ++first[spring.atom - lowest + 1];
+      stiffness.push_back(vec_cast<float>(spring.k));
+    }
+    std::partial_sum(first.begin(), first.end(), first.begin());
+    pull_ = {{},
+             exec.upload(first_spring_, first),
+             exec.upload(stiffness_, stiffness),
+             exec.upload(references_, model.references),
+             lowest,
+             highest,
+             static_cast<int>(springs.size()),
+             model.atoms(),
+             model.open_axes,
+             false};
+  }
+
+  void add_forces(Phase /*phase*/, Wanted wanted) override {
+    pull_.atoms = context_.store.atoms();
+    pull_.tallied = wanted != Wanted::forces;
+    context_.timed("bonded",
+                   [&] { context_.exec.template sum<evaluation_sums>(pull_.atoms.home_atoms, context_.sums, pull_); });
+  }
+
+ private:
+  TermContext<Exec> context_;
+  typename Exec::template Array<std::int32_t> first_spring_;
+  typename Exec::template Array<Float3> stiffness_;
+  typename Exec::template Array<RestraintReference> references_;
+  PullToReference pull_{};
+};
+
+}  // namespace tessera

@@ -1,0 +1,97 @@
+// From the charges on the Ewald mesh to the potential on it.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "core/nonbonded/splitting.hpp"
+#include "decomposition/patch_grid.hpp"
+#include "domain/backend.hpp"
+#include "domain/mesh/distributed_mesh.hpp"
+#include "domain/mesh/influence.hpp"
+#include "domain/mesh/mesh_window.hpp"
+#include "domain/mesh/replicated_mesh.hpp"
+
+namespace tessera {
+
+/// The greatest power of two that keeps every contribution below 2^22 quanta, and leaves room for 128 e on a point.
+/// The rounding of the contributions is what limits the tightest tolerances.
+inline float mesh_quanta_per_charge(const Model& model, int order) {
+  const float greatest_weight = order == 4 ? 0.30F : order == 6 ? 0.17F : 0.12F;  // the spline's peak, cubed
+  float quanta = 0x1p24F;
+  for (const Species& species : model.species) {
+    while (std::abs(species.charge) * greatest_weight * quanta > 0x1p22F) quanta /= 2;
+  }
+  return quanta;
+}
+
+inline MeshLaw point_charge_law(const BackendSetup& setup) {
+  const Splitting splitting = choose_splitting(setup.interactions);
+  return {splitting.order, mesh_quanta_per_charge(setup.model, splitting.order), make_screen(splitting.chi),
+          background_coefficient(splitting.chi, setup.interactions.cutoff, setup.model.total_charge * setup.copies)};
+}
+
+/// For Ewald sums only. Every member but `view` is collective.
+template <class Exec, class Fft>
+class MeshSolver {
+ public:
+  /// `mesh` is its place among the layout's meshes.
+  MeshSolver(Exec& exec, const BackendSetup& setup, int mesh, const MeshLaw& law)
+      : exec_(exec),
+        setup_(setup),
+        mesh_(mesh),
+        order_(law.order),
+        quanta_per_charge_(law.quanta_per_charge),
+        influence_(exec, law, setup.interactions.cutoff) {}
+
+  /// Allocates, which outdates views and recordings. Call `set_cell` and `plan` next.
+  void configure(const Layout& layout) {
+    const Int3 size = layout.meshes.at(mesh_);
+    const MeshView whole{{size, {0, 0, 0}, size}, order_, quanta_per_charge_};
+    replicated_.reset();
+    distributed_.reset();
+    if (layout.distributed_mesh) {
+      distributed_.emplace(exec_, setup_, influence_, whole);
+    } else {
+      replicated_.emplace(exec_, setup_, influence_, whole);
+    }
+  }
+
+  /// Enqueues one kernel. Views and recordings stay valid.
+  void set_cell(const Cell& cell) {
+    cell_ = cell;
+    influence_.set_cell(cell);
+  }
+
+  /// Fits this rank's window to its patches. Returns, on all ranks alike, whether views and recordings are outdated.
+  /// With the same owners that is so only once the cell has shrunk by a tenth or so, and the call is otherwise cheap.
+  bool plan(const PatchGrid& grid, std::span<const std::int32_t> owner_of_patch) {
+    return distributed_ && distributed_->plan(cell_, grid, owner_of_patch);
+  }
+
+  MeshView view() const { return distributed_ ? distributed_->view() : replicated_->view(); }
+
+  /// Enqueues the work between spreading and gathering, and leaves the charges zero. Adds this rank's share of what is
+  /// wanted to `sums`: that of a net charge's background too, but no self energy and nothing for excluded pairs.
+  void solve(Wanted wanted, ExactSum* sums) {
+    if (distributed_) {
+      distributed_->solve(wanted, sums);
+    } else {
+      replicated_->solve(wanted, sums);
+    }
+  }
+
+ private:
+  Exec& exec_;
+  BackendSetup setup_;
+  int mesh_, order_;
+  float quanta_per_charge_;
+  Cell cell_{};
+  Influence<Exec> influence_;
+  std::optional<ReplicatedMesh<Exec, Fft>> replicated_;
+  std::optional<DistributedMesh<Exec>> distributed_;
+};
+
+}  // namespace tessera

@@ -1,0 +1,225 @@
+// The GPU's executor. `cpu/executor/host.hpp` documents the members that the two share.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <array>
+#include <cstring>
+#include <functional>
+#include <map>
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "comm/cuda_check.hpp"
+#include "comm/transport.hpp"
+#include "core/numeric/exact_sum.hpp"
+#include "gpu/executor/bundle.cuh"
+#include "gpu/executor/item_kernels.cuh"
+
+namespace tessera::gpu {
+
+template <class Handle, cudaError_t (*Destroy)(Handle)>
+struct Destroyer {
+  void operator()(Handle handle) const noexcept { Destroy(handle); }
+};
+
+/// Owns a CUDA handle or allocation.
+template <class Handle, cudaError_t (*Destroy)(Handle)>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Destroyer<Handle, Destroy>>;
+
+using Event = Owned<cudaEvent_t, cudaEventDestroy>;
+Event make_event(unsigned flags = cudaEventDisableTiming);
+
+using PinnedBytes = Owned<void*, cudaFreeHost>;
+PinnedBytes make_pinned(std::size_t bytes);
+
+template <class T>
+class DeviceArray {
+ public:
+  bool reserve(std::size_t size) {
+    if (size <= capacity_) return false;
+    capacity_ = capacity_ == 0 ? size : size + size / 8;
+    data_.reset();
+    void* raw = nullptr;
+    check(cudaMalloc(&raw, capacity_ * sizeof(T)));
+    data_.reset(raw);
+    return true;
+  }
+  T* data() const { return static_cast<T*>(data_.get()); }
+  std::size_t capacity() const { return capacity_; }
+
+ private:
+  Owned<void*, cudaFree> data_;
+  std::size_t capacity_ = 0;
+};
+
+class Device {
+ public:
+  template <class T>
+  using Array = DeviceArray<T>;
+
+  /// Uses the current device. Waits go through the transport, which knows when a peer is overdue.
+  explicit Device(Transport& transport);
+
+  /// Enqueues a kernel on the current stream. An empty grid is normal, and does nothing.
+  template <class... Parameters, class... Arguments>
+  void launch(void (*kernel)(Parameters...), int blocks, int threads, std::size_t shared_bytes,
+              const Arguments&... arguments) {
+    if (blocks <= 0) return;
+    if (shared_bytes > 0) allow_shared(reinterpret_cast<const void*>(kernel), shared_bytes);
+    kernel<<<blocks, threads, shared_bytes, stream()>>>(arguments...);
+    check(cudaGetLastError());
+  }
+
+  /// As `launch`, for a kernel that keeps the rules of `core/numeric/early_start.hpp`.
+  template <class... Parameters, class... Arguments>
+  void launch_early(void (*kernel)(Parameters...), int blocks, int threads, std::size_t shared_bytes,
+                    const Arguments&... arguments) {
+    if (!recording_ || blocks <= 0 || !can_await(reinterpret_cast<const void*>(kernel))) {
+      return launch(kernel, blocks, threads, shared_bytes, arguments...);
+    }
+    if (shared_bytes > 0) allow_shared(reinterpret_cast<const void*>(kernel), shared_bytes);
+    cudaLaunchAttribute early{.id = cudaLaunchAttributeProgrammaticStreamSerialization};
+    early.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t configuration{dim3(blocks), dim3(threads), shared_bytes, stream(), &early, 1};
+    check(cudaLaunchKernelEx(&configuration, kernel, arguments...));
+  }
+
+  template <class Body>
+  void for_each(int count, Body body) {
+    const int threads = threads_for(count);
+    launch_early(each_item<Body>, divide_up(count, threads), threads, 0, count, body);
+  }
+
+  template <int N, class Body>
+  void sum(int count, ExactSum* totals, Body body) {
+    const int threads = threads_for(count);
+    launch(sum_items<N, Body>, lesser(divide_up(count, threads), 8 * properties_.multiProcessorCount), threads, 0,
+           count, totals, body);
+  }
+
+  template <class Body>
+  void for_each_in_segments(int segments, const std::int32_t* first, Body body) {
+    launch(each_in_segment<Body>, segments, segment_threads, 0, first, body);
+  }
+
+  template <class Body>
+  void select_in_segments(int segments, const std::int32_t* first, Body body) {
+    launch(select_in_segment<Body>, segments, segment_threads, 0, first, body);
+  }
+
+  template <class Body>
+  void sort_segments(int segments, const std::int32_t* first, Body body) {
+    launch(sort_segment<Body>, segments, sort_threads, 0, first, body);
+  }
+
+  template <class Body>
+  void for_each_bundle(int groups, int lines, int length, const Body& body) {
+    const BundleShape shape = bundle_shape(lines, length, properties_.sharedMemPerBlockOptin);
+    launch(each_bundle<Body>, groups * shape.per_group, bundle_threads, shape.bytes, shape, body);
+  }
+
+  void exclusive_scan(const std::int32_t* counts, std::int32_t* offsets, int count);
+
+  template <class T>
+  void zero(T* target, std::size_t count) {
+    static_assert(sizeof(T) % sizeof(std::int32_t) == 0);
+    copy_words(reinterpret_cast<std::int32_t*>(target), nullptr, count * (sizeof(T) / sizeof(std::int32_t)));
+  }
+
+  template <class T>
+  void copy(T* target, const T* source, std::size_t count) {
+    static_assert(sizeof(T) % sizeof(std::int32_t) == 0);
+    copy_words(reinterpret_cast<std::int32_t*>(target), reinterpret_cast<const std::int32_t*>(source),
+               count * (sizeof(T) / sizeof(std::int32_t)));
+  }
+
+  template <class T>
+  void upload(T* target, std::span<const T> values) {
+    if (values.empty()) return;
+    check(cudaMemcpyAsync(target, values.data(), values.size_bytes(), cudaMemcpyHostToDevice, stream()));
+  }
+
+  template <class T>
+  T* upload(Array<T>& target, const std::vector<T>& values) {
+    target.reserve(values.size());
+    upload(target.data(), std::span(values));
+    return target.data();
+  }
+
+  template <class T>
+  std::vector<T> download(const T* source, std::size_t count) {
+    std::vector<T> values(count);
+    download_bytes(values.data(), source, count * sizeof(T));
+    return values;
+  }
+
+  void wait() { transport_.wait(stream()); }
+  /// For an event that no peer can hold up without the transport's own time limit ending the wait.
+  static void wait_for(const Event& event) { check(cudaEventSynchronize(event.get())); }
+  cudaStream_t stream() const { return streams_[current_].stream.get(); }
+
+  template <class Work>
+  void fork(int number, Work&& work) {
+    order(current_, number);
+    resume(number, work);
+  }
+
+  template <class Work>
+  void resume(int number, Work&& work) {
+    const int outer = std::exchange(current_, number);
+    work();
+    current_ = outer;
+  }
+
+  void join(int number) { order(number, current_); }
+
+  void replay(int key, const std::function<void()>& work);
+  void forget();
+  double time(const std::function<void()>& work);
+  std::int64_t bytes_in_use() const;
+
+  /// With the shared memory that TESSERA_SHARED_KIB allows, if that is set.
+  const cudaDeviceProp& properties() const { return properties_; }
+
+ private:
+  struct StreamState {
+    Owned<cudaStream_t, cudaStreamDestroy> stream;
+    Event reached;
+    DeviceArray<std::byte> scratch;
+  };
+
+  struct Recording {
+    Owned<cudaGraphExec_t, cudaGraphExecDestroy> graph;  // an outdated one is quicker to update than to make anew
+    int runs = 0;                                        // since the last `forget`, up to two
+  };
+
+  void record(Recording& recording, const std::function<void()>& work);
+  /// Small launches are bound by latency, and spread over more multiprocessors in small blocks. A lone warp also
+  /// finds registers beside the pair kernel's blocks, where two might have to wait for one of them to end.
+  int threads_for(int count) const {
+    return count <= warp_size ? warp_size : count < 256 * properties_.multiProcessorCount ? 64 : 128;
+  }
+  void order(int before, int after);
+  /// Whether the kernel's code has the wait of `core/numeric/early_start.hpp`, which that for older GPUs lacks on any
+  /// device.
+  bool can_await(const void* kernel);
+  void allow_shared(const void* kernel, std::size_t bytes);
+  /// A null source gives zeros.
+  void copy_words(std::int32_t* target, const std::int32_t* source, std::size_t count);
+  void download_bytes(void* target, const void* source, std::size_t bytes);
+
+  Transport& transport_;
+  cudaDeviceProp properties_{};
+  std::array<StreamState, 4> streams_;
+  int current_ = 0;
+  bool recording_ = false;
+  PinnedBytes bounce_;
+  std::map<const void*, std::size_t> allowed_shared_;
+  std::map<const void*, int> ptx_versions_;
+  std::map<int, Recording> recordings_;
+};
+
+}  // namespace tessera::gpu
