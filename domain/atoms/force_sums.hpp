@@ -25,12 +25,17 @@ struct alignas(16) NarrowForce {
 
   static constexpr std::int32_t spilled = 1, not_finite = 2;
 
-  /// Whether every component is within half of its range.
-  TESSERA_INLINE bool has_headroom() const {
-    const auto raised = [](std::int32_t quanta) { return static_cast<std::uint32_t>(quanta) + (1U << 30); };
-    return (raised(x) | raised(y) | raised(z)) < 1U << 31;
+  /// Zero if every component lies between -2^bits and 2^bits.
+  TESSERA_INLINE std::uint32_t excess(int bits) const {
+    const auto raised = [&](std::int32_t quanta) { return static_cast<std::uint32_t>(quanta) + (1U << bits); };
+    return (raised(x) | raised(y) | raised(z)) >> (bits + 1);
   }
-  TESSERA_INLINE bool is_finite() const { return (flags & not_finite) == 0 && has_headroom(); }
+  /// False also if a component has used half of its range.
+  TESSERA_INLINE bool is_finite() const { return (flags & not_finite) == 0 && excess(30) == 0; }
+  /// Zero if this is the atom's whole force, and less than `large_force`.
+  TESSERA_INLINE std::uint32_t irregularity() const { return flags | excess(29); }
+  /// In kJ/mol/nm.
+  TESSERA_INLINE Float3 value() const { return (1 / quanta_per_force) * vec_cast<float>(Int3{x, y, z}); }
 };
 
 /// A contribution whose components add up to this many quanta (an eighth of the 32-bit range) goes to the wide sum.
@@ -109,13 +114,8 @@ struct Forces {
   }
 
   /// In kJ/mol/nm; NaN if any contribution was not finite, or a sum is out of range.
-  TESSERA_INLINE Float3 read(int atom) const { return read(atom, narrow[atom]); }
-
-  /// For callers that have loaded the narrow sum.
-  TESSERA_INLINE Float3 read(int atom, const NarrowForce& sum) const {
-    if (sum.flags == 0 && sum.has_headroom())
-      return (1 / quanta_per_force) * vec_cast<float>(Int3{sum.x, sum.y, sum.z});
-    return (sum.is_finite() ? 1 / quanta_per_force : NAN) * vec_cast<float>(total(atom));
+  TESSERA_INLINE Float3 read(int atom) const {
+    return (narrow[atom].is_finite() ? 1 / quanta_per_force : NAN) * vec_cast<float>(total(atom));
   }
 
   TESSERA_INLINE void clear(int atom) const { clear(atom, narrow[atom].flags); }

@@ -65,10 +65,17 @@ class Group {
   /// In kJ/mol/nm, with the sites' forces handed to their parents. `virial` gains what that changes in the sum of r (x)
   /// F.
   TESSERA_INLINE void read_forces(Vectors& f, Symmetric<float>* virial = nullptr) const {
-    each([&](int k) { f[k] = atoms_.forces.read(atom(k), force_[k]); });
+    std::uint32_t irregular = 0;  // one branch for the whole group keeps the usual path short
+    each([&](int k) {
+      f[k] = force_[k].value();
+      irregular |= force_[k].irregularity();
+    });
+    if (irregular != 0) [[unlikely]] {
+      each([&](int k) { f[k] = whole_force(atom(k)); });
+    }
     for (int s = 0; s < sites(); ++s) {
       const GroupSite& site = site_rule(s);
-      const Float3 origin = pick(x, site.parents[0]), force = atoms_.forces.read(site_atom(s));
+      const Float3 origin = pick(x, site.parents[0]), force = whole_force(site_atom(s));
       const Float3 r1 = pick(x, site.parents[1]) - origin, r2 = pick(x, site.parents[2]) - origin;
       Float3 f1, f2;
       site_forces(site, r1, r2, force, f1, f2);
@@ -134,6 +141,14 @@ class Group {
   float w[capacity]{};  // inverse masses
 
  private:
+  TESSERA_INLINE Float3 whole_force(int index) const {
+    const Float3 force = atoms_.forces.read(index);
+    if (greater(greater(std::abs(force.x), std::abs(force.y)), std::abs(force.z)) > large_force) {
+      atoms_.faults.note_large_force();
+    }
+    return force;
+  }
+
   TESSERA_INLINE const GroupType& type() const { return atoms_.tables.group_types[ref_.type]; }
   TESSERA_INLINE const GroupSite& site_rule(int s) const { return atoms_.tables.group_sites[type().first_site + s]; }
   TESSERA_INLINE std::span<const GroupConstraint> constraints() const {

@@ -84,9 +84,6 @@ struct Integrate {
                              bool constrained) const {
     bool sound = constrained;
     group.each([&](int k) { sound = sound && norm2(step[k]) < longest_step * longest_step; });
-    float largest2 = 0;
-    group.each([&](int k) { largest2 = greater(largest2, norm2(force[k])); });
-    if (largest2 > large_force * large_force) atoms.faults.note_large_force();
     group.clear_forces();
     if (!sound) return report(atoms, group, force, free_step);
     group.each([&](int k) { group.v[k] += over_dt(step[k] - free_step[k]); });

@@ -49,7 +49,9 @@ __global__ void __launch_bounds__(threads, Tallied ? 2 : 4)
     }
     const Int3 rounded{round_to_int(quanta.x), round_to_int(quanta.y), round_to_int(quanta.z)};
     const int slot = ref.atom() + slot_less_atom[ref.corner()];
-    if (slot >= capacity) return s.inputs.forces.add(ref.atom(), quanta);
+    if (slot >= capacity) {
+      return Tallied ? s.inputs.forces.add(ref.atom(), quanta) : s.inputs.forces.add_narrow(ref.atom(), rounded);
+    }
     if constexpr (Tallied) {
       const Long3 lost{add_and_carry(sums + 3 * slot, rounded.x), add_and_carry(sums + 3 * slot + 1, rounded.y),
                        add_and_carry(sums + 3 * slot + 2, rounded.z)};
