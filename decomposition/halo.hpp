@@ -87,7 +87,7 @@ struct ReceiveFlags {
   TESSERA_INLINE void operator()(int i) const { flags[i] = inbox.as<std::int32_t>()[i]; }
 };
 
-/// Keeps the links whose scanned flags rise, and counts them by rank.
+/// Keeps the flagged links, and counts them by rank. `kept_before` is the running sum of the flags.
 struct KeepLinks {
   const Link* links;
   const std::int32_t* kept_before;

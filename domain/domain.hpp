@@ -110,7 +110,7 @@ class Domain final : public Backend {
 
   void advance(int count) override {
     if (count <= 0) return;
-    // The hook must see each step as a step, so the forces of an `evaluate` do not serve.
+    // Clients must be called for each step as a step, so forces that `evaluate` left are computed again.
     if (hook_ != nullptr && (forces_ready_ || !hook_->is_steady())) discard_forces();
     if (forces_ready_) {
       set_clock();
@@ -120,7 +120,8 @@ class Domain final : public Backend {
       return advance(count - 1);
     }
     if (steps_on_unchecked_ > 0) check_lists();
-    // On several ranks a recording serves only until the next migration, and so must be quick to make.
+    // On several ranks a graph is valid only until the next migration, so it holds just one step and is quick to
+    // record.
     const int at_once = store_.alone() ? count : 1;
     for (int done = 0; done < count; done += at_once) take_steps(at_once);
     if (unchecked_lists_) steps_on_unchecked_ = count;
@@ -285,10 +286,11 @@ class Domain final : public Backend {
   template <class T>
   using Array = typename Exec::template Array<T>;
 
-  // Positive keys are numbers of steps.
+  // Keys that name the executor's recordings. A positive key names a run of that many steps.
   static constexpr int rebuild_key = 0, prune_key = -1, evaluate_key = -2;
 
-  /// On several ranks a hook does not order its rounds so that a recording cannot deadlock.
+  /// Whether steps are replayed from a graph. On several ranks they are not with clients, whose exchanges could
+  /// deadlock if the device ran a graph's branches in another order on each rank.
   bool records_steps() const {
     if (timed_.running() || !setup_.transport.recordable()) return false;
     if (store_.alone()) return hook_ == nullptr || hook_->is_steady();
@@ -313,7 +315,7 @@ class Domain final : public Backend {
     step_ += count;
   }
 
-  /// For work that several ranks repeat too seldom between migrations.
+  /// Replays the work on a lone rank. Several ranks run it directly, since it recurs too seldom between migrations.
   template <class Work>
   void replay(int key, Work&& work) {
     if (!store_.alone() || timed_.running()) return work();
@@ -321,7 +323,7 @@ class Domain final : public Backend {
     exec_.replay(key, work);
   }
 
-  /// `steps_on` is that of the step that the forces are for, if there is one.
+  /// `steps_on` is the place of the step in its run of steps, and is empty for an evaluation that is no step.
   void add_forces(Wanted wanted, std::optional<int> steps_on) {
     store_.set_exact_sums(exact_steps_ || wanted == Wanted::energies);
     if (hook_ == nullptr) return field_.add_forces(wanted);

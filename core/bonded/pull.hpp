@@ -6,6 +6,7 @@
 
 #include "core/bonded/restraint.hpp"
 #include "core/geometry/cell.hpp"
+#include "core/geometry/free_axes.hpp"
 #include "core/geometry/superposition.hpp"
 
 namespace tessera {
@@ -51,7 +52,8 @@ struct PullArm {
   bool ambiguous;          // another image is almost as near
 };
 
-/// The image of d that is shortest along the pulled axes. Open edges of the lattice are zero.
+/// The image of d that is shortest along the pulled axes. Open edges of the lattice are zero. Edges that `leans`
+/// holds for are left alone.
 TESSERA_INLINE PullArm pull_arm(const Cell& lattice, const Vec3<bool>& axes, Double3 d) {
   constexpr double safe = 0.49;  // of the way to the next image
   const auto masked = [&](const Double3& v) { return Double3{axes.x ? v.x : 0, axes.y ? v.y : 0, axes.z ? v.z : 0}; };
@@ -61,7 +63,7 @@ TESSERA_INLINE PullArm pull_arm(const Cell& lattice, const Vec3<bool>& axes, Dou
   TESSERA_UNROLL
   for (int axis = 2; axis >= 0; --axis) {
     const double height = edges[axis][axis];
-    if (height == 0) continue;
+    if (height == 0 || leans(lattice, axes, axis)) continue;
     d -= std::rint(d[axis] / height) * edges[axis];
     if (!axes[axis]) continue;
     least_height = lesser(least_height, height);

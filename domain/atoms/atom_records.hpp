@@ -1,4 +1,4 @@
-// An atom as it migrates, and where it goes.
+// The record in which an atom migrates, and the rule that says which patch it goes to.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +9,7 @@
 
 namespace tessera {
 
-/// Only 32-bit members, since records lie at any word.
+/// It has only 32-bit members, since a record in a message may start at any word.
 struct AtomRecord {
   std::uint32_t key_high, key_low;
   std::int32_t id, species;

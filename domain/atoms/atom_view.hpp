@@ -27,13 +27,13 @@ struct AtomView {
   FaultLog faults;
   // Owned and halo atoms.
   Particle* particle;
-  Particle* listed;  // the same at their anchors of the last rebuild
+  Particle* listed;  // the same atoms at their anchors, from which the lists were last made
   Identity* identity;
   Forces forces;
   AtomIndex index;
   // Owned atoms.
   Velocity* velocity;
-  Unwrapped* anchor;  // where the last migration took the atom to be
+  Unwrapped* anchor;  // its anchor at the last migration, which also counts the cell faces that it has crossed
   GroupRef* group;    // by shape, so that neighbouring threads take the same path
   int home_atoms, groups;
   int general_groups;  // the last ones

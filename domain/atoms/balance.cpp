@@ -9,7 +9,8 @@ namespace tessera {
 
 std::vector<std::int64_t> work_of_patches(std::span<const std::int32_t> list_entries,
                                           std::span<const std::int32_t> first) {
-  // Rough ratios of instruction counts. An atom is spread, gathered and integrated.
+  // Costs relative to one pair-list entry, from rough instruction counts. An atom's is for spreading its charge,
+  // gathering its force and integrating it.
   constexpr std::int64_t per_patch = 10, per_atom = 12, per_tuple = 1;
   const std::size_t patches = list_entries.size();
   std::vector<std::int64_t> work(patches);

@@ -91,7 +91,8 @@ struct ReadVector {
   TESSERA_INLINE Double3 operator()(int atom) const { return vec_cast<double>(values[atom]); }
 };
 
-/// Raises the greatest coordinates and the negated least ones, which are stored above `floor`.
+/// Finds the atoms' bounding box. The least coordinates are negated and all are counted from `floor`, so that one
+/// maximum over atoms and ranks gives all six.
 struct MeasureExtent {
   static constexpr std::int64_t floor = std::numeric_limits<std::int64_t>::min() / 2;
   AtomView atoms;

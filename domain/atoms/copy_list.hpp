@@ -46,7 +46,7 @@ class CopyList {
     owned_.reserve(ids.size());
   }
 
-  /// Collective, and a `Transport::sum` for the purpose of ordering. Enqueues values[entry] = read(local atom).
+  /// Collective. Enqueues values[entry] = read(local atom). It calls `Transport::sum`, and must be ordered as that is.
   template <class Value, class Read>
   void gather(const ForceInputs& inputs, const Read& read, Value* values) {
     static_assert(sizeof(Value) % sizeof(std::int32_t) == 0);

@@ -39,7 +39,7 @@ class Group {
     });
   }
 
-  /// If they were not complete when the group was made.
+  /// For a kernel that started early, and so made the group before the forces were complete.
   TESSERA_INLINE void reload_forces() {
     each([&](int k) { force_[k] = atoms_.forces.narrow[atom(k)]; });
   }

@@ -16,7 +16,7 @@ struct ListAnchor {
 };
 
 struct InitialShare {
-  /// As the last migration delivered them.
+  /// The rank's records, laid out as the last migration would have delivered them.
   RecordLayout layout{};
   std::vector<std::int32_t> first;
   std::vector<Word> records;

@@ -1,5 +1,5 @@
-// The per-item work of a rebuild on either side of the migration: packing atoms and tuples into records, and step 6,
-// which unpacks them in canonical order.
+// The per-item work of a rebuild on either side of the migration: packing atoms and tuples into records, and
+// unpacking them in an order that does not depend on the ranks (step 6 of decomposition/migration.hpp).
 #pragma once
 
 #include "domain/atoms/atom_records.hpp"

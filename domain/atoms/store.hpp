@@ -44,7 +44,8 @@ class Store {
     exec_.upload(matrices_.data(), std::span(&matrices, 1));
   }
 
-  /// `lead` is that of later rebuilds, in ps. Returns what `restore_anchors` takes.
+  /// Later rebuilds put anchors `lead` ps ahead of their atoms. Returns the anchors of the last pruning, for
+  /// `restore_anchors`.
   std::vector<ListAnchor> load(Partition partition, const AtomSource& source, double lead) {
     lead_ = static_cast<float>(lead);
     InitialShare share = make_initial_share(setup_.model, setup_.copies, partition, setup_.world.rank(), source);
@@ -57,7 +58,7 @@ class Store {
     return std::move(share.list_anchors);
   }
 
-  /// These two replace the anchors of the migration by those of a pruning.
+  /// These two set the anchors that a pruning works with: to stored ones, or from the present state.
   void restore_anchors(const std::vector<ListAnchor>& anchors) {
     Array<ListAnchor> held;
     exec_.for_each(static_cast<int>(anchors.size()), rebuild::RestoreAnchor{atoms(), exec_.upload(held, anchors)});
@@ -92,7 +93,7 @@ class Store {
   std::int32_t* used() const { return alone() ? nullptr : used_.data(); }
   void narrow_halo() { halo_.narrow(used()); }
 
-  /// For the views that are taken from now on; see domain/atoms/force_sums.hpp.
+  /// Whether the views that are taken from now on add forces to the wide sums; see domain/atoms/force_sums.hpp.
   void set_exact_sums(bool exact) { exact_sums_ = exact; }
 
   AtomView atoms() const {

@@ -18,7 +18,7 @@ std::vector<WaterShape> make_water_shapes(const Model& model) {
     const int index = species(0).group_type;
     const GroupType& type = model.group_types[index];
     if (type.shape != GroupShape::water || shapes[index].half_base != 0) continue;
-    // From the inverse masses that the integrator uses, so that constraints conserve its momentum.
+    // The masses come from the rounded inverse masses that the integrator uses, so that constraints conserve momentum.
     shapes[index] =
         make_water_shape(type.length[0], type.length[2], 1.0 / species(0).inverse_mass, 1.0 / species(1).inverse_mass);
   }

@@ -13,7 +13,7 @@
 namespace tessera {
 namespace previous {
 
-/// It lives in back-end memory, since a step that will be taken again must leave it as it is.
+/// It lives in back-end memory, because only the device knows whether a step was halted and must leave it unchanged.
 struct Header {
   std::int64_t next_step;  // the step that may read the forces; zero if none were kept
   AtomIndex index;

@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <vector>
 
+#include "core/geometry/free_axes.hpp"
 #include "domain/atoms/atom_view.hpp"
 #include "domain/forces/force_term.hpp"
 
@@ -30,9 +31,9 @@ struct PullToReference {
     for (int spring = first; spring < end; ++spring) {
       const auto [anchor, offset] = references[std::int64_t{copy} * springs + spring];
       const Double3 counts = counts_per_edge * inverse(offset);
-      const Float3 d =
-          displacement(atom, anchor + Long3{round_to_long(counts.x), round_to_long(counts.y), round_to_long(counts.z)});
-      const Float3 k = stiffness[spring], force{-k.x * d.x, -k.y * d.y, -k.z * d.z};
+      const Long3 shift{round_to_long(counts.x), round_to_long(counts.y), round_to_long(counts.z)};
+      const Float3 k = stiffness[spring], d = displacement(atom, anchor + shift, {k.x != 0, k.y != 0, k.z != 0});
+      const Float3 force{-k.x * d.x, -k.y * d.y, -k.z * d.z};
       total += force;
       if (!tallied) continue;
       // A strain stretches the vector from the anchor to the atom. This triangle is that of the shears which keep the
@@ -45,9 +46,14 @@ struct PullToReference {
     atoms.forces.add(atom, quanta_per_force * total);
   }
 
-  TESSERA_INLINE Float3 displacement(int atom, const Unwrapped& reference) const {
+  TESSERA_INLINE Float3 displacement(int atom, const Unwrapped& reference, const Vec3<bool>& held) const {
     const Fraction position = atoms.particle[atom].position;
     Float3 d = atoms.matrices->separation(position, wrapped(reference));
+    if (has_leaning_edge(atoms.matrices->cell, held)) {
+      Long3 counts = unwrapped(position, atoms.anchor[atom]) - reference;
+      counts -= vec_cast<std::int64_t>(difference(position, wrapped(reference)));  // whole edges remain
+      d += vec_cast<float>((1 / counts_per_edge) * atoms.matrices->cell(vec_cast<double>(counts)));
+    }
     if (!(open.x || open.y || open.z)) return d;
     // An open edge is perpendicular to the others, so it affects one component only.
     const Double3 scaled = atoms.matrices->cell(vec_cast<double>(unwrapped(position, atoms.anchor[atom])));

@@ -66,7 +66,7 @@ class MeshSolver {
   }
 
   /// Fits this rank's window to its patches. Returns, on all ranks alike, whether views and recordings are outdated.
-  /// With the same owners that is so only once the cell has shrunk by a tenth or so, and the call is otherwise cheap.
+  /// While the owners stay the same, that happens only once the cell has shrunk by about a tenth.
   bool plan(const PatchGrid& grid, std::span<const std::int32_t> owner_of_patch) {
     return distributed_ && distributed_->plan(cell_, grid, owner_of_patch);
   }

@@ -13,7 +13,7 @@ constexpr int threads = 256;
 
 __device__ __noinline__ void carry_over(const Forces& forces, int atom, Long3 quanta) { forces.add_wide(atom, quanta); }
 
-/// The kernel that tallies also serves exact evaluations.
+/// With `Tallied` it also sums the energies and the virial, and can use the wide force sums.
 template <bool Tallied>
 __global__ void __launch_bounds__(threads, Tallied ? 2 : 4)
     add_tuple_forces(const __grid_constant__ TupleInputs s, int capacity) {
@@ -62,7 +62,7 @@ __global__ void __launch_bounds__(threads, Tallied ? 2 : 4)
       atomicAdd(sums + 3 * slot + 2, rounded.z);
     }
   };
-  // Each kind starts at the warp where the last one ended.
+  // Each kind of tuple starts at the warp where the one before ended, which spreads short lists over the block.
   unsigned taken = 0;
   for_each_bonded_kind(s, [&]<class Kind>(Kind, int kind) {
     const auto [begin, end] = s.items(kind, patch);

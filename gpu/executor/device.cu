@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t bounce_bytes = std::size_t{1} << 22;
 
-// A kernel, since copy and memset nodes cost more latency in a graph.
+// Copies and clears by a kernel, since a graph's copy and memset nodes have more latency.
 __global__ void copy_kernel(std::int32_t* target, const std::int32_t* source, std::size_t count) {
   for (std::size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x) {
     target[i] = source != nullptr ? source[i] : 0;
@@ -60,7 +60,7 @@ void Device::exclusive_scan(const std::int32_t* counts, std::int32_t* offsets, i
 }
 
 void Device::replay(int key, const std::function<void()>& work) {
-  // The first run is direct: it sizes the buffers, and work that never recurs is not worth a graph.
+  // The work first runs without a graph, since it may have to allocate, and since it may never recur.
   Recording& recording = recordings_[key];
   const int runs = std::exchange(recording.runs, lesser(recording.runs + 1, 2));
   if (runs == 0) return work();

@@ -86,7 +86,7 @@ __device__ __noinline__ Float3 gather_stray(const MeshView& mesh, Particle parti
   });
 }
 
-/// Few enough registers that a block fits beside one of pairs and one of tuples.
+/// The launch bounds leave registers for a block of the pair kernel and one of the tuple kernel beside it.
 template <int Order>
 __global__ void __launch_bounds__(piece_threads, Order == 4 ? 5 : 2)
     spread_charges(const __grid_constant__ PieceArguments a) {

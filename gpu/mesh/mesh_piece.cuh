@@ -30,7 +30,7 @@ struct PieceArguments {
   std::size_t shared_bytes() const { return (product(side) + 3) * sizeof(float); }
 };
 
-/// The compiler would branch around an atomic.
+/// In assembly, since the compiler would branch around the atomic addition instead of predicating it.
 __device__ __forceinline__ void add_unless_zero(std::int32_t* total, std::int32_t value) {
   asm volatile("{ .reg .pred p; setp.ne.s32 p, %1, 0; @p red.relaxed.gpu.global.add.s32 [%0], %1; }" ::"l"(total),
                "r"(value));

@@ -19,7 +19,7 @@ struct Block {
   __device__ static void copy_later(float* shared, const float* global) {
     __pipeline_memcpy_async(shared, global, sizeof(float));
   }
-  /// Also completes this thread's copies.
+  /// A barrier that also waits for this thread's asynchronous copies to shared memory.
   __device__ static void await_input() {
     __pipeline_commit();
     __pipeline_wait_prior(0);

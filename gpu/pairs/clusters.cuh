@@ -48,7 +48,8 @@ struct Cuts {
 /// One block per patch. It also resets the status for the list builder.
 __global__ void __launch_bounds__(clusters::threads) form_clusters(const ForceInputs inputs, const ListView lists) {
   using namespace clusters;
-  // A key is a coordinate above the atom's number in the tile. The fourth sends atoms without Lennard-Jones terms last.
+  // A sort key has a coordinate in its high bits and the atom's number in the tile below. The key of the fourth level
+  // puts atoms without Lennard-Jones terms last.
   __shared__ std::uint32_t key[4][tile];
   __shared__ alignas(16) std::uint32_t key_at[tile];
   __shared__ int place[tile], bounds[6];

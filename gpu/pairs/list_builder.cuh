@@ -111,7 +111,8 @@ class ListBuilder {
     if (const int pad = (list.rows - 1) * warp_size + lane_index(); pad >= total)
       entries[pad] = stage_.slots() + lane_index();
 
-    // Each lane takes a word and learns where its three kinds of entry go. The warp then writes a word at a time.
+    // Each lane takes a word of 32 slots, and finds where in the list its masked, Lennard-Jones and other entries go.
+    // The warp then writes one word's entries at a time.
     int next_masked = 0, next_others = masked | with_lj << 16;
     const unsigned bit = 1U << lane_index();
     for (int base = 0; base < stage_.words(); base += warp_size) {

@@ -351,7 +351,7 @@ class PairBlock {
   Tally<1> coulomb_sum_{a_.inputs.sums + term::coulomb}, lj_sum_{a_.inputs.sums + term::lj};
 };
 
-/// The bound on threads stands for one on registers: 96, or 128 with energies.
+/// The launch bounds limit each thread to 96 registers, or to 128 with energies.
 template <CoulombForm Coulomb, LjForm Lj, bool Energies>
 __global__ void __launch_bounds__(Energies ? max_pair_threads : 640, 1)
     add_pair_forces(const __grid_constant__ PairArguments arguments) {

@@ -214,7 +214,8 @@ void Pairs::add_forces(const ForceInputs& inputs, PatchRange range, Wanted wante
   const int warps = std::min(warps_per_block(20, 12, shared_bytes), max_pair_threads / warp_size);
   const PairKernel kernel = pair_kernel(model_.parameters, wanted == Wanted::energies || inputs.forces.is_exact());
   const int blocks = range.count * chunks_per_patch_;
-  // An early start puts the pairs ahead of the mesh, which pays unless the mesh's latency bounds the step.
+  // Starting early puts the pairs ahead of the mesh. That pays only if they take longer than the mesh's chain of
+  // kernels.
   if (blocks > device_.properties().multiProcessorCount) {
     device_.launch_early(kernel, blocks, warps * warp_size, shared_bytes(warps), arguments);
   } else {

@@ -8,7 +8,7 @@
 
 #include "core/bonded/restraint.hpp"
 #include "core/error.hpp"
-#include "core/geometry/nearest_image.hpp"
+#include "core/geometry/free_axes.hpp"
 #include "core/model/compile/stages.hpp"
 #include "core/model/contacts.hpp"
 #include "core/model/far_tuples.hpp"
@@ -38,8 +38,10 @@ struct Scaled {
         atoms(structure.coordinates().positions.size()) {}
 
   /// The copy of `point` that is nearest to `position`, since files may hold a molecule in different images.
-  Unwrapped nearest_copy(const Unwrapped& point, const Unwrapped& position) const {
-    return point + to_counts(cell, nearest_lattice_vector(lattice, to_nm(cell, position - point)));
+  Unwrapped nearest_copy(const Unwrapped& point, const Unwrapped& position, const Vec3<bool>& held) const {
+    const Double3 d = to_nm(cell, position - point);
+    return point + to_counts(cell, has_leaning_edge(lattice, held) ? lattice(edges_to_held_image(lattice, held, d))
+                                                                   : nearest_lattice_vector(lattice, d));
   }
 
   Cell cell, lattice;
@@ -113,7 +115,8 @@ class ReferenceFinder {
                                       : reference_.atoms[atom].position - to_counts(reference_.cell, offset);
       const Unwrapped shift = to_counts(start_.cell, offset);
       const Scaled& owner = stated ? start_ : reference_;
-      found.push_back({owner.nearest_copy(anchor + shift, start_.atoms[atom].position) - shift, offset});
+      const Vec3<bool> held{k.x != 0, k.y != 0, k.z != 0};
+      found.push_back({owner.nearest_copy(anchor + shift, start_.atoms[atom].position, held) - shift, offset});
     }
     return found;
   }

@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "core/error.hpp"
+#include "core/geometry/free_axes.hpp"
 
 namespace tessera {
 namespace {
@@ -103,6 +104,26 @@ void set_reference(std::span<const Double3> positions, PullModel& model) {
   }
 }
 
+/// Moves each group to the image that is nearest to the group before it along the pulled axes.
+void choose_leaning_images(const Problem& problem, const PullRequest& request, PullModel& model) {
+  const Cell& cell = problem.initial.cell;
+  const Vec3<bool>& periodic = problem.physics.boundaries.periodic;
+  const Cell lattice = without_open_images(cell, {!periodic.x, !periodic.y, !periodic.z});
+  Double3 previous{};
+  for (int number = 0; number < model.rule.groups; ++number) {
+    const std::vector<int>& group = request.groups[number];
+    const std::span atoms = std::span(model.atoms).subspan(model.rule.first_atom[number], group.size());
+    Double3 centre{};
+    for (std::size_t k = 0; k < group.size(); ++k) {
+      const Double3 position = problem.clients->start[group[k]] + cell(vec_cast<double>(atoms[k].image));
+      centre += (atoms[k].weight / pull_group_weight) * position;
+    }
+    const Double3 edges = number > 0 ? edges_to_held_image(lattice, model.rule.axes, centre - previous) : Double3{};
+    for (PullAtom& atom : atoms) atom.image -= vec_cast<int>(edges);
+    previous = centre - cell(edges);
+  }
+}
+
 }  // namespace
 
 PullModel make_pull_model(const Problem& problem, const PullRequest& request) {
@@ -115,7 +136,11 @@ PullModel make_pull_model(const Problem& problem, const PullRequest& request) {
     model.rule.first_atom[number] = static_cast<int>(model.atoms.size());
     for (std::size_t k = 0; k < group.size(); ++k) model.atoms.push_back({weights[k], {}, images[k], number});
   }
-  if (model.rule.kind == PullKind::rmsd) set_reference(reference_positions(problem, request), model);
+  if (model.rule.kind == PullKind::rmsd) {
+    set_reference(reference_positions(problem, request), model);
+  } else if (has_leaning_edge(problem.initial.cell, model.rule.axes)) {
+    choose_leaning_images(problem, request, model);
+  }
   return model;
 }
 
