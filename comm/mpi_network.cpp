@@ -1,7 +1,8 @@
 #include <mutex>
+#include <utility>
 
 #include "comm/environment.hpp"
-#include "comm/mpi_requests.hpp"
+#include "comm/mpi/requests.hpp"
 #include "comm/network.hpp"
 
 namespace tessera::comm {
@@ -10,7 +11,8 @@ namespace {
 /// Rounds start in the same order on all ranks and MPI matches in order, so all exchanges share a tag.
 class DirectExchange final : public Exchange {
  public:
-  DirectExchange(Space& space, Memory memory) : space_(space), memory_(memory) {}
+  DirectExchange(const Communicator& communicator, Space& space, Memory memory)
+      : space_(space), memory_(memory), requests_(communicator) {}
 
   void start(std::span<const Message> sends, std::span<const Message> receives, Stream stream) override {
     wait_for(space_, stream);
@@ -67,7 +69,8 @@ class Staging {
 
 class StagedExchange final : public Exchange {
  public:
-  explicit StagedExchange(Space& space) : outgoing_(space), incoming_(space), on_host_(space, Memory::host) {}
+  StagedExchange(const Communicator& communicator, Space& space)
+      : outgoing_(space), incoming_(space), on_host_(communicator, space, Memory::host) {}
 
   void start(std::span<const Message> sends, std::span<const Message> receives, Stream stream) override {
     const auto staged_sends = outgoing_.place(sends, stream), staged_receives = incoming_.place(receives, stream);
@@ -87,12 +90,12 @@ class StagedExchange final : public Exchange {
 
 class MpiNetwork final : public Network {
  public:
-  MpiNetwork(Space& space, Memory memory, bool staged)
-      : space_(space), memory_(memory), staged_(staged), sums_(space) {}
+  MpiNetwork(std::unique_ptr<Communicator> communicator, Space& space, Memory memory, bool staged)
+      : communicator_(std::move(communicator)), space_(space), memory_(memory), staged_(staged), sums_(space) {}
 
   std::unique_ptr<Exchange> make_exchange() override {
-    if (staged_) return std::make_unique<StagedExchange>(space_);
-    return std::make_unique<DirectExchange>(space_, memory_);
+    if (staged_) return std::make_unique<StagedExchange>(*communicator_, space_);
+    return std::make_unique<DirectExchange>(*communicator_, space_, memory_);
   }
 
   /// Even a CUDA-aware MPI adds on the host, and its non-blocking reductions take no device pointers.
@@ -117,12 +120,13 @@ class MpiNetwork final : public Network {
   }
 
  private:
-  static void sum_on_host(std::span<std::int32_t> values) {
-    for_each_piece(values, [](std::int32_t* piece, int count) {
-      collective(MPI_Iallreduce, MPI_IN_PLACE, piece, count, MPI_UINT32_T, MPI_SUM);
+  void sum_on_host(std::span<std::int32_t> values) const {
+    for_each_piece(values, [this](std::int32_t* piece, int count) {
+      collective(*communicator_, MPI_Iallreduce, MPI_IN_PLACE, piece, count, MPI_UINT32_T, MPI_SUM);
     });
   }
 
+  std::unique_ptr<Communicator> communicator_;
   Space& space_;
   Memory memory_;
   bool staged_;
@@ -133,8 +137,10 @@ class MpiNetwork final : public Network {
 
 std::unique_ptr<Network> make_mpi_network(const World& world, Space& space, Memory memory) {
   const bool forced = integer_variable(world, "TESSERA_MPI_STAGING", 0).value_or(0) != 0;
+  // With a communicator of its own, this network cannot take the messages of another transport of the same world.
+  std::unique_ptr<Communicator> communicator = world.communicator().duplicate();
   const std::lock_guard lock(mpi_mutex());
-  return std::make_unique<MpiNetwork>(space, memory, forced || !space.known_to_mpi());
+  return std::make_unique<MpiNetwork>(std::move(communicator), space, memory, forced || !space.known_to_mpi());
 }
 
 }  // namespace tessera::comm

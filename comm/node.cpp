@@ -33,7 +33,7 @@ void require_on_all_ranks(const World& world, const std::string& obstacle) {
 Node find_node(const World& world) {
   const int most = integer_variable(world, "TESSERA_RANKS_PER_NODE", 1).value_or(world.size());
   const auto places = world.all_gather(std::array{world.host(), world.local_rank() / most});
-  Node node{world.rank()};
+  Node node{world.rank(), {}, &world.communicator()};
   for (int rank = 0; rank < world.size(); ++rank) {
     if (rank != node.rank && places[rank] == places[node.rank]) node.peers.push_back(rank);
   }

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "comm/mpi_requests.hpp"
+#include "comm/mpi/requests.hpp"
 #include "comm/space.hpp"
 #include "comm/world.hpp"
 
@@ -23,13 +23,15 @@ void require_on_all_ranks(const World& world, const std::string& obstacle);
 
 struct Node {
   int rank;
-  std::vector<int> peers;  // ascending, without this rank
+  std::vector<int> peers;                      // ascending, without this rank
+  const Communicator* communicator = nullptr;  // the world's; needed only if there are peers
 
   /// Gives each peer its value and returns theirs. No rank returns before all its peers have called.
   template <class T>
   std::vector<T> exchange(const std::vector<T>& values) const {
     std::vector<T> received(peers.size());
-    Requests requests;
+    if (peers.empty()) return received;
+    Requests requests(*communicator);
     for (std::size_t p = 0; p < peers.size(); ++p) {
       requests.receive(std::as_writable_bytes(std::span(&received[p], 1)), peers[p], node_tag);
       requests.send(std::as_bytes(std::span(&values[p], 1)), peers[p], node_tag);

@@ -6,11 +6,11 @@
 #include <atomic>
 #include <condition_variable>
 #include <cstdio>
-#include <cstdlib>
 #include <memory>
 
 #include "comm/environment.hpp"
-#include "comm/mpi_requests.hpp"
+#include "comm/mpi/requests.hpp"
+#include "comm/process.hpp"
 
 namespace tessera::comm {
 namespace {
@@ -24,7 +24,8 @@ std::atomic<Clock::time_point> blocking_call_deadline = Clock::time_point::max()
 class Heartbeat {
  public:
   Heartbeat(const World& world, std::chrono::seconds limit)
-      : next_((world.rank() + 1) % world.size()),
+      : communicator_(world.communicator().handle()),
+        next_((world.rank() + 1) % world.size()),
         previous_((world.rank() + world.size() - 1) % world.size()),
         limit_(limit),
         interval_(std::chrono::milliseconds(limit) / beats_per_limit) {
@@ -37,7 +38,7 @@ class Heartbeat {
     const auto now = Clock::now();
     if (now < due_) return;
     due_ = now + interval_;
-    if (completed(send_)) MPI_Isend(&alive, 1, MPI_CHAR, next_, heartbeat_tag, MPI_COMM_WORLD, &send_);
+    if (completed(send_)) MPI_Isend(&alive, 1, MPI_CHAR, next_, heartbeat_tag, communicator_, &send_);
     if (now > blocking_call_deadline.load()) fail_waiting_for(-1);
     ++missed_;
     if (hear()) missed_ = 0;
@@ -51,7 +52,7 @@ class Heartbeat {
   void take_leave() {
     thread_ = {};
     MPI_Request last = MPI_REQUEST_NULL;
-    MPI_Isend(&leaving, 1, MPI_CHAR, next_, heartbeat_tag, MPI_COMM_WORLD, &last);
+    MPI_Isend(&leaving, 1, MPI_CHAR, next_, heartbeat_tag, communicator_, &last);
     const auto all_done = [&] { return hear() && heard_ == leaving && completed(send_) && completed(last); };
     if (!poll_until(all_done, limit_)) fail_waiting_for(previous_);
   }
@@ -66,7 +67,7 @@ class Heartbeat {
     return done != 0;
   }
 
-  void listen() { MPI_Irecv(&heard_, 1, MPI_CHAR, previous_, heartbeat_tag, MPI_COMM_WORLD, &receive_); }
+  void listen() { MPI_Irecv(&heard_, 1, MPI_CHAR, previous_, heartbeat_tag, communicator_, &receive_); }
 
   /// Takes the beats that have come, and says whether there were any. A rank that has left always counts as heard.
   bool hear() {
@@ -88,6 +89,7 @@ class Heartbeat {
     }
   }
 
+  MPI_Comm communicator_;
   int next_, previous_;
   std::chrono::seconds limit_;
   std::chrono::milliseconds interval_;
@@ -110,18 +112,9 @@ std::recursive_mutex& mpi_mutex() {
   return mutex;
 }
 
-void abort_job(int status) {
-  std::fflush(nullptr);
-  const std::lock_guard lock(mpi_mutex());
-  int started = 0;
-  MPI_Initialized(&started);
-  if (started != 0) MPI_Abort(MPI_COMM_WORLD, status);
-  std::_Exit(status);
-}
-
 void fail_job(std::string_view cause) {
   fmt::print(stderr, "error: on rank {}: {}\n", own_rank, cause);
-  abort_job(3);
+  Process::abort(3);
 }
 
 void fail_waiting_for(int rank) {
@@ -140,8 +133,8 @@ void start_watchdog(const World& world) {
   heartbeat = std::make_unique<Heartbeat>(world, heartbeat_limit);
 }
 
-void stop_watchdog() {
-  collective(MPI_Ibarrier);
+void stop_watchdog(const World& world) {
+  world.barrier();
   heartbeat->take_leave();
   heartbeat.reset();
 }

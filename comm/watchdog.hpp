@@ -13,16 +13,15 @@ namespace tessera::comm {
 /// Held for every MPI call, since the heartbeat has a thread of its own.
 std::recursive_mutex& mpi_mutex();
 
-[[noreturn]] void abort_job(int status);
 /// Prints the cause and ends all ranks with status 3. Unwinding instead could block: freeing device memory waits for
 /// kernels, which may be waiting for a peer.
 [[noreturn]] void fail_job(std::string_view cause);
 /// `rank` is negative if it is not known who is late.
 [[noreturn]] void fail_waiting_for(int rank);
 
-/// Collective, for two ranks or more. In between, each rank watches the one before it.
+/// Collective, for Process: `world` is the whole job, of two ranks or more. Each rank watches the one before it.
 void start_watchdog(const World& world);
-void stop_watchdog();
+void stop_watchdog(const World& world);
 /// Stops without the other ranks.
 void abandon_watchdog();
 /// Sends and checks a heartbeat if one is due. Whoever keeps `mpi_mutex` busy must call this.

@@ -1,89 +1,39 @@
 #include "comm/world.hpp"
 
-#include <fmt/core.h>
 #include <mpi.h>
 
 #include <algorithm>
-#include <chrono>
-#include <cstdlib>
-#include <exception>
-#include <string_view>
-#include <thread>
+#include <numeric>
+#include <stdexcept>
+#include <utility>
 
-#include "comm/mpi_requests.hpp"
+#include "comm/mpi/requests.hpp"
+#include "comm/process.hpp"
 #include "comm/watchdog.hpp"
-#include "core/error.hpp"
 
 namespace tessera {
-namespace {
 
 using comm::collective;
 using comm::for_each_piece;
 
-std::string_view variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
+World::World() = default;
+World::~World() = default;
+
+World::World(std::unique_ptr<comm::Communicator> communicator, Placement placement)
+    : communicator_(std::move(communicator)), placement_(placement) {
+  if (!communicator_) return;
+  const std::lock_guard lock(comm::mpi_mutex());
+  MPI_Comm_rank(communicator_->handle(), &rank_);
+  MPI_Comm_size(communicator_->handle(), &size_);
 }
 
-bool started_by_mpirun() { return !variable("OMPI_COMM_WORLD_SIZE").empty(); }
-
-bool started_by_launcher() {
-  return started_by_mpirun() || !variable("PMIX_RANK").empty() || !variable("PMI_RANK").empty();
-}
-
-/// Tasks that cannot reach each other would each run the whole simulation, and overwrite each other's files.
-void refuse_unconnected_tasks() {
-  const std::string_view tasks = variable("SLURM_STEP_NUM_TASKS");
-  if (started_by_mpirun() || tasks.empty() || tasks == "1") return;
-  if (const std::string_view task = variable("SLURM_PROCID"); !task.empty() && task != "0") {
-    // The first task reports, and needs time for that before srun ends the step.
-    std::this_thread::sleep_for(std::chrono::seconds(2));
-    std::_Exit(2);
-  }
-  throw InputError(fmt::format("srun started {} tasks, but MPI sees only one rank; use srun --mpi=pmix", tasks));
-}
-
-}  // namespace
-
-World::World(int* argc, char*** argv) : uses_mpi_(started_by_launcher()) {
-  if (uses_mpi_) {
-    int provided = 0;
-    MPI_Init_thread(argc, argv, MPI_THREAD_SERIALIZED, &provided);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
-    MPI_Comm_size(MPI_COMM_WORLD, &size_);
-    MPI_Comm host = MPI_COMM_NULL;
-    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &host);
-    MPI_Comm_rank(host, &local_rank_);
-    MPI_Comm_size(host, &local_size_);
-    MPI_Allreduce(&rank_, &host_, 1, MPI_INT, MPI_MIN, host);
-    MPI_Comm_free(&host);
-  }
-  if (size_ == 1) {
-    refuse_unconnected_tasks();
-    return;
-  }
-  try {
-    comm::start_watchdog(*this);
-  } catch (const InputError&) {
-    // Without a world the caller cannot tell which rank should report.
-    MPI_Finalize();
-    if (!is_root()) std::_Exit(0);
-    throw;
-  }
-}
-
-World::~World() {
-  if (std::uncaught_exceptions() > 0) {
-    // This rank may be failing alone. Leaving without MPI's farewell ends the job, where that would wait.
-    comm::abandon_watchdog();
-    return;
-  }
-  if (size_ > 1) comm::stop_watchdog();
-  if (uses_mpi_) MPI_Finalize();
+World World::split(int colour) const {
+  if (reduce(colour, Reduction::min) < 0) throw std::invalid_argument("a world cannot be split by a negative colour");
+  return {size_ > 1 ? communicator_->split(colour) : nullptr, placement_};
 }
 
 void World::barrier() const {
-  if (size_ > 1) collective(MPI_Ibarrier);
+  if (size_ > 1) collective(*communicator_, MPI_Ibarrier);
 }
 
 void World::reduce(std::span<std::int64_t> values, Reduction how) const {
@@ -91,21 +41,23 @@ void World::reduce(std::span<std::int64_t> values, Reduction how) const {
   MPI_Datatype type = how == Reduction::sum ? MPI_UINT64_T : MPI_INT64_T;
   MPI_Op operation = how == Reduction::min ? MPI_MIN : MPI_MAX;
   if (how == Reduction::sum) operation = MPI_SUM;
-  for_each_piece(
-      values, [&](auto* data, int count) { collective(MPI_Iallreduce, MPI_IN_PLACE, data, count, type, operation); });
+  for_each_piece(values, [&](auto* data, int count) {
+    collective(*communicator_, MPI_Iallreduce, MPI_IN_PLACE, data, count, type, operation);
+  });
 }
 
 std::vector<std::int64_t> World::all_to_all(std::span<const std::int64_t> values) const {
   std::vector<std::int64_t> received(values.begin(), values.end());
   if (size_ == 1 || values.empty()) return received;
   const int each = static_cast<int>(values.size() / size_);
-  collective(MPI_Ialltoall, values.data(), each, MPI_INT64_T, received.data(), each, MPI_INT64_T);
+  collective(*communicator_, MPI_Ialltoall, values.data(), each, MPI_INT64_T, received.data(), each, MPI_INT64_T);
   return received;
 }
 
 void World::broadcast_bytes(std::span<std::byte> bytes, int from) const {
   if (size_ == 1) return;
-  for_each_piece(bytes, [&](auto* data, int count) { collective(MPI_Ibcast, data, count, MPI_BYTE, from); });
+  for_each_piece(bytes,
+                 [&](auto* data, int count) { collective(*communicator_, MPI_Ibcast, data, count, MPI_BYTE, from); });
 }
 
 void World::broadcast(std::string& text, int from) const {
@@ -116,9 +68,10 @@ void World::broadcast(std::string& text, int from) const {
 }
 
 std::vector<std::vector<std::byte>> World::gather_bytes(std::span<const std::byte> bytes) const {
+  if (size_ == 1) return {{bytes.begin(), bytes.end()}};
   const std::vector<std::size_t> sizes = all_gather(bytes.size());
   std::vector<std::vector<std::byte>> all;
-  comm::Requests requests;
+  comm::Requests requests(*communicator_);
   if (is_root()) {
     all.resize(size_);
     all[0].assign(bytes.begin(), bytes.end());
@@ -139,7 +92,7 @@ void World::all_gather_bytes(std::span<const std::byte> mine, std::span<std::byt
     return;
   }
   const int each = static_cast<int>(mine.size());
-  collective(MPI_Iallgather, mine.data(), each, MPI_BYTE, all.data(), each, MPI_BYTE);
+  collective(*communicator_, MPI_Iallgather, mine.data(), each, MPI_BYTE, all.data(), each, MPI_BYTE);
 }
 
 std::vector<std::string> World::all_gather(const std::string& text) const {
@@ -153,6 +106,23 @@ std::vector<std::string> World::all_gather(const std::string& text) const {
   return all;
 }
 
-void World::abort(int status) const { comm::abort_job(status); }
+std::vector<std::int32_t> World::exchange_with_neighbours(std::span<const std::int32_t> values,
+                                                          std::span<const std::int64_t> sent,
+                                                          std::span<const std::int64_t> received) const {
+  if (size_ == 1) return {values.begin(), values.end()};
+  std::vector<std::int32_t> arrivals(std::reduce(received.begin(), received.end()));
+  std::span<std::int32_t> room(arrivals);
+  comm::Requests requests(*communicator_);
+  for (int rank = 0; rank < size_; ++rank) {
+    requests.receive(std::as_writable_bytes(room.first(received[rank])), rank, comm::neighbour_tag);
+    requests.send(std::as_bytes(values.first(sent[rank])), rank, comm::neighbour_tag);
+    room = room.subspan(received[rank]);
+    values = values.subspan(sent[rank]);
+  }
+  requests.complete();
+  return arrivals;
+}
+
+void World::abort(int status) const { Process::abort(status); }
 
 }  // namespace tessera

@@ -9,7 +9,6 @@
 #include <span>
 #include <vector>
 
-#include "comm/neighbours.hpp"
 #include "comm/transport.hpp"
 #include "decomposition/ownership.hpp"
 #include "decomposition/records.hpp"
@@ -114,7 +113,11 @@ class Halo {
   static constexpr int out_stride = 16, back_stride = 24;
 
   Halo(Exec& exec, const World& world, Transport& transport)
-      : exec_(exec), ranks_(world.size()), out_(transport.make_channel()), back_(transport.make_channel()) {}
+      : exec_(exec),
+        world_(world),
+        ranks_(world.size()),
+        out_(transport.make_channel()),
+        back_(transport.make_channel()) {}
 
   /// Links the halo's patches whole. Takes the first atom of each owned patch and one past the last, and returns the
   /// same for all local patches.
@@ -132,7 +135,7 @@ class Halo {
       imported.push_back({0, 0, partition.owner[patch]});
       ++patches_from[partition.owner[patch]];
     }
-    sizes = exchange_with_neighbours(sizes, patches_to, patches_from);
+    sizes = world_.exchange_with_neighbours(sizes, patches_to, patches_from);
     for (std::size_t k = 0; k < imported.size(); ++k) {
       imported[k] = {first_atom.back(), sizes[k], imported[k].rank};
       first_atom.push_back(first_atom.back() + sizes[k]);
@@ -275,6 +278,7 @@ class Halo {
   }
 
   Exec& exec_;
+  const World& world_;
   int ranks_;
   std::unique_ptr<Channel> out_, back_;
   bool out_in_flight_ = false, back_in_flight_ = false;

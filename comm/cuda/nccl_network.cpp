@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <exception>
 #include <set>
@@ -31,10 +32,10 @@ struct DestroyCommunicator {
     nccl().comm_destroy(communicator);
   }
 };
-using Communicator = std::unique_ptr<ncclComm, DestroyCommunicator>;
+using NcclCommunicator = std::unique_ptr<ncclComm, DestroyCommunicator>;
 
 /// Collective. Throws Unavailable.
-Communicator connect(const World& world) {
+NcclCommunicator connect(const World& world) {
   const auto require = [&](ncclResult_t status) {
     if (status != ncclSuccess) cudaGetLastError();
     require_on_all_ranks(world, status == ncclSuccess ? "" : "cannot start NCCL: " + explain(status));
@@ -45,16 +46,18 @@ Communicator connect(const World& world) {
   world.broadcast(std::span(&id, 1));
   ncclComm_t communicator = nullptr;
   require(nccl().comm_init_rank(&communicator, world.size(), id, world.rank()));
-  return Communicator(communicator);
+  return NcclCommunicator(communicator);
 }
 
 /// Collective. NCCL refuses two ranks on one device unless it takes them for different hosts, joined by sockets.
 bool disguise_shared_devices(const World& world, const Space& space) {
   const std::vector<std::string> devices = world.all_gather(fmt::format("{} {}", world.host(), space.location()));
   if (std::set(devices.begin(), devices.end()).size() == devices.size()) return false;
+  const bool on_one_host = std::ranges::count(world.all_gather(world.host()), world.host()) == world.size();
   const std::lock_guard lock(mpi_mutex());  // MPI may read the environment in the heartbeat's thread
-  setenv("NCCL_HOSTID", fmt::format("tessera-rank-{}", world.rank()).c_str(), 1);
-  if (world.local_size() == world.size()) setenv("NCCL_SOCKET_IFNAME", "lo", 1);
+  // NCCL keeps the name for the life of the process, so it must be unique in the job and not just in this world.
+  setenv("NCCL_HOSTID", fmt::format("tessera-rank-{}", world.job_rank()).c_str(), 1);
+  if (on_one_host) setenv("NCCL_SOCKET_IFNAME", "lo", 1);
   return true;
 }
 
@@ -112,7 +115,7 @@ class NcclNetwork final : public Network {
   }
 
   void check_health() override {
-    for (const Communicator& communicator : communicators_) {
+    for (const NcclCommunicator& communicator : communicators_) {
       ncclResult_t status = ncclSuccess;
       check_nccl(nccl().comm_get_async_error(communicator.get(), &status));
       if (status != ncclSuccess && status != ncclInProgress) fail_job("an NCCL transfer failed: " + explain(status));
@@ -129,7 +132,7 @@ class NcclNetwork final : public Network {
  private:
   const World& world_;
   bool shares_devices_;
-  std::vector<Communicator> communicators_;
+  std::vector<NcclCommunicator> communicators_;
   std::size_t exchanges_ = 0;
 };
 

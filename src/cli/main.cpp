@@ -11,6 +11,7 @@
 #include <new>
 #include <optional>
 
+#include "comm/process.hpp"
 #include "src/cli/arguments.hpp"
 #include "src/cli/build_info.hpp"
 #include "src/cli/commands.hpp"
@@ -105,7 +106,7 @@ int run_program(int argc, char** argv) {
   std::set_terminate(abort_job);
   // A closed terminal or a file size limit then fails a write, instead of killing the run.
   for (const int number : {SIGPIPE, SIGXFSZ}) std::signal(number, SIG_IGN);
-  std::optional<World> world;
+  std::optional<Process> process;
   Log log(true);
   const auto fail = [&](const std::exception& error, int status) {
     log.repeat_warnings();
@@ -113,9 +114,9 @@ int run_program(int argc, char** argv) {
     return status;
   };
   try {
-    running_world = &world.emplace(&argc, &argv);
-    log = Log(world->is_root());
-    dispatch(*world, log, {argv + 1, argv + argc}, start);
+    running_world = &process.emplace(&argc, &argv).world();
+    log = Log(running_world->is_root());
+    dispatch(*running_world, log, {argv + 1, argv + argc}, start);
     log.repeat_warnings();
     return 0;
   } catch (const InputError& error) {

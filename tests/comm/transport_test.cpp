@@ -195,6 +195,46 @@ TEST_P(EveryTransport, TrafficCountsOnlyMessagesToOthers) {
   EXPECT_EQ(rig().transport->traffic().bytes - before.bytes, 100 * messages);
 }
 
+TEST_P(EveryTransport, HalvesOfASplitWorldExchangeAndSumAtOnce) {
+  const int colour = self % 2;
+  const World half = world.split(colour);
+  Rig own(GetParam(), half);
+  CheckedChannel within(own), across(rig(), 1);
+  constexpr int count = 501;
+  const comm::Block block = own.space->allocate(count * sizeof(std::int32_t));
+  auto* values = reinterpret_cast<std::int32_t*>(block.get());
+  within.plan([=](int from, int to) { return 100 + 900 * colour + 7 * from + to; });
+  across.plan(random_words(5, 2000));
+  for (int round = 0; round < rounds(10); ++round) {
+    for (int again = 0; again <= colour; ++again) {
+      within.round();
+      within.run(Fill{values, half.rank(), within.score()}, count);
+      own.transport->sum({values, count}, within.stream());
+      within.compare(values, count, 0, half.size(), 0);
+    }
+    EXPECT_EQ(within.wrong_words(), 0);
+    across.round();
+    EXPECT_EQ(across.wrong_words(), 0);
+  }
+}
+
+TEST_P(EveryTransport, TwoTransportsOfOneWorldKeepTheirMessagesApart) {
+  Rig second(GetParam());
+  CheckedChannel one(rig(), 0), other(second, 1);
+  one.plan([](int, int) { return 300; });
+  other.plan([](int, int) { return 300; });
+  // NCCL needs the same order of calls on all ranks, even between communicators.
+  const bool swaps = self % 2 == 1 && GetParam().memory == Memory::host;
+  for (int round = 0; round < rounds(10); ++round) {
+    (swaps ? other : one).start();
+    (swaps ? one : other).start();
+    one.finish();
+    other.finish();
+  }
+  EXPECT_EQ(one.wrong_words(), 0);
+  EXPECT_EQ(other.wrong_words(), 0);
+}
+
 TEST_P(EveryTransport, SaysWhatItUses) {
   std::string expected = "mpi";
   if (GetParam().kind == TransportKind::nccl) expected = "nccl";

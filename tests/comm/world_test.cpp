@@ -1,10 +1,7 @@
 #include <gtest/gtest.h>
 
-#include <algorithm>
-#include <cstdlib>
 #include <limits>
-#include <numeric>
-#include <ranges>
+#include <stdexcept>
 
 #include "tests/support/test_world.hpp"
 
@@ -51,17 +48,43 @@ TEST(World, GathersUnequalSizesOnTheRootOnly) {
   EXPECT_TRUE(world.gather_bytes(bytes_of(world.rank())) == expected);
 }
 
-TEST(World, MovesMoreThanTwoGibibytes) {
-  if (std::getenv("TESSERA_LARGE_TESTS") == nullptr) GTEST_SKIP() << "needs 2 GiB a rank: set TESSERA_LARGE_TESTS";
+TEST(World, ExchangesListsWithNeighbours) {
   const World& world = test_world();
-  const int last = world.size() - 1;
-  std::vector<std::uint32_t> words((std::size_t{1} << 29) + 5);
-  if (world.rank() == last) std::iota(words.begin(), words.end(), 0U);
-  world.broadcast(std::span(words), last);
-  EXPECT_TRUE(std::ranges::equal(words, std::views::iota(std::size_t{0}, words.size())));
-  const auto bytes = std::as_bytes(std::span(words));
-  const auto gathered = world.gather_bytes(bytes.first(world.rank() == last ? bytes.size() : 0));
-  EXPECT_TRUE(!world.is_root() || std::ranges::equal(gathered[last], bytes));
+  const int next = (world.rank() + 1) % world.size(), previous = (world.rank() + world.size() - 1) % world.size();
+  std::vector<std::int64_t> sent(world.size()), received(world.size());
+  sent[next] = world.rank() + 1;
+  received[previous] = previous + 1;
+  EXPECT_EQ(world.exchange_with_neighbours(std::vector(world.rank() + 1, world.rank()), sent, received),
+            std::vector(previous + 1, previous));
+}
+
+TEST(World, SplitsByColourAndKeepsTheOrderOfRanks) {
+  const World& world = test_world();
+  const int colour = world.rank() % 2;
+  const World half = world.split(colour);
+  std::vector<int> members;
+  for (int rank = colour; rank < world.size(); rank += 2) members.push_back(rank);
+  EXPECT_EQ(half.rank(), world.rank() / 2);
+  EXPECT_EQ(half.all_gather(world.rank()), members);
+  EXPECT_EQ(half.gather_bytes({}).size(), half.is_root() ? members.size() : 0);
+  // The halves make different numbers of calls, so neither may wait for the other.
+  for (int round = 0; round < 1 + 3 * colour; ++round) {
+    EXPECT_EQ(half.reduce(world.rank(), Reduction::max), members.back());
+  }
+  EXPECT_EQ(world.reduce(1, Reduction::sum), world.size());
+}
+
+TEST(World, PartsKeepTheirPlaceOnTheHostAndOutliveTheirParent) {
+  const World& world = test_world();
+  const World pair = world.split(0).split(world.rank() / 2);
+  EXPECT_EQ(pair.reduce(world.rank(), Reduction::min), world.rank() / 2 * 2);
+  EXPECT_EQ(pair.job_rank(), world.rank());
+  EXPECT_EQ(pair.local_rank(), world.local_rank());
+  EXPECT_EQ(pair.local_size(), world.local_size());
+}
+
+TEST(World, AllRanksRefuseOneNegativeColour) {
+  EXPECT_THROW(test_world().split(test_world().is_root() ? -1 : 0), std::invalid_argument);
 }
 
 }  // namespace

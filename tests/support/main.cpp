@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <exception>
 
+#include "comm/process.hpp"
 #include "tests/support/test_world.hpp"
 
 namespace tessera {
@@ -34,7 +35,8 @@ class AbortWhenOutOfStep : public testing::EmptyTestEventListener {
 };
 
 int run_suite(int argc, char** argv) {
-  const World world(&argc, &argv);
+  const Process process(&argc, &argv);
+  const World& world = process.world();
   the_world = &world;
   testing::InitGoogleMock(&argc, argv);
   testing::TestEventListeners& listeners = testing::UnitTest::GetInstance()->listeners();

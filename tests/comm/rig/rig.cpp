@@ -1,7 +1,5 @@
 #include "tests/comm/rig/rig.hpp"
 
-#include "tests/support/test_world.hpp"
-
 namespace tessera::transport_test {
 namespace {
 
@@ -33,7 +31,7 @@ const std::vector<Variant>& variants() {
   return all;
 }
 
-Rig::Rig(const Variant& variant) {
+Rig::Rig(const Variant& variant, const World& ranks) : world(ranks) {
   if (variant.memory == Memory::host) {
     space = comm::make_host_space();
     runner = std::make_unique<HostRunner>();
@@ -45,7 +43,7 @@ Rig::Rig(const Variant& variant) {
   }
   const ScopedVariable nodes("TESSERA_RANKS_PER_NODE", std::to_string(variant.ranks_per_node));
   const ScopedVariable staging("TESSERA_MPI_STAGING", variant.staged ? "1" : "0");
-  transport = make_transport(test_world(), variant.kind, variant.memory);
+  transport = make_transport(world, variant.kind, variant.memory);
 }
 
 std::vector<std::int32_t> Rig::download(const std::byte* source, std::size_t words, Stream stream) const {
@@ -84,26 +82,25 @@ void Scorer::repeat(int times, const std::function<void()>& work) {
 std::int64_t Scorer::wrong_words() const { return compared_ - rig_.download(score_.get(), 2, stream_)[1]; }
 
 void CheckedChannel::plan(const Words& words) {
-  const World& world = test_world();
-  std::vector<std::int64_t> send(world.size()), receive(world.size());
-  for (int other = 0; other < world.size(); ++other) {
-    send[other] = std::int64_t{4} * words(world.rank(), other);
-    receive[other] = std::int64_t{4} * words(other, world.rank());
+  std::vector<std::int64_t> send(world().size()), receive(world().size());
+  for (int other = 0; other < world().size(); ++other) {
+    send[other] = std::int64_t{4} * words(world().rank(), other);
+    receive[other] = std::int64_t{4} * words(other, world().rank());
   }
   channel_->plan(send, receive);
   words_ = words;
 }
 
 void CheckedChannel::pack() {
-  const int self = test_world().rank();
+  const int self = world().rank();
   run(NextRound{score()}, 1);
   std::byte* const* outboxes = channel_->outboxes();
-  for (int to = 0; to < test_world().size(); ++to) run(Pack{outboxes, self, to, score()}, words_(self, to));
+  for (int to = 0; to < world().size(); ++to) run(Pack{outboxes, self, to, score()}, words_(self, to));
 }
 
 void CheckedChannel::check(Inbox inbox) {
-  const int self = test_world().rank();
-  for (int from = 0, offset = 0; from < test_world().size(); offset += words_(from++, self)) {
+  const int self = world().rank();
+  for (int from = 0, offset = 0; from < world().size(); offset += words_(from++, self)) {
     compare(CompareMessage{inbox, offset, from, self, score()}, words_(from, self));
   }
 }

@@ -11,6 +11,7 @@
 
 #include "comm/space.hpp"
 #include "tests/comm/rig/jobs.hpp"
+#include "tests/support/test_world.hpp"
 
 namespace tessera::transport_test {
 
@@ -38,11 +39,12 @@ inline void PrintTo(const Variant& variant, std::ostream* out) { *out << variant
 const std::vector<Variant>& variants();
 
 struct Rig {
-  explicit Rig(const Variant& variant);
+  explicit Rig(const Variant& variant, const World& ranks = test_world());
 
   /// Waits for the stream.
   std::vector<std::int32_t> download(const std::byte* source, std::size_t words, Stream stream) const;
 
+  const World& world;
   std::unique_ptr<comm::Space> space;
   std::unique_ptr<Runner> runner;
   std::unique_ptr<Transport> transport;
@@ -52,6 +54,7 @@ struct Rig {
 class Scorer {
  public:
   Scorer(Rig& rig, int lane);
+  const World& world() const { return rig_.world; }
   Stream stream() const { return stream_; }
   Score* score() const { return reinterpret_cast<Score*>(score_.get()); }
   void run(const Job& job, int count) { rig_.runner->run(job, count, stream_); }

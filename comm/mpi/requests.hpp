@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "comm/mpi/communicator.hpp"
 #include "comm/watchdog.hpp"
 
 namespace tessera::comm {
@@ -21,9 +22,11 @@ void for_each_piece(std::span<T> values, Visit visit) {
   }
 }
 
-/// Operations in flight.
+/// Operations in flight on one communicator.
 class Requests {
  public:
+  explicit Requests(const Communicator& communicator) : communicator_(communicator.handle()) {}
+
   /// Calls one of MPI's non-blocking functions, whose last argument is the request.
   template <class Function, class... Arguments>
   void post(Function function, Arguments... arguments) {
@@ -32,11 +35,11 @@ class Requests {
   }
   void send(std::span<const std::byte> bytes, int to, int tag) {
     for_each_piece(bytes,
-                   [&](auto* data, int count) { post(MPI_Isend, data, count, MPI_BYTE, to, tag, MPI_COMM_WORLD); });
+                   [&](auto* data, int count) { post(MPI_Isend, data, count, MPI_BYTE, to, tag, communicator_); });
   }
   void receive(std::span<std::byte> bytes, int from, int tag) {
     for_each_piece(bytes,
-                   [&](auto* data, int count) { post(MPI_Irecv, data, count, MPI_BYTE, from, tag, MPI_COMM_WORLD); });
+                   [&](auto* data, int count) { post(MPI_Irecv, data, count, MPI_BYTE, from, tag, communicator_); });
   }
   void complete() {
     if (!pending_.empty() && !poll_until([this] { return test(); })) fail_waiting_for(-1);
@@ -52,17 +55,19 @@ class Requests {
     return done != 0;
   }
 
+  MPI_Comm communicator_;
   std::vector<MPI_Request> pending_;
 };
 
 /// Posts one operation on all ranks and completes it.
 template <class Function, class... Arguments>
-void collective(Function function, Arguments... arguments) {
-  Requests requests;
-  requests.post(function, arguments..., MPI_COMM_WORLD);
+void collective(const Communicator& communicator, Function function, Arguments... arguments) {
+  Requests requests(communicator);
+  requests.post(function, arguments..., communicator.handle());
   requests.complete();
 }
 
+/// Tags keep apart the kinds of messages that share a communicator.
 inline constexpr int heartbeat_tag = 0, gather_tag = 1, node_tag = 2, exchange_tag = 3, neighbour_tag = 4;
 
 }  // namespace tessera::comm

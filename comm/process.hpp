@@ -1,0 +1,36 @@
+// This process's membership of an MPI job.
+#pragma once
+
+#include <memory>
+
+#include "comm/world.hpp"
+
+namespace tessera {
+
+/// Starts and ends MPI, and runs the watchdog in between: a rank that dies, or keeps the others waiting past the time
+/// limit, ends the job with status 3. A program makes one, on its main thread, and it must outlive every World and
+/// Transport that derives from it.
+class Process {
+ public:
+  /// Collective. Starts MPI only if a launcher such as mpirun or srun started this process, so a lone process starts
+  /// at once. Throws InputError if the job was launched wrongly.
+  Process(int* argc, char*** argv);
+  /// Collective, unless an exception is passing.
+  ~Process();
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+
+  /// All ranks of the job.
+  const World& world() const { return *world_; }
+
+  /// Ends every rank of the job with this exit status. Not collective, and may be called from any thread.
+  [[noreturn]] static void abort(int status);
+
+ private:
+  void leave_mpi();
+
+  bool uses_mpi_;
+  std::unique_ptr<World> world_;
+};
+
+}  // namespace tessera
