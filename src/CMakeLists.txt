@@ -1,3 +1,4 @@
 add_subdirectory(formats)
+add_subdirectory(options)
 add_subdirectory(engine)
 add_subdirectory(cli)

@@ -21,7 +21,7 @@ std::vector<InstructionSet> usable_instruction_sets() {
 }
 
 InstructionSet& chosen_instruction_set() {
-  static InstructionSet chosen = usable_instruction_sets().back();
+  thread_local InstructionSet chosen = usable_instruction_sets().back();
   return chosen;
 }
 

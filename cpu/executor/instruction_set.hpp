@@ -26,7 +26,7 @@ struct InstructionSet {
 /// Those that this processor can run, the fastest last.
 std::vector<InstructionSet> usable_instruction_sets();
 
-/// The one that the process's new executors take. It is the fastest until it is changed.
+/// The one that this thread's new executors take. It is the fastest until it is changed.
 InstructionSet& chosen_instruction_set();
 
 }  // namespace tessera::cpu

@@ -34,9 +34,8 @@ class ClusterPositions {
 };
 
 /// Writes the list's clusters from `header` on, and their entries from `first` on.
-void find_in_list(const PairList& list, const std::vector<Float3>& position, hippo::TileCluster* header,
+void find_in_list(const PairList& list, int width, const std::vector<Float3>& position, hippo::TileCluster* header,
                   TileEntry* entries, std::int64_t first) {
-  const int width = chosen_instruction_set().pairs->width;
   const std::uint16_t* row = list.rows.data();
   for (const Cluster& cluster : list.clusters) {
     const ClusterPositions own(&position[cluster.first_slot], cluster.atoms);
@@ -64,7 +63,7 @@ void find_in_list(const PairList& list, const std::vector<Float3>& position, hip
 
 }  // namespace
 
-void TileLoops::find_tiles(Host& /*host*/, const Pairs& pairs, const ForceInputs& inputs, hippo::Tiles<Host>& tiles) {
+void TileLoops::find_tiles(Host& host, const Pairs& pairs, const ForceInputs& inputs, hippo::Tiles<Host>& tiles) {
   const std::vector<Pairs::Job>& jobs = pairs.jobs();
   std::vector<std::int64_t> first_cluster{0}, first_entry{0};
   for (const Pairs::Job& job : jobs) {
@@ -83,7 +82,8 @@ void TileLoops::find_tiles(Host& /*host*/, const Pairs& pairs, const ForceInputs
         position[slot] = staged_position(inputs.matrices->cutoffs, inputs.patch[jobs[k].patch].centre,
                                          list.slots[slot].image, inputs.particle[list.slots[slot].atom].position);
       }
-      find_in_list(list, position, view.cluster + first_cluster[k], view.entry, first_entry[k]);
+      find_in_list(list, host.instructions.pairs->width, position, view.cluster + first_cluster[k], view.entry,
+                   first_entry[k]);
     }
   }
 }

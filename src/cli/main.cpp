@@ -1,8 +1,10 @@
 // The program: finds the command, and turns failures into messages and exit statuses.
 #include <fmt/chrono.h>
 #include <fmt/ranges.h>
+#include <malloc.h>
 
 #include <algorithm>
+#include <atomic>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -12,22 +14,62 @@
 #include <optional>
 
 #include "comm/process.hpp"
-#include "src/cli/arguments.hpp"
-#include "src/cli/build_info.hpp"
-#include "src/cli/commands.hpp"
-#include "src/cli/groups/groups.hpp"
-#include "src/engine/agreement.hpp"
-#include "src/formats/read_watch.hpp"
+#include "src/cli/results.hpp"
+#include "src/engine/run/commands.hpp"
+#include "src/engine/runtime/agreement.hpp"
+#include "src/engine/runtime/build_info.hpp"
+#include "src/engine/settings/groups.hpp"
 #include "src/formats/text.hpp"
+#include "src/options/command_line.hpp"
 
 namespace tessera {
 namespace {
 
 constexpr int bad_input = 2, failure = 3;
 
+struct CommandEntry {
+  std::string_view name;
+  void (*execute)(Job&);
+  bool stops_with_checkpoint;  // when a signal asks for it
+  std::string_view help;
+};
+
+constexpr CommandEntry commands[] = {
+    {"run", [](Job& job) { print_result(job, run_command(job)); }, true,
+     "molecular dynamics; the same command again resumes it"},
+    {"minimize", [](Job& job) { print_result(job, minimize_command(job)); }, true,
+     "lower the energy, and write a checkpoint for the next stage to start from"},
+    {"energy", [](Job& job) { print_result(job, energy_command(job)); }, false,
+     "the energy, virial and forces of the coordinates as given"},
+    {"bench", [](Job& job) { print_result(job, bench_command(job)); }, false,
+     "time --steps steps of run after a warm-up, and write no files"},
+    {"info", [](Job& job) { print_result(job, info_command(job)); }, false,
+     "the build, the devices, and what would be read and run"},
+};
+
+std::atomic<bool> signalled = false;
+
+/// From now on SIGTERM, SIGUSR1 and SIGINT ask for a stop. A second SIGINT ends the process.
+void catch_stop_signals() {
+  for (const int number : {SIGTERM, SIGUSR1, SIGINT}) {
+    struct sigaction action {};
+    action.sa_handler = [](int) { signalled = true; };
+    action.sa_flags = SA_RESTART | (number == SIGINT ? static_cast<int>(SA_RESETHAND) : 0);
+    sigaction(number, &action, nullptr);
+  }
+}
+
+/// Returns the many small blocks that the readers have freed to the system, and keeps the heap small from now on.
+void trim_heap() {
+  malloc_trim(0);
+  // The readers have made glibc raise this threshold. An array that grows below it leaves a resident hole in the heap.
+  mallopt(M_MMAP_THRESHOLD, 1 << 18);
+  mallopt(M_TRIM_THRESHOLD, 1 << 21);  // large enough that the scratch space of a step is not returned each time
+}
+
 std::string help() {
   std::string text = "Usage: [mpirun -n N | srun] tessera COMMAND [-c FILE.ini] [--option VALUE ...]\n\nCommands:\n";
-  for (const Command& command : commands) text += fmt::format("  {:<10}{}\n", command.name, command.help);
+  for (const CommandEntry& command : commands) text += fmt::format("  {:<10}{}\n", command.name, command.help);
   return text + R"(
 For example, 1 ns at 300 K, written to md.log, md.csv, md.dcd and md.chk:
   tessera run --topology system.prmtop --coordinates system.rst7 --steps 500000 --output md
@@ -53,17 +95,16 @@ void warn_of_replaced_lists(const Options& options, Log& log) {
 
 void dispatch(const World& world, Log& log, std::vector<std::string> words, Clock::time_point start) {
   log.record(fmt::format("{:%F %T} UTC: tessera {}", fmt::gmtime(std::time(nullptr)), fmt::join(words, " ")));
-  const Command* command = nullptr;
+  const CommandEntry* command = nullptr;
   if (!words.empty() && words.front() == "help") words.front() = "--help";
   if (!words.empty() && !words.front().starts_with('-')) {
-    command = std::ranges::find(commands, words.front(), &Command::name);
+    command = std::ranges::find(commands, words.front(), &CommandEntry::name);
     if (command == std::end(commands)) {
       throw InputError(fmt::format("unknown command {}; tessera --help lists the commands", in_quotes(words.front())));
     }
     words.erase(words.begin());
   }
-  FileRegistry files;
-  const ReadWatch watch([&](const std::filesystem::path& path) { files.add_input(path); });
+
   std::optional<Arguments> arguments;
   agree(world, [&] { arguments = parse_arguments(option_groups(), words); });
   if (arguments->wants_help || arguments->wants_version) {
@@ -71,16 +112,20 @@ void dispatch(const World& world, Log& log, std::vector<std::string> words, Cloc
     return;
   }
   if (command == nullptr) throw InputError("a command such as run must come first; see tessera --help");
-  arguments->options.set_command(command->name);
+
   warn_of_replaced_lists(arguments->options, log);
-  Job job{world, log, std::move(arguments->options), start, files};
+  Job job(world, log, std::move(arguments->options));
+  job.start = start;
+  job.after_reading = trim_heap;
+  job.stop_requested = [] { return signalled.load(); };
+  if (command->stops_with_checkpoint) catch_stop_signals();
   command->execute(job);
 }
 
 const World* running_world = nullptr;
 
-/// Other exceptions strike only some ranks, and are left uncaught: unwinding would run collective destructors, in
-/// which this rank would wait for ever.
+/// Exceptions other than InputError and SimulationError strike only some ranks, and are left uncaught: unwinding would
+/// run collective destructors, in which this rank would wait for ever.
 [[noreturn]] void abort_job() {
   const char* cause = "internal error";
   try {

@@ -6,9 +6,7 @@
 #include <cstdio>
 #include <nlohmann/json.hpp>
 
-#include "core/nonbonded/nonbonded_model.hpp"
-#include "gpu/backend.hpp"
-#include "src/cli/build_info.hpp"
+#include "src/engine/runtime/build_info.hpp"
 
 namespace tessera {
 namespace {
@@ -65,22 +63,18 @@ void add_input(Json& object, const Options& options, const LoadedInput& input) {
   object["notes"] = input.notes;
 }
 
-Lines add_energies(Json& object, const Problem& problem, const Evaluation& evaluation) {
+Lines add_energies(Json& object, const Energies& energies) {
   Lines lines = {"Energy (kJ/mol)"};
   const auto add = [&](std::string_view name, double energy) {
     object["energy"][std::string(name)] = energy;
     lines.push_back(fmt::format("  {:<14}{:18.4f}", name, energy));
   };
-  for (int index = 0; index < term::count; ++index) {
-    if (problem.has_term(index)) add(problem.term_name(index), evaluation.energy.at(index));
-  }
-  add("potential", evaluation.potential());
-  const std::shared_ptr<const NonbondedModel>& model = problem.physics.interactions.model;
-  if (!model) return lines;
-  lines.push_back(fmt::format("The parts of {} (kJ/mol)", model->name()));
-  for (std::size_t part = 0; const std::string_view name : model->part_names()) {
-    const double energy = evaluation.parts.at(part++);
-    object[fmt::format("{}_terms", model->name())][std::string(name)] = energy;
+  for (const auto& [name, energy] : energies.terms) add(name, energy);
+  add("potential", energies.potential);
+  if (energies.model.empty()) return lines;
+  lines.push_back(fmt::format("The parts of {} (kJ/mol)", energies.model));
+  for (const auto& [name, energy] : energies.model_parts) {
+    object[energies.model + "_terms"][name] = energy;
     lines.push_back(fmt::format("  {:<26}{:18.4f}", name, energy));
   }
   return lines;
@@ -88,7 +82,7 @@ Lines add_energies(Json& object, const Problem& problem, const Evaluation& evalu
 
 }  // namespace
 
-void print_run(const Job& job, const RunResult& result) {
+void print_result(const Job& job, const RunResult& result) {
   Json migrated = {{"atoms", result.migrated.atoms}};
   for (const auto& [kind, count] : result.migrated.tuples) migrated[std::string(kind)] = count;
   print(
@@ -97,51 +91,52 @@ void print_run(const Job& job, const RunResult& result) {
       {});
 }
 
-void print_energy(const Job& job, const Problem& problem, const Evaluation& evaluation) {
-  Json object = {{"atoms", problem.atoms()}};
-  Lines lines = add_energies(object, problem, evaluation);
+void print_result(const Job& job, const EnergyResult& result) {
+  Json object = {{"atoms", result.atoms}};
+  Lines lines = add_energies(object, result.energies);
+  const Symmetric<double>& virial = result.energies.virial;
   lines.emplace_back("Virial, the sum of r x F (kJ/mol)");
   for (int row = 0; row < 3; ++row) {
-    const Double3 values{evaluation.virial(row, 0), evaluation.virial(row, 1), evaluation.virial(row, 2)};
+    const Double3 values{virial(row, 0), virial(row, 1), virial(row, 2)};
     object["virial"].push_back(triple(values));
     lines.push_back(fmt::format("{:18.4f}{:18.4f}{:18.4f}", values.x, values.y, values.z));
   }
   print(job, object, lines);
 }
 
-void print_minimum(const Job& job, const Problem& problem, const MinimizationResult& result) {
+void print_result(const Job& job, const MinimizeResult& result) {
   const Minimum& minimum = result.minimum;
-  Json object = {{"atoms", problem.atoms()},
+  Json object = {{"atoms", result.atoms},
                  {"steps", minimum.steps},
-                 {"finished", result.finished()},
+                 {"finished", minimum.finished()},
                  {"converged", minimum.reason == Minimum::tolerance},
                  {"reason", Minimum::reason_names.at(minimum.reason)},
                  {"largest_force", minimum.largest_force},
                  {"largest_force_atom", minimum.atom + 1},
                  {"initial_potential", minimum.initial_potential}};
-  const Lines lines = add_energies(object, problem, result.evaluation);
+  const Lines lines = add_energies(object, result.energies);
   print(job, object, lines);
 }
 
-void print_bench(const Job& job, const Machine& machine, const Simulation& simulation, const BenchResult& result,
-                 double setup_seconds) {
-  const Problem& problem = simulation.problem();
-  const double speed = ns_per_day(result.steps, problem.physics.integration.dt, result.seconds);
+void print_result(const Job& job, const BenchResult& bench) {
+  const StepTimings& result = bench.timings;
+  const MachineSummary& machine = bench.machine;
+  const double speed = bench.ns_per_day;
   const double microseconds = 1e6 * result.seconds / static_cast<double>(result.steps);
-  Json object = {{"atoms", problem.atoms()},
+  Json object = {{"atoms", bench.atoms},
                  {"ranks", job.world.size()},
-                 {"backend", machine.backend_name()},
+                 {"backend", machine.backend},
                  {"ns_per_day", speed},
                  {"us_per_step", microseconds},
                  {"steps", result.steps},
                  {"warm_up_steps", result.warm_up_steps},
-                 {"setup_seconds", setup_seconds},
+                 {"setup_seconds", bench.setup_seconds},
                  {"imbalance", result.imbalance()},
-                 {"layout", layout_object(simulation.geometry().layout)},
+                 {"layout", layout_object(bench.layout)},
                  {"patch_atoms", {{"least", result.patch_counts.least}, {"most", result.patch_counts.most}}}};
   Lines lines = {fmt::format("{:.2f} ns/day, {:.1f} us/step over {} steps: {} atoms, {} rank(s), {}, imbalance {:.1f}%",
-                             speed, microseconds, result.steps, problem.atoms(), job.world.size(),
-                             machine.backend_name(), 100 * result.imbalance())};
+                             speed, microseconds, result.steps, bench.atoms, job.world.size(), machine.backend,
+                             100 * result.imbalance())};
 
   const auto per_step = [&](auto total) {
     return static_cast<double>(total) / static_cast<double>(result.profiled_steps);
@@ -157,7 +152,7 @@ void print_bench(const Job& job, const Machine& machine, const Simulation& simul
     }
     object["peak_host_mib"].push_back(peak);
     object["device_mib"].push_back(device);
-    object["by_rank"].push_back({{"placement", machine.ranks()[rank]},
+    object["by_rank"].push_back({{"placement", machine.ranks[rank]},
                                  {"phases", phases},
                                  {"bytes_per_step", per_step(profile.bytes_sent)},
                                  {"messages_per_step", per_step(profile.messages_sent)},
@@ -175,14 +170,15 @@ void print_bench(const Job& job, const Machine& machine, const Simulation& simul
   print(job, object, lines);
 }
 
-void print_info(const Job& job, const Machine& machine, const LoadedInput* input) {
+void print_result(const Job& job, const InfoResult& result) {
+  const auto& [machine, devices, input] = result;
   Json object = {{"version", program_version()},
                  {"build", build_description()},
-                 {"backend", machine.backend_name()},
-                 {"ranks", machine.ranks()},
+                 {"backend", machine.backend},
+                 {"ranks", machine.ranks},
                  {"devices", Json::array()}};
   Lines lines = {fmt::format("tessera {} ({})", program_version(), build_description())};
-  const gpu::Devices devices = gpu::find_devices();
+
   if (devices.visible.empty()) lines.push_back("No GPU: " + devices.why_none);
   for (const gpu::DeviceInfo& device : devices.visible) {
     const double memory = static_cast<double>(device.bytes) / mebibyte;
@@ -194,10 +190,10 @@ void print_info(const Job& job, const Machine& machine, const LoadedInput* input
                                  {"compute_capability", device.compute_capability},
                                  {"bus_id", device.bus_id}});
   }
-  for (std::size_t rank = 0; rank < machine.ranks().size(); ++rank) {
-    lines.push_back(fmt::format("Rank {}: {}", rank, machine.ranks()[rank]));
+  for (std::size_t rank = 0; rank < machine.ranks.size(); ++rank) {
+    lines.push_back(fmt::format("Rank {}: {}", rank, machine.ranks[rank]));
   }
-  if (input != nullptr) {
+  if (input) {
     add_input(object, job.options, *input);
     for (std::string& line : summary_lines(job.options, *input)) lines.push_back(std::move(line));
   }

@@ -1,10 +1,10 @@
 #include "core/bonded/forms/bond.hpp"
 #include "core/bonded/forms/morse_bond.hpp"
 #include "core/bonded/forms/urey_bradley.hpp"
-#include "src/engine/boundaries.hpp"
-#include "src/engine/fingerprint.hpp"
-#include "src/engine/output_thread.hpp"
-#include "src/engine/whole_molecules.hpp"
+#include "src/engine/setup/boundaries.hpp"
+#include "src/engine/checkpoint/fingerprint.hpp"
+#include "src/engine/output/output_thread.hpp"
+#include "src/engine/setup/whole_molecules.hpp"
 #include "tests/formats/support.hpp"
 
 namespace tessera {

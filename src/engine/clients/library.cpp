@@ -11,7 +11,7 @@
 namespace tessera {
 namespace {
 
-/// It stays loaded: a library with threads or a CUDA runtime of its own cannot be unloaded safely.
+/// The library stays loaded for good, since one with threads or a CUDA runtime of its own cannot be unloaded safely.
 const tessera_client& open_library(const ClientRequest& request, FileRegistry& files) {
   const std::filesystem::path word = request.words.front(), local = "." / request.folder / word;
   std::error_code ignored;

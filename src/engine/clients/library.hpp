@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "src/engine/server/client.hpp"
+#include "src/engine/clients/client.hpp"
 
 namespace tessera {
 

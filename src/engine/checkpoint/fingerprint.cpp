@@ -1,0 +1,48 @@
+#include "src/engine/checkpoint/fingerprint.hpp"
+
+#include <limits>
+#include <ranges>
+
+#include "core/nonbonded/nonbonded_model.hpp"
+#include "core/system/digest.hpp"
+
+namespace tessera {
+
+// The tags and their order are part of every released checkpoint. Bonded forms have their own.
+std::uint64_t fingerprint(const System& system) {
+  Digest add;
+  const auto add_bonded_terms = [&](int first_tag, int last_tag) {
+    for (const auto& list : system.terms.lists()) {
+      if (list->tag() >= first_tag && list->tag() <= last_tag) list->digest(add);
+    }
+  };
+  add.list(1, system.atoms, [&](const auto& a) { add(a.lj_type, a.mass, a.charge, a.hydrogen); });
+  add.list(2, system.lj, [&](const auto& lj) { add(lj); });
+  add_bonded_terms(3, 9);
+  add.list(10, system.exclusions, [&](const auto& atoms) { add(atoms); });
+  add.list(11, system.correction_maps, [&](const auto& map) { add(map.size, map.energy); });
+  add_bonded_terms(12, std::numeric_limits<int>::max());
+  add.list(13, system.constraints, [&](const auto& c) { add(c.atoms, c.length); });
+  add.list(14, system.waters, [&](const auto& w) { add(w.atoms, w.oh, w.hh, w.always_rigid); });
+  add.list(15, system.sites, [&](const auto& s) { add(s.atom, s.parents, static_cast<int>(s.rule.kind), s.rule.p); });
+  add.list(16, system.position_restraints, [&](const auto& r) { add(r.atom, r.k, r.reference.value_or(Double3{})); });
+  add.list(17, system.restraints,
+           [&](const auto& r) { add(std::views::take(r.atoms, r.arity), r.k, r.lower, r.upper); });
+  if (system.nonbonded) system.nonbonded->digest(add);
+  return add.value();
+}
+
+std::uint64_t fingerprint(const Coordinates& coordinates) {
+  Digest add;
+  add(coordinates.positions, coordinates.velocities);
+  if (const auto& cell = coordinates.cell) add(cell->ax, cell->bx, cell->by, cell->cx, cell->cy, cell->cz);
+  return add.value();
+}
+
+std::uint64_t noise_key(std::uint64_t seed, std::uint64_t coordinates) {
+  Digest add;
+  add(seed, coordinates);
+  return add.value();
+}
+
+}  // namespace tessera

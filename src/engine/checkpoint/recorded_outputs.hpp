@@ -1,0 +1,25 @@
+// What a checkpoint records about the files PREFIX.EXTENSION of its run: how long each was, and a checksum. A run that
+// resumes checks the files against this record, and cuts off what was written after the checkpoint.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "src/engine/runtime/content_mark.hpp"
+#include "src/formats/output/checkpoint.hpp"
+
+namespace tessera {
+
+void record_output(Sections& checkpoint, const std::string& extension, const ContentMark& mark);
+std::vector<std::string> recorded_extensions(const Sections& checkpoint);
+/// Zero if the file is not recorded.
+std::int64_t recorded_size(const Sections& checkpoint, const std::string& extension);
+/// Whether the file starts with the bytes that were recorded. Older checkpoints hold only sizes.
+bool starts_as_recorded(const std::filesystem::path& path, const Sections& checkpoint, const std::string& extension);
+
+/// For an output that the user names. Throws InputError if the file is a checkpoint, or if a checkpoint beside it
+/// needs the file in order to resume.
+void refuse_file_of_a_run(const std::filesystem::path& path);
+
+}  // namespace tessera

@@ -1,0 +1,223 @@
+#include "src/engine/context/context.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "src/engine/checkpoint/recorded_outputs.hpp"
+#include "src/engine/clients/client.hpp"
+#include "src/engine/clients/force_server.hpp"
+#include "src/engine/clients/plumed/client.hpp"
+#include "src/engine/dynamics/diagnosis.hpp"
+#include "src/engine/runtime/agreement.hpp"
+#include "src/engine/runtime/build_info.hpp"
+
+namespace tessera {
+namespace {
+
+/// Present in a snapshot that was taken before dynamics was prepared.
+constexpr const char* unprepared_section = "context.unprepared";
+
+Options for_dynamics(Options options) {
+  options.set_command(Command::run);
+  return options;
+}
+
+LoadedInput load_and_log(Job& job) {
+  job.log.line(fmt::format("tessera {} ({})", program_version(), build_description()));
+  LoadedInput input = load_input(job);
+  Problem& problem = input.problem;
+  for (const std::string& line : summary_lines(job.options, input)) job.log.line(line);
+  if (job.options.command() == Command::minimize) problem.initial = geometry_for_minimization(problem, problem.initial);
+  if (job.options.command() == Command::run) {
+    if (const auto warning = time_step_warning(problem)) job.log.warn(*warning);
+    for (const std::string& caution : problem.cautions) job.log.warn(caution);
+  }
+  return input;
+}
+
+}  // namespace
+
+Context::Scope::Scope(const Context& context)
+    : machine_(context.machine_),
+      watch_([&files = context.job_.files](const std::filesystem::path& path) { files.add_input(path); }) {}
+
+Context::Context(const World& world, Log& log, Options options)
+    : Context(std::make_unique<Job>(world, log, for_dynamics(std::move(options)))) {}
+
+Context::Context(const World& world, Log& log, Options options, System system, Coordinates coordinates)
+    : Context(std::make_unique<Job>(world, log, for_dynamics(std::move(options)),
+                                    InMemoryInput{std::move(system), std::move(coordinates)})) {}
+
+Context::Context(std::unique_ptr<Job> job) : Context(*job, std::move(job)) { load(); }
+
+Context::Context(Job& job) : Context(job, nullptr) {}
+
+Context::Context(Job& job, std::unique_ptr<Job>&& owner)
+    : own_job_(std::move(owner)),
+      job_(job),
+      input_(load_and_log(job)),
+      machine_(job.world, choose_machine(job.options), job.log),
+      report_settings_{.prefix = job.options.text("output")} {
+  const Scope scope(*this);
+  simulation_ = std::make_unique<Simulation>(machine_, problem(), job.log,
+                                             job.options.is_for_dynamics() ? make_couplings(problem()) : Couplings{});
+}
+
+void Context::load() {
+  const Scope scope(*this);
+  simulation_->load(*input_.start);
+  input_.start.reset();
+  unprepared_ = problem().physics.draws_velocities ? StartingVelocities::drawn : StartingVelocities::input;
+}
+
+void Context::resume(CheckpointReader* checkpoint) {
+  const Scope scope(*this);
+  input_.start.reset();
+  restore_checkpoint(*simulation_, checkpoint);
+  unprepared_.reset();
+}
+
+void Context::prepare_dynamics() {
+  if (!unprepared_) return;
+  const Scope scope(*this);
+  simulation_->prepare_dynamics(*unprepared_);
+  unprepared_.reset();
+}
+
+void Context::step(std::int64_t count) {
+  if (count < 0 || count > most_steps - step_number()) throw InputError(fmt::format("cannot take {} steps", count));
+  const Scope scope(*this);
+  prepare_dynamics();
+  const std::int64_t last = step_number() + count;
+  report();
+  while (step_number() < last) {
+    const std::int64_t next_check = std::min(last, next_multiple(step_number(), schedule_period));
+    simulation_->advance_to(next_report(reporters_, step_number(), next_check));
+    simulation_->check();
+    report();
+  }
+}
+
+void Context::report() {
+  ReportedStep now(*simulation_, false);
+  for (std::size_t index = 0; index < reporters_.size(); ++index) {
+    Attachment& attachment = attachments_[index];
+    if (attachment.reported_step == now.step() || !reporters_[index]->is_due(now)) continue;
+    attachment.reported_step = now.step();
+    Report report;
+    reporters_[index]->report(now, report);
+    on_root(job_.world, [&] {
+      if (!report.empty()) attachment.files->write(report, nullptr);
+    });
+  }
+  // Clients' output that no reporter has taken would otherwise pile up.
+  if (ForceServer* server = simulation_->server()) server->take_output();
+}
+
+void Context::add_reporter(std::unique_ptr<Reporter> reporter) {
+  if (reporter == nullptr || reporter->interval() < 0) throw InputError("a reporter needs an interval of zero or more");
+  Attachment attachment;
+  on_root(job_.world, [&] {
+    if (const auto& file = reporter->file()) {
+      require_folder_of(options(), "output", report_settings_.prefix);
+      refuse_file_of_a_run(report_settings_.file(file->extension));
+      job_.files.lock(report_settings_.prefix);
+    }
+    attachment.files =
+        std::make_unique<ReportFiles>(std::span(&reporter, 1), report_settings_, problem(), job_.files, nullptr);
+    attachment.files->check();
+    attachment.files->back_up_companions(job_.log);
+    attachment.files->open();
+  });
+  reporters_.push_back(std::move(reporter));
+  attachments_.push_back(std::move(attachment));
+}
+
+Minimum Context::minimize(const MinimizationLimits& limits) {
+  if (limits.steps < 0 || !(limits.tolerance >= 0)) throw InputError("a minimisation's limits must not be negative");
+  const Scope scope(*this);
+  Geometry dynamics = simulation_->geometry();
+  simulation_->set_geometry(geometry_for_minimization(problem(), dynamics));
+  unprepared_ = StartingVelocities::drawn;
+  const Minimum minimum = tessera::minimize(
+      *simulation_, limits, {}, [](std::int64_t) { return false; }, job_.log);
+  if (const Cell& grown = simulation_->geometry().cell; grown != dynamics.cell) {  // along an open axis
+    dynamics.cell = grown;
+    dynamics.divide(problem().physics.interactions, problem().atoms());
+  }
+  simulation_->set_geometry(dynamics);
+  if (ForceServer* server = simulation_->server()) server->set_minimizing(false);
+  return minimum;
+}
+
+Energies Context::energies() {
+  const Scope scope(*this);
+  return name_energies(problem(), simulation_->evaluate());
+}
+
+Observation Context::observe() {
+  const Scope scope(*this);
+  return simulation_->observe();
+}
+
+std::vector<Double3> Context::forces() {
+  const Scope scope(*this);
+  std::vector<Double3> forces = simulation_->backend().gather_forces();
+  simulation_->check();
+  return forces;
+}
+
+std::vector<Double3> Context::term_output(std::string_view name) {
+  const Scope scope(*this);
+  return simulation_->term_output(name);
+}
+
+State Context::state() {
+  const Scope scope(*this);
+  State state = gather_state(*simulation_);
+  if (unprepared_ == StartingVelocities::drawn) state.velocities.clear();
+  return state;
+}
+
+void Context::set_state(const State& state) {
+  const Scope scope(*this);
+  assign_state(*simulation_, state);
+  unprepared_ = state.velocities.empty() ? StartingVelocities::drawn : StartingVelocities::given;
+  job_.world.broadcast(std::span(&unprepared_, 1));
+}
+
+Snapshot Context::snapshot() {
+  if (problem().clients && std::ranges::any_of(problem().clients->requests, asks_for_plumed)) {
+    throw InputError("PLUMED keeps its state in files, so a snapshot in memory cannot hold it");
+  }
+  const Scope scope(*this);
+  Snapshot snapshot = take_snapshot(*simulation_, identity());
+  if (unprepared_) snapshot.sections.put(unprepared_section, *unprepared_);
+  return snapshot;
+}
+
+void Context::restore(const Snapshot& snapshot) {
+  const Scope scope(*this);
+  restore_snapshot(*simulation_, snapshot, identity());
+  unprepared_.reset();
+  if (snapshot.sections.has(unprepared_section)) {
+    unprepared_ = snapshot.sections.get<StartingVelocities>(unprepared_section);
+  }
+  job_.world.broadcast(std::span(&unprepared_, 1));
+}
+
+void Context::set_controls(const Controls& controls) {
+  const TemperatureRamp& ramp = controls.temperature;
+  const bool has_barostat = problem().physics.ensemble.barostat != Barostat::none;
+  for (const double temperature : {ramp.initial, ramp.final}) {
+    if (temperature >= 0 && temperature <= greatest_temperature) continue;
+    throw InputError(
+        fmt::format("the temperature is {} K, and must be from 0 to {:g}", temperature, greatest_temperature));
+  }
+  if (has_barostat && ramp.final == 0) throw InputError("a barostat needs a temperature above zero");
+  const Scope scope(*this);
+  simulation_->set_controls(controls);
+}
+
+}  // namespace tessera

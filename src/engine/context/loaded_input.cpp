@@ -1,0 +1,157 @@
+#include "src/engine/context/loaded_input.hpp"
+
+#include <fmt/ranges.h>
+
+#include <cmath>
+#include <optional>
+
+#include "core/nonbonded/nonbonded_model.hpp"
+#include "src/engine/checkpoint/fingerprint.hpp"
+#include "src/engine/clients/client.hpp"
+#include "src/engine/context/resumed_run.hpp"
+#include "src/engine/runtime/agreement.hpp"
+#include "src/engine/settings/groups.hpp"
+#include "src/formats/read_watch.hpp"
+
+namespace tessera {
+namespace {
+
+std::vector<std::pair<std::string, std::int64_t>> count_terms(const System& system) {
+  std::vector<std::pair<std::string, std::int64_t>> terms;
+  for (const auto& list : system.terms.lists()) {
+    if (terms.empty() || terms.back().first != list->plural()) terms.emplace_back(list->plural(), 0);
+    terms.back().second += list->size();
+  }
+  terms.insert(terms.end(), {
+                                {"waters", std::ssize(system.waters)},
+                                {"constraints", std::ssize(system.constraints)},
+                                {"virtual_sites", std::ssize(system.sites)},
+                                {"position_restraints", std::ssize(system.position_restraints)},
+                                {"restraints", std::ssize(system.restraints)},
+                                system.nonbonded ? system.nonbonded->count()
+                                                 : std::pair<std::string, std::int64_t>("lj_types", system.lj_types),
+                            });
+  std::erase_if(terms, [](const auto& term) { return term.second == 0; });
+  return terms;
+}
+
+bool is_setting(const Options::Entry& entry) {
+  return entry.option.on_resume == OnResume::must_match && !entry.values.empty();
+}
+
+std::string value_of(const Options::Entry& entry) { return fmt::format("{}", fmt::join(entry.values, ", ")); }
+
+RunIdentity identify(const Options& options, const Input& input, bool has_old_defaults) {
+  RunIdentity identity{.system = fingerprint(input.system),
+                       .coordinates = fingerprint(input.start->coordinates()),
+                       .atom_names = input.atom_names};
+  if (!has_old_defaults) identity.settings[defaults_setting] = {"2", true};
+  for (const Options::Entry& entry : options.entries()) {
+    if (!is_setting(entry)) continue;
+    identity.settings[std::string(entry.option.name)] = {value_of(entry), !options.given(entry.option.name)};
+  }
+  // A checkpoint from before this option existed is of a run that scaled all references.
+  if (const char* name = "restraint-scaling"; options.has(name)) {
+    identity.settings[name].is_default = options.choice<RestraintScaling>(name) == RestraintScaling::all;
+  }
+  if (input.reference) identity.settings["restraint-reference"] = {reference_fingerprint(*input.reference), false};
+  if (options.command() == Command::minimize) mark_as_minimization(identity);
+  return identity;
+}
+
+LoadedInput read_and_compile(Job& job, bool has_old_defaults) {
+  Options& options = job.options;
+  Input input = read_input(options, std::exchange(job.in_memory, {}), has_old_defaults);
+  Physics physics;
+  choose_forces(options, input, physics);
+  auto clients = choose_clients(options, input, job.world.is_root(), job.log);
+  if (clients) clients->files = &job.files;
+  choose_restraints(options, input);
+  prefer_stated_barostat(options, input, job.log);
+  choose_dynamics(options, input, physics);
+  choose_ensemble(options, input, physics);
+  choose_layout(options, physics);
+  refuse_likely_mistakes(options, input, physics, job.log);
+  require_term_outputs(options, physics);
+  physics.mends_hydrogens = options.command() == Command::minimize;
+  if (options.has("restraint-scaling"))
+    physics.restraint_scaling = options.choice<RestraintScaling>("restraint-scaling");
+
+  RunIdentity identity = identify(options, input, has_old_defaults);
+  // The starting coordinates enter the key of the random numbers, so each stage of a protocol gets new noise from one
+  // seed.
+  if (!has_old_defaults) physics.integration.seed = noise_key(physics.integration.seed, identity.coordinates);
+
+  std::vector<int> trajectory_atoms = choose_trajectory_atoms(options, input.system, identity);
+  auto terms = count_terms(input.system);
+  std::vector<std::string> notes = std::move(input.system.notes);
+  notes.insert(notes.end(), options.notes().begin(), options.notes().end());
+  Problem problem =
+      make_problem(std::move(input.system), *input.start, physics, job.world.is_root(), job.log, input.reference.get());
+  problem.model.total_mass += input.fixed_mass;
+  problem.trajectory_atoms = std::move(trajectory_atoms);
+  if (clients) add_clients(std::move(clients), *input.start, problem, identity);
+  return {std::move(problem), std::move(input.start), std::move(identity), std::move(terms), std::move(notes)};
+}
+
+std::string cell_line(const Problem& problem) {
+  if (!problem.physics.boundaries.any_periodic()) return "Cell: none";
+  const Double3 lengths = edge_lengths(problem.initial.cell), degrees = edge_degrees(problem.initial.cell);
+  const auto edge = [&](int axis) {
+    return problem.physics.boundaries.periodic[axis] ? fmt::format("{:.4f}", lengths[axis]) : "open";
+  };
+  return fmt::format("Cell: {} x {} x {} nm, angles {:.2f} {:.2f} {:.2f}", edge(0), edge(1), edge(2), degrees.x,
+                     degrees.y, degrees.z);
+}
+
+std::string layout_line(const Layout& layout) {
+  std::string line =
+      fmt::format("Layout: {}x{}x{} patches, lists of {:.3f} nm rebuilt every {} steps", layout.patches.x,
+                  layout.patches.y, layout.patches.z, layout.list_radius, layout.rebuild_interval);
+  if (layout.outer_radius > 0) {
+    line += fmt::format(" from outer lists of {:.3f} nm that last {}", layout.outer_radius, layout.migration_interval);
+  }
+  const auto [first, second] = layout.meshes;
+  if (first.x == 0) return line;
+  line += fmt::format(", {} mesh of {}x{}x{}", layout.distributed_mesh ? "distributed" : "replicated", first.x, first.y,
+                      first.z);
+  return second.x == 0 ? line : line + fmt::format(", and {}x{}x{} for dispersion", second.x, second.y, second.z);
+}
+
+}  // namespace
+
+LoadedInput load_input(Job& job) {
+  std::optional<LoadedInput> input;
+  const ReadWatch watch([&](const std::filesystem::path& path) { job.files.add_input(path); });
+  const bool has_old_defaults = inherit_settings(job);
+  agree(job.world, [&] { input = read_and_compile(job, has_old_defaults); });
+  if (job.after_reading) job.after_reading();
+  return std::move(input).value();
+}
+
+std::vector<std::string> summary_lines(const Options& options, const LoadedInput& input) {
+  const Problem& problem = input.problem;
+  const std::int64_t copies = problem.copies();
+  const double charge = std::round(problem.copies() * problem.model.total_charge * 1e3) / 1e3 + 0.0;
+  std::vector<std::string> terms;
+  for (const auto& [name, count] : input.terms) terms.push_back(fmt::format("{} {}", count, name));
+
+  std::vector<std::string> lines = {
+      fmt::format("Input: {} and {}", input_name(options, "topology"), input_name(options, "coordinates")),
+      fmt::format("System: {} atoms, {} molecules, charge {:+g}, {} degrees of freedom", problem.atoms(),
+                  copies * problem.model.molecules, charge, problem.degrees_of_freedom()),
+      fmt::format("Terms{}: {}", copies > 1 ? " of each copy" : "", fmt::join(terms, ", ")),
+      cell_line(problem),
+      layout_line(problem.initial.layout),
+      "Ensemble: " + describe_ensemble(problem),
+      "Settings (nm, ps, K, bar, dalton):"};
+  for (const Options::Entry& entry : options.entries()) {
+    if (!is_setting(entry)) continue;
+    lines.push_back(
+        fmt::format("  {:<40} # {}", fmt::format("{} = {}", entry.option.name, value_of(entry)), entry.source));
+  }
+  for (const std::string& note : input.notes) lines.push_back("Note: " + note);
+  return lines;
+}
+
+}  // namespace tessera

@@ -1,0 +1,27 @@
+// The terms of the potential energy under the names that users see.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/system/energy.hpp"
+#include "src/engine/setup/problem.hpp"
+
+namespace tessera {
+
+/// In kJ/mol.
+struct Energies {
+  struct Term {
+    std::string name;
+    double value;
+  };
+  double potential = 0;
+  std::vector<Term> terms;        // those that the system has; their sum is the potential
+  std::string model;              // the name of the term that a `NonbondedModel` computes, if there is one
+  std::vector<Term> model_parts;  // their sum is that term
+  Symmetric<double> virial{};     // the sum of r (x) F, without constraints and the dispersion correction
+};
+
+Energies name_energies(const Problem& problem, const Evaluation& evaluation);
+
+}  // namespace tessera

@@ -1,0 +1,331 @@
+#include "src/engine/dynamics/simulation.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/error.hpp"
+#include "core/numeric/units.hpp"
+#include "src/engine/checkpoint/state_sections.hpp"
+#include "src/engine/clients/force_server.hpp"
+#include "src/engine/dynamics/diagnosis.hpp"
+#include "src/engine/runtime/agreement.hpp"
+#include "src/engine/setup/list_planning.hpp"
+
+namespace tessera {
+namespace {
+
+constexpr int rebalance_interval = 5 * schedule_period;
+
+void require_finite(double value, std::int64_t step, const char* what) {
+  if (!std::isfinite(value)) throw SimulationError(fmt::format("step {}: the {} is not finite", step, what));
+}
+
+/// What would be bad input at the start is a failure during the run.
+template <class Work>
+void at_step(std::int64_t step, Work&& work) {
+  try {
+    work();
+  } catch (const InputError& error) {
+    throw SimulationError(fmt::format("step {}: {}", step, error.what()));
+  }
+}
+
+Interactions with_shifted_lj(Interactions interactions, bool shifted) {
+  if (shifted) interactions.lj_modifier = LjModifier::shift;
+  return interactions;
+}
+
+}  // namespace
+
+Simulation::Simulation(const Machine& machine, const Problem& problem, Log& log, Couplings couplings)
+    : machine_(machine),
+      problem_(problem),
+      log_(log),
+      couplings_(std::move(couplings)),
+      shifts_lj_(problem.physics.interactions.lj_modifier == LjModifier::none &&
+                 std::ranges::any_of(couplings_, &Coupling::needs_continuous_energy)),
+      backend_(machine.make_backend(problem.model, problem.copies(),
+                                    with_shifted_lj(problem.physics.interactions, shifts_lj_),
+                                    problem.physics.integration)),
+      geometry_(problem.initial),
+      controls_{problem.physics.integration.temperature} {}
+
+Simulation::~Simulation() = default;
+
+void Simulation::start_clients(const Sections& saved) {
+  server_.reset();  // earlier clients close their files first
+  if (problem_.clients) server_ = std::make_unique<ForceServer>(world(), problem_, *backend_, step_, saved);
+}
+
+void Simulation::load(const Start& start) {
+  start_clients({});
+  migration_cell_ = geometry_.cell;
+  backend_->load(step_, geometry_.layout, geometry_.cell, migration_cell_, start.source(geometry_.cell));
+  place_sites();
+}
+
+void Simulation::replace_state(std::int64_t step, const Geometry& geometry, std::span<const AtomState> all) {
+  step_ = step;
+  cell_was_set_ = false;
+  cell_limit_.clear();
+  if (server_) {
+    server_->set_minimizing(false);  // a minimisation may have failed
+    server_->replan(step_);
+  }
+  load_from_root(geometry, all);
+  place_sites();
+}
+
+void Simulation::place_sites() {
+  if (problem_.model.group_sites.empty()) return;
+  backend_->place_sites();
+  rebuild();
+}
+
+void Simulation::prepare_dynamics(StartingVelocities velocities) {
+  backend_->constrain_positions();
+  const Integration& integration = problem_.physics.integration;
+  if (velocities == StartingVelocities::drawn) backend_->draw_velocities(controls_.temperature.at(step_), 1);
+  if (problem_.has_fixed_atoms) backend_->adjust_velocities({1, 1, 1}, {});  // stops them
+  // Copies that start alike would move alike for ever, unless Langevin noise tells them apart. Without a friction, a
+  // little noise is therefore added to their velocities once, and chaos amplifies it.
+  const bool from_input = velocities == StartingVelocities::input;
+  const bool parts_twins = from_input && problem_.copies_are_twins && integration.friction == 0;
+  const bool keeps_temperature = parts_twins || (from_input && problem_.masses_changed);
+  const double before = keeps_temperature ? stored_temperature() : 0;
+  if (constexpr double share = 0.01; parts_twins) backend_->draw_velocities(before, share);
+  backend_->constrain_velocities();
+  if (const double after = keeps_temperature ? stored_temperature() : 0; after > 0) {
+    const double scale = std::sqrt(before / after);
+    backend_->adjust_velocities({scale, scale, scale}, {});
+  }
+  if (!problem_.has_fixed_atoms && velocities != StartingVelocities::given) remove_momentum();
+  rebuild();
+  check();
+}
+
+double Simulation::stored_temperature() {
+  const auto freedom = static_cast<double>(problem_.degrees_of_freedom());
+  return freedom > 0 ? 2 * backend_->motion().kinetic_energy / (units::boltzmann * freedom) : 0;
+}
+
+void Simulation::save(Sections& sections) const {
+  sections.put(section::step, step_);
+  sections.put(section::copy_grid, problem_.copy_grid);
+  sections.put(section::boundaries, problem_.physics.boundaries);
+  sections.put(section::controls, controls_);
+  geometry_.save(sections);
+  sections.put(section::migration_cell, migration_cell_);
+  if (problem_.first_cell) sections.put(section::first_cell, *problem_.first_cell);
+  if (!cell_limit_.empty()) sections.content[section::cell_limit] = cell_limit_;
+  for (const auto& coupling : couplings_) coupling->save(sections);
+}
+
+void Simulation::restore(const Sections& sections, const AtomSource& atoms) {
+  if (sections.has(section::cell_limit)) throw CellLimitError(sections.text(section::cell_limit));
+  step_ = sections.get<std::int64_t>(section::step);
+  geometry_ = Geometry::restore(sections, problem_.initial.lists_serve);
+  cell_was_set_ = false;
+  cell_limit_.clear();
+  if (sections.has(section::controls)) set_controls(sections.get<Controls>(section::controls));
+  for (const auto& coupling : couplings_) coupling->restore(sections);
+  start_clients(sections);
+  migration_cell_ =
+      sections.has(section::migration_cell) ? sections.get<Cell>(section::migration_cell) : geometry_.cell;
+  backend_->load(step_, geometry_.layout, geometry_.cell, migration_cell_, atoms);
+}
+
+void Simulation::advance_to(std::int64_t step) {
+  while (step_ < step) {
+    const std::int64_t rebuild_step = next_multiple(step_, geometry_.layout.rebuild_interval);
+    const std::int64_t pause = server_ ? server_->next_pause(step_) : step;
+    const std::int64_t stop = std::min({step, rebuild_step, pause});
+    backend_->advance(static_cast<int>(stop - step_));
+    step_ = stop;
+    if (server_ && step_ == pause) {
+      check();
+      server_->replan(step_);
+    }
+    if (step_ != rebuild_step) continue;
+    couple();
+    if (migrates() && machine_.rebalances() && step_ >= next_rebalance_) {
+      backend_->rebalance();
+      next_rebalance_ = next_multiple(step_, rebalance_interval);
+    }
+    renew_lists(migrates());
+    if (const int every = list_review_interval(problem_); every > 0 && step_ % every == 0) review_lists();
+  }
+}
+
+void Simulation::couple() {
+  try {
+    for (const auto& coupling : couplings_) coupling->apply(*this);
+  } catch (const CellLimitError& error) {
+    cell_limit_ = error.what();
+    renew_lists(migrates());
+    check();
+    throw;
+  }
+}
+
+void Simulation::check() {
+  const std::optional<Fault> fault = backend_->fault();
+  if (server_) server_->check(step_, fault ? fault->step : step_);
+  if (fault) throw FaultError(explain(*fault), *fault);
+}
+
+std::string Simulation::explain(const Fault& fault) {
+  const std::vector<AtomState> atoms = backend_->gather_atoms();
+  const std::vector<Double3> forces = backend_->gather_forces();
+  return diagnose(fault, problem_, {step_, geometry_.cell, atoms, forces});
+}
+
+Evaluation Simulation::evaluate(Wanted wanted) {
+  if (server_) server_->expect_report();
+  Evaluation evaluation = backend_->evaluate(wanted);
+  check();
+  evaluation.energy[term::dispersion] = problem_.dispersion.energy / geometry_.cell.volume();
+  if (shifts_lj_) evaluation.energy[term::lj] += problem_.dispersion.step / geometry_.cell.volume();
+  require_finite(evaluation.potential() + evaluation.virial.trace(), step_, "potential energy");
+  return evaluation;
+}
+
+Observation Simulation::observe(Wanted wanted) {
+  Observation seen{.step = step_,
+                   .time = static_cast<double>(step_) * problem_.physics.integration.dt,
+                   .evaluation = evaluate(wanted)};
+  const Kinetics kinetics = backend_->kinetics();
+  check();
+  seen.kinetic = kinetics.kinetic.trace();
+  require_finite(seen.kinetic + kinetics.constraint_virial.trace(), step_, "kinetic energy");
+  if (const auto freedom = static_cast<double>(problem_.degrees_of_freedom()); freedom > 0) {
+    seen.temperature = 2 * seen.kinetic / (units::boltzmann * freedom);
+  }
+  if (!problem_.physics.boundaries.all_periodic()) return seen;
+  seen.volume = geometry_.cell.volume();
+  seen.density = problem_.mass() / seen.volume / units::gram_per_cm3;
+  seen.pressure = pressure(seen.evaluation, kinetics);
+  return seen;
+}
+
+std::vector<Double3> Simulation::term_output(std::string_view name) {
+  if (!problem_.has_output(name)) throw InputError(fmt::format("no force term of this system computes {}", name));
+  std::vector<Double3> vectors = backend_->gather_output(name);
+  check();
+  return vectors;
+}
+
+Symmetric<double> Simulation::pressure(const Evaluation& evaluation, const Kinetics& kinetics) const {
+  const double volume = geometry_.cell.volume();
+  Symmetric<double> tensor{};
+  for (int k = 0; k < Symmetric<double>::size; ++k) {
+    const double tail = k < 3 ? problem_.dispersion.pressure / volume : 0;
+    const double virial = evaluation.virial.value[k] + kinetics.constraint_virial.value[k] + tail;
+    tensor.value[k] = (2 * kinetics.kinetic.value[k] + virial) / volume / units::bar;
+  }
+  return tensor;
+}
+
+void Simulation::set_controls(const Controls& controls) {
+  controls_ = controls;
+  backend_->set_controls(controls);
+}
+
+void Simulation::remove_momentum() {
+  if (problem_.mass() > 0) backend_->adjust_velocities({1, 1, 1}, (1 / problem_.mass()) * backend_->motion().momentum);
+}
+
+void Simulation::set_cell(const Cell& cell) {
+  Geometry next = geometry_;
+  next.cell = cell;
+  if (const auto obstacle = next.obstacle(problem_.physics.interactions)) {
+    throw CellLimitError(
+        fmt::format("step {}: the barostat would make the cell {}. The run can go no further; start a new stage with a "
+                    "shorter cutoff, --replicate or another pressure",
+                    step_, *obstacle));
+  }
+  backend_->set_cell(cell);
+  geometry_ = next;
+  cell_was_set_ = true;
+}
+
+void Simulation::renew_lists(bool migrate) {
+  if (std::exchange(cell_was_set_, false)) follow_cell();
+  if (const Cell cell = cell_that_encloses_atoms(); cell != geometry_.cell) {
+    regrid(cell);
+  } else if (migrate) {
+    migration_cell_ = geometry_.cell;
+    backend_->rebuild();
+  } else {
+    backend_->prune();
+  }
+}
+
+Cell Simulation::cell_that_encloses_atoms() {
+  const Physics& physics = problem_.physics;
+  if (physics.boundaries.all_periodic()) return geometry_.cell;
+  const auto [least, greatest] = backend_->extent();
+  return geometry_.enclosure(physics.interactions, physics.integration.dt)
+      .enclosing(physics.boundaries, geometry_.cell, to_nm(geometry_.cell, greatest - least));
+}
+
+void Simulation::regrid(const Cell& cell) {
+  check();
+  Geometry next = geometry_;
+  next.cell = cell;
+  at_step(step_, [&] { next.divide(problem_.physics.interactions, problem_.atoms()); });
+  reload(next, backend_->gather_atoms());
+}
+
+void Simulation::follow_cell() {
+  Geometry next = geometry_;
+  at_step(step_, [&] { next.follow_cell(problem_.physics.interactions, problem_.atoms()); });
+  if (next.layout != geometry_.layout) set_geometry(next);
+}
+
+void Simulation::set_geometry(const Geometry& next) {
+  check();
+  reload(next, backend_->gather_atoms());
+}
+
+void Simulation::review_lists() {
+  const double temperature = stored_temperature();
+  const std::optional<ListConditions> conditions = conditions_to_serve(problem_, geometry_, temperature);
+  if (!conditions) return;
+  check();
+  std::vector<AtomState> all = backend_->gather_atoms();
+  Geometry next;
+  on_root(world(), [&] {
+    at_step(step_, [&] {
+      next = replan_lists(problem_, geometry_, *conditions, std::span(all).first(problem_.model.atoms()));
+    });
+  });
+  world().broadcast(std::span(&next, 1));
+  log_.line(fmt::format("Step {}: at {:.0f} K and this density, the lists are now of {:.3f} nm and last {} steps",
+                        step_, temperature, next.layout.list_radius, next.layout.rebuild_interval));
+  reload(next, std::move(all));
+}
+
+void Simulation::reload(const Geometry& next, std::vector<AtomState> all) {
+  for (AtomState& atom : all) change_cell(atom, geometry_.cell, next.cell);
+  load_from_root(next, all);
+}
+
+void Simulation::load_from_root(const Geometry& geometry, std::span<const AtomState> all) {
+  geometry_ = geometry;
+  migration_cell_ = geometry.cell;
+  backend_->load(step_, geometry.layout, geometry.cell, geometry.cell, atoms_from_root(world(), all));
+  next_rebalance_ = 0;
+}
+
+AtomSource atoms_from_root(const World& world, std::span<const AtomState> all) {
+  return [&world, all](int copy, std::span<AtomState> atoms) {
+    if (world.is_root()) std::ranges::copy(all.subspan(copy * atoms.size(), atoms.size()), atoms.begin());
+    world.broadcast(atoms);
+  };
+}
+
+}  // namespace tessera

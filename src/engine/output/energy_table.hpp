@@ -1,0 +1,13 @@
+// PREFIX.csv, the table of energies and other thermodynamic quantities.
+#pragma once
+
+#include "src/engine/output/reporter.hpp"
+
+namespace tessera {
+
+inline constexpr const char* energy_table_extension = "csv";
+
+/// The table has a row at each multiple of `interval`, and one at the last step of a run.
+std::unique_ptr<Reporter> make_energy_table(std::int64_t interval);
+
+}  // namespace tessera

@@ -1,0 +1,76 @@
+#include "src/engine/run/bench.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "src/engine/runtime/clock.hpp"
+
+namespace tessera {
+namespace {
+
+void take_steps(Simulation& simulation, std::int64_t count, std::int64_t energy_every) {
+  const std::int64_t last = simulation.step() + count;
+  while (simulation.step() < last) {
+    std::int64_t step = std::min(last, next_multiple(simulation.step(), schedule_period));
+    if (energy_every > 0) step = std::min(step, next_multiple(simulation.step(), energy_every));
+    simulation.advance_to(step);
+    if (falls_on(step, energy_every)) {
+      simulation.observe();
+    } else {
+      simulation.check();
+    }
+  }
+}
+
+std::vector<StepTimings::Rank> gather_ranks(const World& world, const Profile& mine) {
+  std::string text =
+      fmt::format("{} {} {} {} {}", peak_host_mib(), mine.bytes_sent, mine.messages_sent, mine.work, mine.device_bytes);
+  for (const Profile::Phase& phase : mine.phases) text += fmt::format(" {} {}\n", phase.seconds, phase.name);
+  std::vector<StepTimings::Rank> ranks;
+  for (const std::string& received : world.all_gather(text)) {
+    std::istringstream in(received);
+    auto& [profile, peak] = ranks.emplace_back();
+    in >> peak >> profile.bytes_sent >> profile.messages_sent >> profile.work >> profile.device_bytes;
+    for (Profile::Phase phase; std::getline(in >> phase.seconds >> std::ws, phase.name);) {
+      profile.phases.push_back(phase);
+    }
+  }
+  return ranks;
+}
+
+}  // namespace
+
+double StepTimings::imbalance() const {
+  double total = 0, greatest = 0;
+  for (const Rank& rank : ranks) {
+    total += rank.profile.work;
+    greatest = std::max(greatest, rank.profile.work);
+  }
+  return total > 0 ? greatest * static_cast<double>(ranks.size()) / total - 1 : 0;
+}
+
+StepTimings benchmark(Simulation& simulation, std::int64_t steps, std::int64_t energy_every) {
+  const World& world = simulation.world();
+  const int interval = simulation.geometry().layout.migration_interval;
+  const auto in_whole_intervals = [&](std::int64_t count) { return next_multiple(count - 1, interval); };
+  StepTimings result{.warm_up_steps = in_whole_intervals(std::clamp<std::int64_t>(steps / 5, 2L * interval, 1000)),
+                     .steps = steps,
+                     .profiled_steps = in_whole_intervals(std::min<std::int64_t>(steps, schedule_period))};
+  if (energy_every > 0) simulation.observe();
+  take_steps(simulation, result.warm_up_steps, energy_every);
+
+  world.barrier();
+  const Clock::time_point start = Clock::now();
+  take_steps(simulation, steps, energy_every);
+  result.seconds = std::ranges::max(world.all_gather(seconds_since(start)));
+
+  simulation.backend().start_profile();
+  take_steps(simulation, result.profiled_steps, 0);
+  result.ranks = gather_ranks(world, simulation.backend().stop_profile());
+  result.patch_counts = simulation.backend().patch_counts();
+  return result;
+}
+
+}  // namespace tessera

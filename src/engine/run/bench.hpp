@@ -1,0 +1,28 @@
+// Timing dynamics without files.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "src/engine/dynamics/simulation.hpp"
+
+namespace tessera {
+
+struct StepTimings {
+  struct Rank {
+    Profile profile;  // over `profiled_steps`
+    double peak_host_mib;
+  };
+  std::int64_t warm_up_steps, steps, profiled_steps;
+  double seconds;  // of the timed steps, on the slowest rank
+  std::vector<Rank> ranks;
+  PatchCounts patch_counts;
+
+  /// The greatest counted work of a rank over the mean, less one.
+  double imbalance() const;
+};
+
+/// Collective. Warms up, times `steps` steps with the checks and energies of a run, and then profiles a few more.
+StepTimings benchmark(Simulation& simulation, std::int64_t steps, std::int64_t energy_every);
+
+}  // namespace tessera

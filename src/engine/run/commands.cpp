@@ -1,0 +1,143 @@
+#include "src/engine/run/commands.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <sstream>
+#include <utility>
+
+#include "src/engine/run/claims.hpp"
+#include "src/engine/run/final_structures.hpp"
+#include "src/engine/run/minimization.hpp"
+#include "src/engine/runtime/agreement.hpp"
+#include "src/engine/runtime/existing_files.hpp"
+
+namespace tessera {
+namespace {
+
+/// Whether the file starts with a line of three numbers.
+bool holds_vectors(const std::filesystem::path& path) {
+  const std::string start = read_start(path, 256);
+  std::istringstream line(start.substr(0, start.find('\n')));
+  Double3 vector{};
+  return line >> vector.x >> vector.y >> vector.z && line.eof();
+}
+
+/// An earlier table of vectors is replaced, and any other file of this name is kept as a backup.
+void write_vectors(const std::filesystem::path& path, std::span<const Double3> vectors, Log& log) {
+  if (!holds_vectors(path)) move_to_backup(path, "is not a table of vectors", log);
+  constexpr std::size_t block_bytes = std::size_t{1} << 20;
+  OutputFile file(path);
+  file.cut_back(0);
+  std::string text;
+  for (const Double3& vector : vectors) {
+    fmt::format_to(std::back_inserter(text), "{} {} {}\n", vector.x, vector.y, vector.z);
+    if (text.size() > block_bytes) file.append(std::exchange(text, {}));
+  }
+  file.append(text);
+}
+
+/// Collective. All settings of a run or minimisation but its identity, which follows from the input.
+RunSettings stage_settings(const Job& job) {
+  if (!job.in_memory) job.options.require("topology");
+  RunSettings settings;
+  agree(job.world, [&] { settings = choose_run_settings(job.options); });
+  settings.job_start = job.start;
+  settings.stop_requested = job.stop_requested;
+  return settings;
+}
+
+MachineSummary summarize(const Machine& machine) { return {std::string(machine.backend_name()), machine.ranks()}; }
+
+}  // namespace
+
+// The commands claim their files before they read the input, which can take long, so that a clash is refused at once.
+
+RunResult run_command(Job& job, Reporters more) {
+  job.options.set_command(Command::run);
+  RunSettings settings = stage_settings(job);
+  Reporters reporters = choose_reporters(job.options);
+  std::ranges::move(more, std::back_inserter(reporters));
+  job.files.keeps_client_files = true;
+  on_root(job.world, [&] {
+    add_named_inputs(job);
+    claim_dynamics_outputs(job, settings, reporters);
+  });
+  const FinalStructures final_structures(job);
+  claim_stage(job, settings);
+
+  Context context(job);
+  settings.identity = context.identity();
+  RunResult result = run_dynamics(job, context, settings, reporters);
+  if (result.finished) final_structures.write(settings, context.problem());
+  return result;
+}
+
+MinimizeResult minimize_command(Job& job) {
+  job.options.set_command(Command::minimize);
+  job.options.prefer("steps", "5000", "default");
+  RunSettings settings = stage_settings(job);
+  on_root(job.world, [&] { add_named_inputs(job); });
+  const FinalStructures final_structures(job);
+  claim_stage(job, settings);
+
+  Context context(job);
+  settings.identity = context.identity();
+  const auto [minimum, evaluation] = run_minimization(job, context, settings);
+  if (minimum.finished()) final_structures.write(settings, context.problem());
+  return {context.problem().atoms(), minimum, name_energies(context.problem(), evaluation)};
+}
+
+EnergyResult energy_command(Job& job) {
+  job.options.set_command(Command::energy);
+  const std::array<std::string_view, 2> outputs = {"forces", "dipoles"};
+  on_root(job.world, [&] {
+    add_named_inputs(job);
+    for (const auto& output : outputs) {
+      if (job.options.has(output)) claim_named_output(job, output, job.options.text(output));
+    }
+  });
+
+  Context context(job);
+  context.load();
+  EnergyResult result{context.problem().atoms(), context.energies()};
+  for (const auto& output : outputs) {
+    if (!job.options.has(output)) continue;
+    const std::vector<Double3> vectors = output == "forces" ? context.forces() : context.term_output(output);
+    on_root(job.world, [&] { write_vectors(job.options.text(output), vectors, job.log); });
+  }
+  return result;
+}
+
+BenchResult bench_command(Job& job) {
+  job.options.set_command(Command::bench);
+  job.options.prefer("steps", "2000", "default");
+  if (job.options.integer("steps") == 0) job.options.fail("steps", "there must be some to time");
+
+  Context context(job);
+  context.load();
+  context.prepare_dynamics();
+  const double setup_seconds = seconds_since(job.start);
+  const Context::Scope scope(context);
+  const StepTimings timings =
+      benchmark(context.simulation(), job.options.integer("steps"), job.options.integer("energy-every"));
+  return {.atoms = context.problem().atoms(),
+          .machine = summarize(context.machine()),
+          .layout = context.simulation().geometry().layout,
+          .setup_seconds = setup_seconds,
+          .ns_per_day = ns_per_day(timings.steps, context.problem().physics.integration.dt, timings.seconds),
+          .timings = timings};
+}
+
+InfoResult info_command(Job& job) {
+  job.options.set_command(Command::info);
+  InfoResult result;
+  if (job.in_memory || job.options.has("topology") || job.options.has("coordinates")) result.input = load_input(job);
+  Log unheard(false);
+  result.machine = summarize(Machine(job.world, choose_machine(job.options), unheard));
+  result.devices = gpu::find_devices();
+  return result;
+}
+
+}  // namespace tessera

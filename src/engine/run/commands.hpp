@@ -1,0 +1,59 @@
+// The program's commands, as functions that return their results and print nothing. Each is collective, sets the
+// command of the job's options, and throws InputError or SimulationError. A job serves one call.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gpu/backend.hpp"
+#include "src/engine/context/context.hpp"
+#include "src/engine/run/bench.hpp"
+#include "src/engine/run/dynamics.hpp"
+
+namespace tessera {
+
+/// Molecular dynamics with the files that the options ask for. The same options again resume it. `more` are reporters
+/// besides those of the options.
+RunResult run_command(Job& job, Reporters more = {});
+
+struct MinimizeResult {
+  std::int64_t atoms;
+  Minimum minimum;
+  Energies energies;  // at the minimum
+};
+/// Lowers the energy, and writes a checkpoint for the next stage to start from.
+MinimizeResult minimize_command(Job& job);
+
+struct EnergyResult {
+  std::int64_t atoms;
+  Energies energies;
+};
+/// Evaluates the coordinates as given, and writes the forces or dipoles if the options ask for them.
+EnergyResult energy_command(Job& job);
+
+/// Where a job runs.
+struct MachineSummary {
+  std::string backend;
+  std::vector<std::string> ranks;  // see `Machine::ranks`
+};
+
+struct BenchResult {
+  std::int64_t atoms;
+  MachineSummary machine;
+  Layout layout;
+  double setup_seconds, ns_per_day;
+  StepTimings timings;
+};
+/// Times steps of dynamics, and writes no files.
+BenchResult bench_command(Job& job);
+
+struct InfoResult {
+  MachineSummary machine;
+  gpu::Devices devices;
+  std::optional<LoadedInput> input;  // absent if the job has none
+};
+/// Chooses the machine and loads the input as a run would, but puts no atoms on a device.
+InfoResult info_command(Job& job);
+
+}  // namespace tessera

@@ -1,0 +1,58 @@
+#include "src/engine/runtime/log.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <utility>
+
+namespace tessera {
+namespace {
+
+constexpr std::string_view erase_line = "\r\033[K";
+
+void show(const std::string& text) { std::fputs(text.c_str(), stderr); }
+
+}  // namespace
+
+void Log::line(std::string_view text) {
+  if (!heard_) return;
+  show(std::string(std::exchange(status_shown_, false) ? erase_line : "").append(text).append("\n"));
+  record(text);
+}
+
+void Log::warn(std::string_view text) {
+  const std::string warning = std::string("warning: ").append(text);
+  if (std::ranges::find(warnings_, warning) == warnings_.end()) warnings_.push_back(warning);
+  line(warning);
+}
+
+void Log::repeat_warnings() {
+  const std::vector<std::string> warnings = std::exchange(warnings_, {});
+  if (!warnings.empty()) line("Repeated from above:");
+  for (const std::string& warning : warnings) line(warning);
+}
+
+void Log::record(std::string_view text) {
+  if (!heard_) return;
+  unwritten_.append(text).append("\n");
+  if (!file_) return;
+  try {
+    file_->append(std::exchange(unwritten_, {}));
+  } catch (const OutputError& error) {
+    // The results matter more than the log, and their writers report a full disk themselves.
+    file_.reset();
+    warn(error.what());
+  }
+}
+
+void Log::status(std::string_view text) {
+  if (!heard_) return;
+  show(std::string(erase_line).append(text));
+  status_shown_ = true;
+}
+
+void Log::keep_in(std::shared_ptr<OutputFile> file) {
+  file_ = std::move(file);
+  record("");
+}
+
+}  // namespace tessera

@@ -1,0 +1,86 @@
+#include <array>
+#include <limits>
+
+#include "src/engine/settings/groups.hpp"
+
+namespace tessera {
+namespace {
+
+// In the order of their enumeration.
+constexpr std::array<std::string_view, 3> thermostat_names = {"langevin", "v-rescale", "none"};
+
+TemperatureRamp choose_temperature(Options& options) {
+  const double temperature = options.number("temperature");
+  if (!options.has("initial-temperature")) {
+    options.ignore("ramp-steps", "there is no initial-temperature");
+    return {temperature, temperature, 0};
+  }
+  if (options.text("thermostat") == "none") options.fail("initial-temperature", "a ramp needs a thermostat");
+  if (!options.has("ramp-steps")) options.fail("initial-temperature", "a ramp needs ramp-steps too");
+  return {options.number("initial-temperature"), temperature, options.integer("ramp-steps")};
+}
+
+bool choose_com_removal(Options& options, const Input& input, const Physics& physics) {
+  const auto prefer = [&](bool on, const char* why) { options.prefer("remove-com-motion", value::spelling(on), why); };
+  if (has_fixed_atoms(input.system)) {
+    prefer(false, "some atoms are fixed");
+    if (options.boolean("remove-com-motion")) options.fail("remove-com-motion", "some atoms are fixed");
+  }
+  if (!input.system.position_restraints.empty()) prefer(false, "some positions are restrained");
+  if (physics.integration.friction > 0) prefer(false, "the thermostat randomises momentum");
+  prefer(true, "nothing else stops momentum from drifting");
+  return options.boolean("remove-com-motion");
+}
+
+std::string canonical_seed(std::string_view text, const std::filesystem::path& folder) {
+  return folded(text) == "random" ? "random"
+                                  : value::integer(0, std::numeric_limits<std::int64_t>::max()).canonical(text, folder);
+}
+
+}  // namespace
+
+OptionGroup dynamics_options() {
+  using enum OnResume;
+  const ValueType temperature = value::number(0, greatest_temperature, value::temperature);
+  return {
+      "Dynamics",
+      {
+          {"steps", value::integer(0, most_steps), "", may_change,
+           "for run, the total number of steps to reach across restarts; for bench, the number to time"},
+          {"dt", value::number(1e-6, 0.05, value::time), "2fs", must_match, "the time step"},
+          {"thermostat", value::one_of(thermostat_names), "langevin", must_match, "how the temperature is held"},
+          {"temperature", temperature, "300", must_match, "of the thermostat, and of velocities that are drawn"},
+          {"initial-temperature", temperature, "", must_match, "start here and go linearly to the temperature"},
+          {"ramp-steps", value::integer(1, most_steps), "", must_match, "the length of that ramp"},
+          {"friction", value::number(1e-6, 1e4, value::rate), "1", must_match, "of the Langevin thermostat"},
+          {"thermostat-time", value::number(1e-3, 1e4, value::time), "1", must_match, "the time constant of v-rescale"},
+          {"draw-velocities", value::boolean(), "", must_match,
+           "draw Maxwell-Boltzmann velocities; by default only if the coordinates come without any"},
+          {"remove-com-motion", value::boolean(), "", must_match,
+           "remove net momentum every 100 steps; by default where nothing else acts on it"},
+          {"seed",
+           {"N|random", canonical_seed},
+           "random",
+           must_match,
+           "of the random numbers. The log shows the one that is drawn, and giving it repeats the run"},
+      }};
+}
+
+void choose_dynamics(Options& options, const Input& input, Physics& physics) {
+  Integration& integration = physics.integration;
+  integration.dt = options.number("dt");
+  integration.temperature = choose_temperature(options);
+  if (options.text("thermostat") != "langevin") options.ignore("friction", "the thermostat is not langevin");
+  integration.friction = options.optional_number("friction").value_or(0);
+
+  if (options.text("seed") != "random")
+    integration.seed = options.integer("seed");  // it stays so only without dynamics
+
+  const bool moving = input.start->has_velocities();
+  options.prefer("draw-velocities", value::spelling(!moving),
+                 moving ? "the coordinates have velocities" : "the coordinates have no velocities");
+  physics.draws_velocities = options.boolean("draw-velocities");
+  physics.removes_com_motion = choose_com_removal(options, input, physics);
+}
+
+}  // namespace tessera

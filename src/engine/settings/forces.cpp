@@ -1,0 +1,215 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <limits>
+
+#include "core/nonbonded/splitting.hpp"
+#include "src/engine/settings/groups.hpp"
+#include "src/engine/settings/hippo.hpp"
+
+namespace tessera {
+namespace {
+
+// In the order of their enumerations.
+constexpr std::array<std::string_view, 3> electrostatics_names = {"ewald", "reaction-field", "direct"};
+constexpr std::array<std::string_view, 5> modifier_names = {"none", "shift", "switch", "charmm-switch", "force-switch"};
+
+constexpr std::array<std::string_view, 8> periodic_names = {"xyz", "xy", "xz", "yz", "x", "y", "z", "none"};
+constexpr std::array<std::string_view, 2> constraint_names = {"h-bonds", "none"};
+
+std::string_view name_of(Electrostatics kind) { return electrostatics_names.at(static_cast<int>(kind)); }
+std::string_view name_of(LjModifier kind) { return modifier_names.at(static_cast<int>(kind)); }
+
+struct Convention {
+  std::string_view family;
+  double cutoff;
+  LjModifier modifier;
+  bool dispersion_correction;
+};
+
+Convention convention_of(Family family) {
+  switch (family) {
+    case Family::charmm: return {"CHARMM", 1.2, LjModifier::force_switch, false};
+    case Family::gromacs: return {"GROMACS", 1.0, LjModifier::shift, false};
+    case Family::openmm: return {"OpenMM", 1.0, LjModifier::none, true};
+    case Family::amber: break;
+  }
+  return {"Amber", 0.9, LjModifier::none, true};
+}
+
+void choose_boundaries(Options& options, const Input& input, Physics& physics) {
+  const bool has_box = input.start->coordinates().cell.has_value();
+  const System::Preferences& wanted = input.system.preferences;
+  if (options.has("periodic") && options.text("periodic") != "xyz") {
+    const bool none = options.text("periodic") == "none";
+    options.prefer("electrostatics", name_of(none ? Electrostatics::direct : Electrostatics::reaction_field),
+                   "Ewald sums need three periodic axes");
+  }
+  if (wanted.electrostatics) options.prefer("electrostatics", name_of(*wanted.electrostatics), wanted.source);
+  options.prefer("electrostatics", name_of(has_box ? Electrostatics::ewald : Electrostatics::direct),
+                 has_box ? "there is a box" : "there is no box");
+  const auto electrostatics = options.choice<Electrostatics>("electrostatics");
+  if (electrostatics == Electrostatics::direct) options.prefer("periodic", "none", "direct sums have no box");
+  options.prefer("periodic", has_box ? "xyz" : "none", has_box ? "there is a box" : "there is no box");
+
+  for (int axis = 0; axis < 3; ++axis) {
+    physics.boundaries.periodic[axis] = options.text("periodic").find("xyz"[axis]) != std::string::npos;
+  }
+  constexpr std::string_view no_box = "needs a box, and the input has none; give one with --box";
+  if (!has_box && electrostatics == Electrostatics::ewald)
+    options.fail("electrostatics", fmt::format("ewald {}", no_box));
+  if (!has_box && physics.boundaries.any_periodic())
+    options.fail("periodic", fmt::format("a periodic axis {}", no_box));
+  if (electrostatics == Electrostatics::ewald && !physics.boundaries.all_periodic()) {
+    options.fail("electrostatics", "ewald needs periodic = xyz");
+  }
+  if (electrostatics == Electrostatics::direct && physics.boundaries.any_periodic()) {
+    options.fail("electrostatics", "direct needs periodic = none");
+  }
+  physics.interactions.electrostatics = electrostatics;
+}
+
+void choose_coulomb(Options& options, const System::Preferences& wanted, Interactions& interactions) {
+  const std::string otherwise = fmt::format("electrostatics is {}", options.text("electrostatics"));
+  if (interactions.electrostatics == Electrostatics::ewald) {
+    interactions.ewald_tolerance = options.number("ewald-tolerance");
+  } else {
+    options.ignore("ewald-tolerance", otherwise);
+  }
+  if (interactions.electrostatics == Electrostatics::reaction_field) {
+    if (wanted.rf_dielectric) options.prefer("rf-dielectric", value::spelling(*wanted.rf_dielectric), wanted.source);
+    interactions.rf_dielectric = options.number("rf-dielectric");
+    interactions.rf_excluded_pairs = options.boolean("rf-excluded-pairs");
+  } else {
+    options.ignore("rf-dielectric", otherwise);
+    options.ignore("rf-excluded-pairs", otherwise);
+  }
+}
+
+void choose_switch_distance(Options& options, const System::Preferences& wanted, Interactions& interactions) {
+  if (interactions.lj_modifier == LjModifier::none || interactions.lj_modifier == LjModifier::shift) {
+    options.ignore("switch-distance", fmt::format("lj-modifier is {}", options.text("lj-modifier")));
+    return;
+  }
+  if (wanted.switch_distance && *wanted.switch_distance < interactions.cutoff) {
+    options.prefer("switch-distance", value::spelling(*wanted.switch_distance), wanted.source);
+  }
+  options.prefer("switch-distance", value::spelling(interactions.cutoff - 0.2), "0.2 nm inside the cutoff");
+  interactions.switch_distance = options.number("switch-distance");
+  if (interactions.switch_distance >= interactions.cutoff) {
+    options.fail("switch-distance", fmt::format("it must be less than the cutoff of {:g} nm", interactions.cutoff));
+  }
+}
+
+void choose_cutoff(Options& options, const System& system, Physics& physics) {
+  Interactions& interactions = physics.interactions;
+  const System::Preferences& wanted = system.preferences;
+  const Convention convention = convention_of(system.family);
+  const std::string usual = fmt::format("usual with {} input", convention.family);
+
+  if (wanted.cutoff) options.prefer("cutoff", value::spelling(*wanted.cutoff), wanted.source);
+  options.prefer("cutoff", value::spelling(convention.cutoff), usual);
+  interactions.cutoff = options.number("cutoff");
+
+  const LjModifier modifier = wanted.lj_modifier.value_or(convention.modifier);
+  if (options.given("switch-distance") && (modifier == LjModifier::none || modifier == LjModifier::shift)) {
+    options.prefer("lj-modifier", name_of(LjModifier::potential_switch), "a switch-distance is given");
+  }
+  if (options.given("dispersion-correction") && options.boolean("dispersion-correction") &&
+      modifier == LjModifier::shift) {
+    options.prefer("lj-modifier", name_of(LjModifier::none), "the dispersion correction is on; the forces are shift's");
+  }
+  options.prefer("lj-modifier", name_of(modifier), wanted.lj_modifier ? wanted.source : usual);
+  interactions.lj_modifier = options.choice<LjModifier>("lj-modifier");
+  choose_switch_distance(options, wanted, interactions);
+
+  std::string obstacle;
+  if (interactions.lj_modifier != LjModifier::none && interactions.lj_modifier != LjModifier::potential_switch) {
+    obstacle = "it needs lj-modifier none or switch";
+  }
+  if (!physics.boundaries.all_periodic()) obstacle = "it needs three periodic axes";
+  if (!obstacle.empty()) options.prefer("dispersion-correction", value::spelling(false), obstacle);
+  options.prefer("dispersion-correction",
+                 value::spelling(wanted.dispersion_correction.value_or(convention.dispersion_correction)),
+                 wanted.dispersion_correction ? wanted.source : usual);
+  interactions.dispersion_correction = options.boolean("dispersion-correction");
+  if (interactions.dispersion_correction && !obstacle.empty()) options.fail("dispersion-correction", obstacle);
+}
+
+/// Whether grompp would leave some water flexible. Without settles, a water is rigid only if constraints hold its three
+/// sides: those of the file, or those that replace bonds to hydrogen.
+bool has_flexible_water(const System& system, bool hydrogen_bonds) {
+  std::vector<bool> held_to_hydrogen(system.atoms.size());
+  for (const ChemicalBond& bond : system.terms.bonds()) {
+    const auto [a, b] = bond.atoms;
+    if (hydrogen_bonds && system.atoms[a].hydrogen && system.atoms[b].hydrogen) {
+      held_to_hydrogen[a] = held_to_hydrogen[b] = true;
+    }
+  }
+  return std::ranges::any_of(system.waters, [&](const System::Water& water) {
+    return !water.always_rigid && !held_to_hydrogen[water.atoms[1]];
+  });
+}
+
+void choose_constraints(Options& options, const System& system, ConstraintSettings& constraints) {
+  const System::Preferences& wanted = system.preferences;
+  if (wanted.constrain_hydrogen_bonds) {
+    options.prefer("constraints", *wanted.constrain_hydrogen_bonds ? "h-bonds" : "none", wanted.source);
+  }
+  if (wanted.rigid_water) options.prefer("rigid-water", value::spelling(*wanted.rigid_water), wanted.source);
+  constraints.hydrogen_bonds = options.text("constraints") == "h-bonds";
+  if (system.family == Family::gromacs && has_flexible_water(system, constraints.hydrogen_bonds)) {
+    options.prefer("rigid-water", value::spelling(false), "the topology's water has no settles");
+  }
+  constraints.rigid_water = options.boolean("rigid-water");
+  constraints.hydrogen_mass = options.optional_number("hydrogen-mass");
+}
+
+}  // namespace
+
+OptionGroup force_options() {
+  using enum OnResume;
+  return {
+      "Forces (where no default is shown, the force field's convention applies)",
+      {
+          {"electrostatics", value::one_of(electrostatics_names), "", must_match,
+           "mesh Ewald if there is a box, and otherwise all pairs with no cutoff"},
+          {"periodic", value::one_of(periodic_names), "", must_match, "the periodic axes; the others are open"},
+          {"ewald-tolerance", value::number(least_ewald_tolerance, greatest_ewald_tolerance), "7e-4", must_match,
+           "the relative RMS force error of Ewald sums"},
+          {"rf-dielectric", value::number(1, std::numeric_limits<double>::infinity()), "78.3", must_match,
+           "the dielectric constant beyond the cutoff of a reaction field; may be inf"},
+          {"rf-excluded-pairs", value::boolean(), "false", must_match,
+           "whether excluded pairs feel the reaction field too, as in GROMACS"},
+          {"cutoff", value::number(least_cutoff, greatest_cutoff, value::length), "", must_match,
+           "where pair forces end"},
+          {"lj-modifier", value::one_of(modifier_names), "", must_match, "how Lennard-Jones terms reach the cutoff"},
+          {"switch-distance", value::number(0.1, greatest_cutoff, value::length), "", must_match,
+           "where a switch starts"},
+          {"dispersion-correction", value::boolean(), "", must_match,
+           "add the mean Lennard-Jones energy and pressure from beyond the cutoff"},
+          {"constraints", value::one_of(constraint_names), "h-bonds", must_match, "the bonds of fixed length"},
+          {"rigid-water", value::boolean(), "true", must_match,
+           "hold water's bonds and angle fixed; by default as a GROMACS topology or an OpenMM System has it"},
+          {"hydrogen-mass", value::number(0.5, 6, value::mass), "", must_match,
+           "give hydrogens this mass, taken from the atoms that they are bonded to"},
+      }};
+}
+
+void choose_forces(Options& options, const Input& input, Physics& physics) {
+  choose_boundaries(options, input, physics);
+  choose_constraints(options, input.system, physics.constraints);
+  if (input.system.nonbonded) return choose_hippo_forces(options, input, physics.interactions);
+  choose_coulomb(options, input.system.preferences, physics.interactions);
+  if (physics.interactions.electrostatics == Electrostatics::direct) {
+    for (const auto* name : {"cutoff", "lj-modifier", "switch-distance", "dispersion-correction"}) {
+      const bool off = options.has(name) && (options.text(name) == "none" || options.text(name) == "false");
+      options.ignore(name, off ? "" : "direct sums have no cutoff");
+    }
+  } else {
+    choose_cutoff(options, input.system, physics);
+  }
+}
+
+}  // namespace tessera

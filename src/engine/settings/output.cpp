@@ -1,0 +1,116 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "core/nonbonded/nonbonded_model.hpp"
+#include "src/engine/output/client_files.hpp"
+#include "src/engine/output/energy_table.hpp"
+#include "src/engine/output/trajectory.hpp"
+#include "src/engine/output/vector_table.hpp"
+#include "src/engine/settings/groups.hpp"
+#include "src/formats/output/trajectory.hpp"
+#include "src/formats/selection/selection.hpp"
+
+namespace tessera {
+namespace {
+
+constexpr std::array<std::string_view, 3> progress_names = {"auto", "bar", "lines"};
+
+void check_prefix(const Options& options, const RunSettings& settings) {
+  require_folder_of(options, "output", settings.prefix);
+  std::error_code missing;
+  const std::filesystem::path checkpoint = settings.file("chk");
+  for (const std::filesystem::path& own : {checkpoint, previous_checkpoint(checkpoint)}) {
+    if (!options.has("coordinates") || !std::filesystem::equivalent(options.text("coordinates"), own, missing))
+      continue;
+    options.fail("coordinates",
+                 "this is the run's own checkpoint. To resume, repeat the first command; to start a new stage from "
+                 "it, choose another --output");
+  }
+}
+
+}  // namespace
+
+void require_folder_of(const Options& options, std::string_view name, const std::filesystem::path& path) {
+  if (!path.has_filename()) options.fail(name, fmt::format("{} is a folder; add a name to it", path.string()));
+  if (std::error_code missing; !std::filesystem::is_directory(std::filesystem::absolute(path).parent_path(), missing)) {
+    options.fail(name, fmt::format("there is no folder {}", path.parent_path().string()));
+  }
+}
+
+OptionGroup output_options() {
+  using enum OnResume;
+  const ValueType interval = value::integer(0, most_steps);
+  const std::vector<std::string_view> formats = trajectory_formats();
+  return {"Output",
+          {
+              {"output", value::path("PREFIX"), "tessera", may_change,
+               "run writes PREFIX.log, PREFIX.csv, PREFIX.chk and the trajectory"},
+              {"energy-every", interval, "1000", may_change, "steps between rows of the CSV file; 0 for only the last"},
+              {"trajectory-every", interval, "5000", must_match, "steps between frames; 0 for no trajectory"},
+              {"trajectory-format", value::one_of(formats), formats.front(), must_match, "also the file's extension"},
+              {"trajectory-atoms", value::text("ATOMS"), "", may_change,
+               "a selection, such as \"not water\"; PREFIX.atoms.pdb then names the trajectory's atoms"},
+              {"final-structure", value::repeated(value::path()), "", may_change,
+               "write the end of a run or minimisation here, as .pdb, .gro or .rst7"},
+              {"checkpoint-every", interval, "50000", may_change, "steps between checkpoints; 0 for only the last"},
+              {"max-hours", value::number(1e-6, 1e6, value::hours), "", may_change,
+               "stop with a checkpoint before this much wall time has passed"},
+              {"forces", value::path(), "", may_change, "energy writes fx fy fz of each atom here, in kJ/mol/nm"},
+              {"dipoles", value::path(), "", may_change,
+               "energy writes a polarizable model's induced dipoles here, in e nm"},
+              {"dipoles-every", interval, "", must_match,
+               "steps between a polarizable model's induced dipoles in PREFIX.dipoles.csv"},
+              {"json", value::flag(), "false", may_change, "print the result as one JSON object"},
+              {"progress", value::one_of(progress_names), "auto", may_change, "auto shows a bar on a terminal"},
+          }};
+}
+
+RunSettings choose_run_settings(const Options& options) {
+  options.require("steps");
+  RunSettings settings{.steps = options.integer("steps"),
+                       .prefix = options.text("output"),
+                       .checkpoint_every = options.integer("checkpoint-every")};
+  if (options.has("max-hours")) settings.max_seconds = 3600 * options.number("max-hours");
+  const std::string& progress = options.text("progress");
+  settings.progress_bar = progress == "bar" || (progress == "auto" && isatty(STDERR_FILENO) != 0);
+  check_prefix(options, settings);
+  return settings;
+}
+
+// Clients' files come first, so that a checkpoint does not count what clients write while the others evaluate forces.
+Reporters choose_reporters(const Options& options) {
+  const auto every = [&](std::string_view name) { return options.has(name) ? options.integer(name) : 0; };
+  Reporters all;
+  all.push_back(make_client_files());
+  all.push_back(make_energy_table(every("energy-every")));
+  if (const auto n = every("trajectory-every")) all.push_back(make_trajectory(options.text("trajectory-format"), n));
+  if (const auto n = every("dipoles-every")) all.push_back(make_vector_table("dipoles", n));
+  return all;
+}
+
+std::vector<int> choose_trajectory_atoms(Options& options, const System& system, RunIdentity& identity) {
+  constexpr const char* option = "trajectory-atoms";
+  if (options.integer("trajectory-every") == 0) options.ignore(option, "there is no trajectory");
+  if (!options.has(option)) return {};
+  std::vector<int> atoms;
+  try {
+    atoms = make_selector(options, system).select(options.text(option));
+  } catch (const InputError& error) {
+    options.fail(option, error.what());
+  }
+  if (atoms.size() == system.atoms.size()) return {};
+  const auto digest = checksum_of({reinterpret_cast<const char*>(atoms.data()), atoms.size() * sizeof(int)});
+  identity.settings[option] = {fmt::format("{} atoms (digest {:08x})", atoms.size(), digest), false};
+  return atoms;
+}
+
+void require_term_outputs(const Options& options, const Physics& physics) {
+  if (physics.interactions.model && physics.interactions.model->has_output("dipoles")) return;
+  for (const auto* name : {"dipoles", "dipoles-every"}) {
+    if (options.has(name)) options.fail(name, "only a polarizable system has induced dipoles");
+  }
+}
+
+}  // namespace tessera

@@ -1,0 +1,137 @@
+#include "src/engine/setup/problem.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/geometry/nearest_image.hpp"
+#include "core/nonbonded/nonbonded_model.hpp"
+#include "core/nonbonded/splitting.hpp"
+#include "src/engine/setup/hydrogens.hpp"
+#include "src/engine/setup/list_planning.hpp"
+#include "src/engine/setup/restraints.hpp"
+#include "src/engine/setup/velocity_masses.hpp"
+
+namespace tessera {
+namespace {
+
+/// The tuples of a nonbonded model cannot get their atoms through a copy list, so each must lie within neighbouring
+/// patches. This returns the least group reach that makes patches thick enough for that. The cell is periodic, and
+/// `positions` are those of one copy.
+double reach_for_nonbonded_tuples(const Model& model, std::span<const Double3> positions, const Geometry& geometry) {
+  double widest = 0;
+  for (const TupleSet& set : model.tuples) {
+    if (set.kind.connectivity != Connectivity::nonbonded) continue;
+    const std::vector<std::int32_t>& words = set.words;
+    const int arity = set.kind.arity;
+    for (auto tuple = words.begin(); tuple != words.end(); tuple += arity + 1) {
+      for (int a = 1; a < arity; ++a) {
+        for (int b = 0; b < a; ++b) {
+          widest = std::max(widest, norm(nearest_image(geometry.cell, positions[tuple[a]] - positions[tuple[b]])));
+        }
+      }
+    }
+  }
+  constexpr double room_to_stretch = 1.4, shrinkage = 0.85;
+  const Double3 height = heights(geometry.cell);
+  // With two patches a side, all are neighbours.
+  const double ample = std::max({height.x, height.y, height.z}) / 2.5;
+  const double patch = std::min({room_to_stretch * widest + 2 * geometry.group_reach, ample,
+                                 shrinkage * std::min({height.x, height.y, height.z})});
+  return std::max(geometry.group_reach, (patch - geometry.layout.list_radius) / 2);
+}
+
+Geometry choose_geometry(const Problem& problem, const Start& start, const Cell& lattice, Log& log) {
+  const Physics& physics = problem.physics;
+  const Double3 extent = physics.boundaries.all_periodic() ? Double3{} : start.extent();
+  Geometry geometry;
+  plan_first_lists(problem, start, lattice, geometry, log);
+  geometry.group_reach = group_reach(problem.model, start.coordinates().positions);
+  geometry.cell =
+      geometry.enclosure(physics.interactions, physics.integration.dt).enclosing(physics.boundaries, lattice, extent);
+  if (physics.interactions.model && physics.boundaries.all_periodic()) {
+    geometry.group_reach = reach_for_nonbonded_tuples(problem.model, start.coordinates().positions, geometry);
+  }
+  geometry.divide(physics.interactions, problem.atoms());
+  if (physics.interactions.electrostatics == Electrostatics::ewald) {
+    geometry.layout.distributed_mesh =
+        physics.layout.distributed_mesh.value_or(prefers_distributed_mesh(geometry.layout.meshes[electrostatic_mesh]));
+  }
+  return geometry;
+}
+
+/// Where the potential is switched off smoothly, the tail's pressure is its energy over the volume. Where it is cut,
+/// the forces also miss the impulse at the cutoff, which is -(cutoff / 3) dE/dcutoff over the volume.
+void set_dispersion(Problem& problem) {
+  const Interactions& interactions = problem.physics.interactions;
+  const auto at_scale = [&](double scale) {
+    Interactions changed = interactions;
+    changed.cutoff *= scale;
+    changed.dispersion_correction = true;
+    return dispersion_coefficient(problem.model, problem.copies(), changed);
+  };
+  if (constexpr double step = 1e-5; interactions.lj_modifier == LjModifier::none) {
+    problem.dispersion.step = (at_scale(1 - step) - at_scale(1 + step)) / (2 * step) / 3;
+  }
+  if (!interactions.dispersion_correction) return;
+  problem.dispersion.energy = at_scale(1);
+  problem.dispersion.pressure = problem.dispersion.energy + problem.dispersion.step;
+}
+
+}  // namespace
+
+std::int64_t Problem::degrees_of_freedom() const {
+  return std::max<std::int64_t>(copies() * model.degrees_of_freedom - (physics.removes_com_motion ? 3 : 0), 0);
+}
+
+bool Problem::has_term(int index) const {
+  if (index == term::dispersion) return physics.interactions.dispersion_correction;
+  return index == term::lj || index == term::coulomb ? !physics.interactions.model : model.has_term.at(index);
+}
+
+std::string_view Problem::term_name(int index) const {
+  return index == term::nonbonded_model ? physics.interactions.model->name() : term::names.at(index);
+}
+
+bool Problem::has_output(std::string_view name) const {
+  return physics.interactions.model && physics.interactions.model->has_output(name);
+}
+
+std::string Problem::describe(std::int64_t atom) const {
+  return names.atoms.empty() ? fmt::format("atom {}", atom + 1) : describe_atom(names, atom);
+}
+
+bool has_fixed_atoms(const System& system) {
+  const auto massless = std::ranges::count(system.atoms, 0.0, &System::Atom::mass);
+  return massless > std::ssize(system.sites);
+}
+
+Problem make_problem(System system, Start& start, const Physics& physics, bool keep_names, Log& log, Start* reference) {
+  Problem problem{.physics = physics,
+                  .model = compile_model(system, physics.constraints),
+                  .copy_grid = start.copy_grid(),
+                  .has_fixed_atoms = has_fixed_atoms(system)};
+  const Cell lattice = start.arrange(system, physics.boundaries);
+  problem.first_cell = start.first_cell();
+  if (physics.mends_hydrogens && !start.holds_every_copy()) {
+    const int moved = mend_hydrogens(system, problem.model, start.coordinates().positions);
+    if (moved > 0)
+      log.line(fmt::format("Placed {} hydrogen(s) anew, which were far from where their bonds put them", moved));
+  }
+  if (!physics.draws_velocities)
+    problem.masses_changed = adapt_velocities_to_masses(system, physics.constraints, start, log);
+  problem.copies_are_twins = problem.copies() > 1 && !start.holds_every_copy() && !physics.draws_velocities;
+  problem.initial = choose_geometry(problem, start, lattice, log);
+  prepare_restraints(problem, system, start, lattice, reference, log);
+  problem.cautions = time_step_cautions(problem, system, start);
+  set_dispersion(problem);
+  if (keep_names) {
+    problem.names.atoms = std::move(system.atoms);
+    problem.names.residues = std::move(system.residues);
+  }
+  return problem;
+}
+
+}  // namespace tessera

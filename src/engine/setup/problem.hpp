@@ -1,0 +1,91 @@
+// What is to be simulated: the compiled system and every physical setting, resolved and checked.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/model/model.hpp"
+#include "src/engine/runtime/log.hpp"
+#include "src/engine/setup/ensemble.hpp"
+#include "src/engine/setup/geometry.hpp"
+#include "src/engine/setup/schedule.hpp"
+#include "src/engine/setup/start.hpp"
+
+namespace tessera {
+
+/// The user's overrides of what is otherwise chosen from the system.
+struct LayoutRequest {
+  std::optional<double> list_radius;
+  std::optional<int> rebuild_interval, migration_interval;
+  std::optional<bool> distributed_mesh;
+};
+
+/// How the references of position restraints follow the cell: by their common centre, each by itself, or not at all.
+enum class RestraintScaling : std::uint8_t { com, all, none };
+
+struct Physics {
+  Boundaries boundaries;
+  Interactions interactions;
+  ConstraintSettings constraints;
+  Integration integration;
+  Ensemble ensemble;
+  bool draws_velocities = true;
+  bool removes_com_motion = false;
+  bool mends_hydrogens = false;  // of the starting structure, as a minimisation does
+  RestraintScaling restraint_scaling = RestraintScaling::com;
+  LayoutRequest layout;
+};
+
+struct ClientSetup;
+
+struct Problem {
+  Physics physics;
+  Model model;
+  Int3 copy_grid;
+  Geometry initial;
+  bool has_fixed_atoms;
+  bool masses_changed = false;     // whether the input's velocities were made with other masses
+  bool copies_are_twins = false;   // whether all copies start with the same positions and velocities
+  std::optional<Cell> first_cell;  // see `Start::first_cell`
+  /// The dispersion correction adds energy / V to the energy and pressure / V^2 to the pressure.
+  struct {
+    double energy = 0, pressure = 0;  // kJ/mol nm^3
+    /// The energy of unmodified Lennard-Jones terms exceeds that of shifted ones by about step / V, whether or not the
+    /// correction is on.
+    double step = 0;
+  } dispersion;
+  /// The atoms and residues of one copy, for messages and structure files. Only the root has them.
+  System names;
+  /// Warnings that concern dynamics alone.
+  std::vector<std::string> cautions;
+  /// For the force server; null without clients.
+  std::shared_ptr<const ClientSetup> clients;
+  /// The atoms of one copy that trajectories hold, in ascending order; empty for all atoms.
+  std::vector<int> trajectory_atoms;
+
+  int copies() const { return static_cast<int>(product(copy_grid)); }
+  std::int64_t atoms() const { return product(copy_grid) * model.atoms(); }
+  double mass() const { return copies() * model.total_mass; }
+  std::int64_t degrees_of_freedom() const;
+  bool has_term(int index) const;
+  /// The name of an energy term for which `has_term` holds.
+  std::string_view term_name(int index) const;
+  /// Whether a force term computes a vector of this name for each atom, such as "dipoles".
+  bool has_output(std::string_view name) const;
+  /// Names an atom for a message. Ranks other than the root give only its number.
+  std::string describe(std::int64_t atom) const;
+};
+
+/// Whether some atom has no mass and is no virtual site.
+bool has_fixed_atoms(const System& system);
+
+/// Compiles the system, arranges `start`, and chooses the cell and layout. Does not communicate. Position
+/// restraints pull towards `reference`, or towards `start` without one.
+Problem make_problem(System system, Start& start, const Physics& physics, bool keep_names, Log& log,
+                     Start* reference = nullptr);
+
+}  // namespace tessera

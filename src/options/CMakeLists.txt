@@ -1,0 +1,1 @@
+tessera_layer(options USES tessera_formats Boost::program_options)

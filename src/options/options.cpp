@@ -1,0 +1,147 @@
+#include "src/options/options.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+#include <stdexcept>
+#include <utility>
+
+#include "core/error.hpp"
+#include "src/formats/text.hpp"
+
+namespace tessera {
+namespace {
+
+using Origin = Options::Entry::Origin;
+
+constexpr std::string_view command_line = "the command line";
+
+[[noreturn]] void fail_at(std::string_view name, Origin origin, std::string_view source, std::string_view cause) {
+  if (source == command_line) throw InputError(fmt::format("--{}: {}", name, cause));
+  if (origin == Origin::user) throw InputError(fmt::format("{}: {}: {}", source, name, cause));
+  throw InputError(fmt::format("{} ({}): {}", name, source, cause));
+}
+
+std::string canonical(const Option& option, std::string_view text, const std::filesystem::path& folder, Origin origin,
+                      std::string_view source) {
+  if (text.empty()) fail_at(option.name, origin, source, "the value is missing");
+  try {
+    return option.type.canonical(text, folder);
+  } catch (const InputError& error) {
+    fail_at(option.name, origin, source, error.what());
+  }
+}
+
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j < row.size(); ++j) {
+      diagonal = std::exchange(row[j], std::min({row[j] + 1, row[j - 1] + 1, diagonal + (letter == b[j - 1] ? 0 : 1)}));
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+Options::Options(const std::vector<OptionGroup>& groups) {
+  for (const OptionGroup& group : groups) {
+    for (const Option& option : group.options) {
+      if (!index_.emplace(option.name, entries_.size()).second) {
+        throw std::logic_error(fmt::format("the option {} is defined twice", option.name));
+      }
+      Entry& added = entries_.emplace_back(Entry{option, {}, Origin::fallback, "default"});
+      if (!option.fallback.empty()) added.values = {option.type.canonical(option.fallback, {})};
+    }
+  }
+}
+
+void Options::set(std::string_view name, std::string_view text, int layer, const std::string& place,
+                  const std::filesystem::path& folder) {
+  if (!index_.contains(name)) fail_unknown(name, place);
+  Entry& target = entry(name);
+  const std::string source = place.empty() ? std::string(command_line) : place;
+  std::string value = canonical(target.option, text, folder, Origin::user, source);
+  const bool repeatable = target.option.type.words == ValueType::Words::repeated;
+  if (target.layer == layer && !repeatable && !place.empty() && value != target.values.front()) {
+    fail_at(name, Origin::user, source, fmt::format("it already has another value, at {}", target.source));
+  }
+  if (target.layer != layer && repeatable && place.empty() && target.origin == Origin::user) {
+    target.replaced = target.values;
+    target.replaced_source = target.source;
+  }
+  std::erase(target.replaced, value);
+  if (target.layer != layer || !repeatable) target.values.clear();
+  target.values.push_back(std::move(value));
+  target.origin = Origin::user;
+  target.source = source;
+  target.layer = layer;
+}
+
+void Options::prefer(std::string_view name, std::string_view text, std::string reason) {
+  Entry& target = entry(name);
+  if (target.origin != Origin::fallback) return;
+  target.values = {canonical(target.option, text, {}, Origin::preference, reason)};
+  target.origin = Origin::preference;
+  target.source = std::move(reason);
+}
+
+void Options::resolve(std::string_view name, std::string text, std::string reason) {
+  entry(name).values = {std::move(text)};
+  entry(name).source = std::move(reason);
+}
+
+void Options::ignore(std::string_view name, std::string_view reason) {
+  if (given(name) && !reason.empty()) notes_.push_back(fmt::format("{} is not used, since {}", name, reason));
+  entry(name).values.clear();
+  entry(name).origin = Origin::unused;
+}
+
+bool Options::given_on_command_line(std::string_view name) const { return entry(name).source == command_line; }
+
+std::optional<double> Options::optional_number(std::string_view name) const {
+  return has(name) ? std::optional(number(name)) : std::nullopt;
+}
+
+void Options::require(std::string_view name) const {
+  if (has(name)) return;
+  throw InputError(fmt::format("--{} is needed: {}", name, entry(name).option.help));
+}
+
+void Options::fail(std::string_view name, std::string_view cause) const {
+  fail_at(name, entry(name).origin, entry(name).source, cause);
+}
+
+void Options::refuse(Check check, std::string_view cause) {
+  const std::string_view name = check_names.at(static_cast<int>(check));
+  const bool settled = resuming_ && check != Check::no_gpu;
+  if (!settled && std::ranges::count(texts("accept"), name) == 0) {
+    throw InputError(fmt::format("{}. If this is intended, give --accept {}", cause, name));
+  }
+  notes_.push_back(fmt::format("accepted as {}: {}", name, cause));
+}
+
+void Options::fail_unknown(std::string_view name, const std::string& place) const {
+  const auto distance = [&](const Entry& known) {
+    return name.size() > 2 && known.option.name.starts_with(name)
+               ? 1
+               : edit_distance(name.substr(0, 64), known.option.name);
+  };
+  const Entry& nearest = *std::ranges::min_element(entries_, {}, distance);
+  const std::string advice = distance(nearest) <= 2 ? fmt::format("did you mean {}?", nearest.option.name)
+                                                    : "tessera --help lists the options";
+  throw InputError(fmt::format("{}{}unknown option {}; {}", place, place.empty() ? "" : ": ", in_quotes(name), advice));
+}
+
+const Options::Entry& Options::entry(std::string_view name) const { return entries_[index_.at(name)]; }
+Options::Entry& Options::entry(std::string_view name) { return entries_[index_.at(name)]; }
+
+int Options::choice_index(std::string_view name) const {
+  const std::vector<std::string_view>& choices = entry(name).option.type.choices;
+  return static_cast<int>(std::ranges::find(choices, text(name)) - choices.begin());
+}
+
+}  // namespace tessera

@@ -1,1 +1,0 @@
-tessera_test(cli USES tessera_cli GTest::gtest_main)

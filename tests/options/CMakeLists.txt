@@ -1,0 +1,1 @@
+tessera_test(options USES tessera_engine GTest::gtest_main)
