@@ -41,8 +41,8 @@ void refuse_unconnected_tasks() {
 }
 
 /// Collective.
-Placement find_placement() {
-  Placement placement;
+JobPlace find_placement() {
+  JobPlace placement;
   MPI_Comm_rank(MPI_COMM_WORLD, &placement.job_rank);
   MPI_Comm host = MPI_COMM_NULL;
   MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, placement.job_rank, MPI_INFO_NULL, &host);

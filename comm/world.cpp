@@ -19,7 +19,7 @@ using comm::for_each_piece;
 World::World() = default;
 World::~World() = default;
 
-World::World(std::unique_ptr<comm::Communicator> communicator, Placement placement)
+World::World(std::unique_ptr<comm::Communicator> communicator, JobPlace placement)
     : communicator_(std::move(communicator)), placement_(placement) {
   if (!communicator_) return;
   const std::lock_guard lock(comm::mpi_mutex());

@@ -19,7 +19,7 @@ class Communicator;
 enum class Reduction : std::uint8_t { sum, min, max };
 
 /// Where a process runs in its job. All worlds of a process share it, since they share the host's cores and GPUs.
-struct Placement {
+struct JobPlace {
   int job_rank = 0;
   int local_rank = 0, local_size = 1;  // among the job's ranks on this host
   int host = 0;                        // the lowest job rank on this host
@@ -33,7 +33,7 @@ class World {
   /// This process alone, whatever job it belongs to. Needs no Process and no MPI.
   World();
   /// `communicator` may be null for a single rank.
-  World(std::unique_ptr<comm::Communicator> communicator, Placement placement);
+  World(std::unique_ptr<comm::Communicator> communicator, JobPlace placement);
   ~World();
   World(const World&) = delete;
   World& operator=(const World&) = delete;
@@ -41,7 +41,7 @@ class World {
   int rank() const { return rank_; }
   int size() const { return size_; }
   bool is_root() const { return rank_ == 0; }
-  /// These describe the job, not this world, and so are unchanged by `split`. See Placement.
+  /// These describe the job, not this world, and so are unchanged by `split`. See JobPlace.
   int job_rank() const { return placement_.job_rank; }
   int local_rank() const { return placement_.local_rank; }
   int local_size() const { return placement_.local_size; }
@@ -96,7 +96,7 @@ class World {
   void all_gather_bytes(std::span<const std::byte> mine, std::span<std::byte> all) const;
 
   std::unique_ptr<comm::Communicator> communicator_;
-  Placement placement_;
+  JobPlace placement_;
   int rank_ = 0, size_ = 1;
 };
 
