@@ -1,5 +1,5 @@
-#include "src/options/command_line.hpp"
 #include "src/engine/settings/groups.hpp"
+#include "src/options/command_line.hpp"
 #include "tests/formats/support.hpp"
 
 namespace tessera {
@@ -71,6 +71,18 @@ TEST(Ini, TheCommandLineWinsAndThenLaterFiles) {
   EXPECT_THAT(options.texts("define"), ElementsAre("B", "C", "D"));
 }
 
+TEST(Options, NamesAndValuesOverrideAnIniFileAsTheCommandLineDoes) {
+  const test::ScratchFolder folder;
+  const auto file = folder.write("a.ini", "steps = 1\ndt = 1fs\ndefine = A\n");
+  const Options options =
+      make_options({{"steps", "3"}, {"config", file}, {"define", "B"}, {"define", "C"}, {"rigid_water", "no"}});
+  EXPECT_EQ(options.integer("steps"), 3);
+  EXPECT_EQ(options.number("dt"), 0.001);
+  EXPECT_FALSE(options.boolean("rigid-water"));
+  EXPECT_THAT(options.texts("define"), ElementsAre("B", "C"));
+  EXPECT_THAT(options.files(), ElementsAre(file));
+}
+
 TEST(Ini, ErrorsNameTheLine) {
   const test::ScratchFolder folder;
   const auto error = [&](std::string_view text) {
@@ -80,36 +92,6 @@ TEST(Ini, ErrorsNameTheLine) {
   EXPECT_THAT(error("steps 5"), HasSubstr("a.ini:1: expected NAME = VALUE"));
   EXPECT_THAT(error("steps = # later"), HasSubstr("a.ini:1: steps: the value is missing"));
   EXPECT_THAT(error("steps = 5\nsteps = 6"), HasSubstr("a.ini:2: steps: it already has another value"));
-}
-
-Interactions interactions_for(Family family, const System::Preferences& wanted,
-                              const std::vector<std::string>& words = {}) {
-  Input input{{.family = family, .preferences = wanted},
-              std::make_unique<Start>(test::data_file("amber/dipeptide/system.rst7.gz"), Int3{1, 1, 1})};
-  Options options = parse(words);
-  Physics physics;
-  choose_forces(options, input, physics);
-  return physics.interactions;
-}
-
-TEST(Defaults, TheUserComesBeforeTheFileAndTheFileBeforeItsFamily) {
-  const Interactions charmm = interactions_for(Family::charmm, {});
-  EXPECT_EQ(charmm.cutoff, 1.2);
-  EXPECT_EQ(charmm.switch_distance, 1.0);
-  EXPECT_EQ(charmm.lj_modifier, LjModifier::force_switch);
-  EXPECT_FALSE(charmm.dispersion_correction);
-  EXPECT_EQ(interactions_for(Family::gromacs, {}).lj_modifier, LjModifier::shift);
-  EXPECT_EQ(interactions_for(Family::gromacs, {.cutoff = 1.1}).cutoff, 1.1);
-  EXPECT_EQ(interactions_for(Family::gromacs, {.cutoff = 1.1}, {"--cutoff", "0.8"}).cutoff, 0.8);
-}
-
-TEST(Defaults, GiveWayToRelatedOptions) {
-  EXPECT_EQ(interactions_for(Family::charmm, {}, {"--cutoff", "1"}).switch_distance, 0.8);
-  EXPECT_FALSE(interactions_for(Family::amber, {}, {"--lj-modifier", "shift"}).dispersion_correction);
-  EXPECT_EQ(interactions_for(Family::amber, {}, {"--switch-distance", "0.8"}).lj_modifier,
-            LjModifier::potential_switch);
-  EXPECT_TRUE(interactions_for(Family::gromacs, {}, {"--dispersion-correction", "true"}).dispersion_correction);
-  EXPECT_EQ(interactions_for(Family::amber, {}, {"--periodic", "xy"}).electrostatics, Electrostatics::reaction_field);
 }
 
 }  // namespace

@@ -120,6 +120,12 @@ void Context::add_reporter(std::unique_ptr<Reporter> reporter) {
   Attachment attachment;
   on_root(job_.world, [&] {
     if (const auto& file = reporter->file()) {
+      const auto shares_file = [&](const auto& other) {
+        return other->file() && other->file()->extension == file->extension;
+      };
+      if (std::ranges::any_of(reporters_, shares_file)) {
+        throw InputError(fmt::format("another reporter writes {}", report_settings_.file(file->extension).string()));
+      }
       require_folder_of(options(), "output", report_settings_.prefix);
       refuse_file_of_a_run(report_settings_.file(file->extension));
       job_.files.lock(report_settings_.prefix);

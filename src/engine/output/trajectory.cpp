@@ -1,5 +1,7 @@
 #include "src/engine/output/trajectory.hpp"
 
+#include <utility>
+
 #include "src/engine/setup/whole_molecules.hpp"
 #include "src/formats/output/structure.hpp"
 #include "src/formats/output/trajectory.hpp"

@@ -14,23 +14,92 @@
 
 namespace tessera {
 namespace {
-require_in_range(system, first_.positions, first_.velocities);
-for (int axis = 0; axis < 3; ++axis) {
-  if (copy_grid_[axis] > 1 && !boundaries.periodic[axis]) {
-    throw InputError(fmt::format("cannot replicate along {}, which is not periodic", "xyz"[axis]));
+
+constexpr double farthest = 1e6, fastest = 1e3;  // nm and nm/ps
+constexpr Double3 boundless{4 * farthest, 4 * farthest, 4 * farthest};
+
+Cell repeated(const Cell& cell, const Int3& n) {
+  return {n.x * cell.ax, n.y * cell.bx, n.y * cell.by, n.z * cell.cx, n.z * cell.cy, n.z * cell.cz};
+}
+
+void require_below(const System& system, std::span<const Double3> vectors, double limit, const char* what) {
+  for (std::int64_t atom = 0; atom < std::ssize(vectors); ++atom) {
+    if (norm(vectors[atom]) <= limit) continue;
+    throw InputError(fmt::format("the {} of {} is out of range: {:g} {:g} {:g}", what, describe_atom(system, atom),
+                                 vectors[atom].x, vectors[atom].y, vectors[atom].z));
   }
 }
-if (!boundaries.any_periodic()) return {};
-Cell cell = boundaries.with_open_edges(first_.cell.value(), boundless);
-if (!holds_every_copy()) {
-  if (!make_molecules_whole(system, reduced(cell), first_.positions) && copies() > 1) {
-    throw InputError("cannot replicate a system in which a molecule is bonded to its own periodic image");
-  }
-  lattice_ = cell;
-  cell = repeated(cell, copy_grid_);
-}
-return boundaries.with_open_edges(reduced(cell), {});
+
 }  // namespace
+
+Start::Start(const std::filesystem::path& path, const Int3& copy_grid) : copy_grid_(copy_grid) {
+  if (tessera::is_checkpoint(path)) {
+    read_checkpoint(path);
+  } else {
+    first_ = read_coordinates(path);
+  }
+  require_few_enough_atoms();
+}
+
+Start::Start(Coordinates coordinates, const Int3& copy_grid) : copy_grid_(copy_grid), first_(std::move(coordinates)) {
+  require_few_enough_atoms();
+}
+
+void Start::require_few_enough_atoms() const {
+  if (const std::int64_t atoms = std::ssize(first_.positions) * product(copy_grid_); atoms > max_atoms) {
+    throw InputError(fmt::format("the run would have {} atoms, and the most is {}", atoms, max_atoms));
+  }
+}
+
+void Start::read_checkpoint(const std::filesystem::path& path) {
+  stored_ = std::make_unique<CheckpointReader>(path);
+  const Sections& sections = stored_->sections();
+  const auto held = sections.get<Int3>(section::copy_grid);
+  const bool several = held != Int3{1, 1, 1};
+  if (several && held != copy_grid_) {
+    throw InputError(fmt::format("{}: the checkpoint holds a replicated system; give replicate = {}x{}x{}",
+                                 path.string(), held.x, held.y, held.z));
+  }
+  std::vector<AtomState> atoms(count_stored_atoms(*stored_) / product(held));
+  read_stored(0, atoms);
+  const auto cell = sections.get<Cell>(section::cell);
+  for (const AtomState& atom : atoms) {
+    first_.positions.push_back(to_nm(cell, atom.position));
+    first_.velocities.push_back(vec_cast<double>(atom.velocity));
+  }
+  checkpoint_has_cell_ = sections.get<Boundaries>(section::boundaries).any_periodic();
+  if (checkpoint_has_cell_) first_.cell = cell;
+  is_checkpoint_ = true;
+  if (const char* name = "option.hydrogen-mass"; sections.has(name)) hydrogen_mass_ = parse_real(sections.text(name));
+  if (sections.has(section::first_cell)) first_cell_ = sections.get<Cell>(section::first_cell);
+  if (sections.has(section::atom_names)) first_.stored_names = sections.text(section::atom_names);
+  if (!several) stored_.reset();
+}
+
+void Start::read_stored(int copy, std::span<AtomState> atoms) const { read_stored_atoms(*stored_, copy, atoms); }
+
+bool Start::has_velocities() const {
+  return std::ranges::any_of(first_.velocities, [](const Double3& v) { return v != Double3{}; });
+}
+
+Cell Start::arrange(const System& system, const Boundaries& boundaries) {
+  require_in_range(system, first_.positions, first_.velocities);
+  for (int axis = 0; axis < 3; ++axis) {
+    if (copy_grid_[axis] > 1 && !boundaries.periodic[axis]) {
+      throw InputError(fmt::format("cannot replicate along {}, which is not periodic", "xyz"[axis]));
+    }
+  }
+  if (!boundaries.any_periodic()) return {};
+  Cell cell = boundaries.with_open_edges(first_.cell.value(), boundless);
+  if (!holds_every_copy()) {
+    if (!make_molecules_whole(system, reduced(cell), first_.positions) && copies() > 1) {
+      throw InputError("cannot replicate a system in which a molecule is bonded to its own periodic image");
+    }
+    lattice_ = cell;
+    cell = repeated(cell, copy_grid_);
+  }
+  return boundaries.with_open_edges(reduced(cell), {});
+}
 
 Double3 Start::extent() const {
   constexpr double infinity = std::numeric_limits<double>::infinity();

@@ -6,10 +6,8 @@
 #include <cmath>
 
 #include "core/numeric/units.hpp"
+#include "src/engine/context/context.hpp"
 #include "src/options/command_line.hpp"
-#include "src/engine/settings/groups.hpp"
-#include "src/engine/context/loaded_input.hpp"
-#include "src/engine/dynamics/simulation.hpp"
 #include "tests/support/paths.hpp"
 
 namespace tessera {
@@ -25,24 +23,23 @@ Words operator+(Words words, const Words& more) {
 /// What `run` makes of its options, on a GPU if there is one.
 struct Started {
   explicit Started(const Words& words)
-      : job{world, log, parse_arguments(option_groups(), words + Words{"--threads", "1"}).options, Clock::now()} {
-    simulation.load(*input.start);
-    simulation.prepare_dynamics();
+      : context(world, log, parse_arguments(option_groups(), words + Words{"--threads", "1", "--seed", "1"}).options) {
+    context.prepare_dynamics();
   }
 
   World world;
   Log log{false};
-  Job job;
-  LoadedInput input = load_input(job);
-  Machine machine{world, choose_machine(job.options), log};
-  Simulation simulation{machine, input.problem};
+  Context context;
+  Context::Scope scope{context};
+  Simulation& simulation = context.simulation();
 };
 
 /// A run, and a second simulation that repeats its evaluations with lists that miss nothing.
 struct Shadowed {
   Shadowed(const Words& system, const Words& lists)
       : run(system + lists),
-        complete(system + Words{"--list-radius", std::to_string(run.input.problem.physics.interactions.cutoff + 0.02),
+        complete(system + Words{"--list-radius",
+                                std::to_string(run.context.problem().physics.interactions.cutoff + 0.02),
                                 "--rebuild-interval", "1", "--migration-interval", "1"}) {
     EXPECT_EQ(run.simulation.geometry().layout.outer_radius > 0, lists.empty());
   }
@@ -82,7 +79,7 @@ double missed_pressure(const Words& system, const Words& lists = {}) {
 /// The mean power of the forces' errors, in kJ/mol/ns per atom.
 double missed_drift(const Words& system, int steps, const Words& lists = {}) {
   Shadowed both(system + Words{"--thermostat", "none"}, lists);
-  std::vector<Double3> errors(both.run.input.problem.model.atoms());
+  std::vector<Double3> errors(both.run.context.problem().model.atoms());
   double power = 0;
   for (int step = 1; step <= steps; ++step) {
     const std::vector<AtomState> atoms = both.advance_to(step);
