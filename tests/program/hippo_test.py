@@ -186,7 +186,7 @@ class Refusals(HippoTest):
         self.assertIn("HIPPO needs Ewald", self.error(2, "energy", *inputs, periodic="xy"))
         self.assertIn("at most 20000", self.error(2, "energy", *inputs, electrostatics="direct", replicate="10x10x10"))
         peptide = ["-c", str(ROOT / "examples/peptide/run.ini")]
-        self.assertIn("only a HIPPO system", self.error(2, "energy", *peptide, dipoles="dipoles"))
+        self.assertIn("only a polarizable system", self.error(2, "energy", *peptide, dipoles="dipoles"))
 
 
 if __name__ == "__main__":

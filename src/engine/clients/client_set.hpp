@@ -25,8 +25,8 @@ class ClientSet {
   /// whether all are steady (see `ForceServer`) and what they then need.
   ClientPlan plan(std::int64_t step, std::optional<tessera_purpose> purpose);
   void serve(int number, std::int64_t step, tessera_purpose purpose, const tessera_frame& frame);
-  /// The device must be idle. Flushes the clients' output, and throws
-  /// SimulationError if a client has failed at or before `last_sound_step`.
+  /// The device must be idle. Flushes the clients' output, and throws SimulationError if a client has failed at or
+  /// before `last_sound_step`.
   void check(std::int64_t step, std::int64_t last_sound_step);
   /// After `check`. Throws SimulationError.
   void save(std::int64_t step, Sections& sections);

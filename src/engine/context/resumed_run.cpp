@@ -1,6 +1,5 @@
 #include "src/engine/context/resumed_run.hpp"
 
-#include <optional>
 #include <random>
 
 #include "src/engine/checkpoint/identity.hpp"

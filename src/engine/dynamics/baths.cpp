@@ -39,8 +39,7 @@ class PeriodicBath : public Coupling {
   const Ensemble& ensemble() const { return problem_.physics.ensemble; }
   /// The time between actions, in ps.
   double period() const { return interval_ * problem_.physics.integration.dt; }
-  /// The number of migration groups' centres of mass that move
-  /// with the cell and have thermal momentum.
+  /// The number of migration groups' centres of mass that move with the cell and have thermal momentum.
   std::int64_t bodies() const {
     return problem_.copies() * (std::ssize(problem_.model.group_first) - 1) -
            (problem_.physics.removes_com_motion ? 1 : 0);

@@ -39,8 +39,8 @@ void add_plumed_inputs(const std::vector<ClientRequest>& requests, RunIdentity& 
 
 }  // namespace
 
-// These options may change on resuming, since `add_clients` makes the clients part
-// of a run's identity, without their folders.
+// These options are marked may_change because `add_clients` itself puts the clients into the run's identity. It leaves
+// out their folders, which may move.
 OptionGroup client_options() {
   return {"Clients (forces from outside the force field, whose energy is the term external)",
           {
