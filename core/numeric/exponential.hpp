@@ -11,12 +11,15 @@ namespace tessera {
 template <std::floating_point Real>
 TESSERA_INLINE Real power_of_two(Real x) {
 #ifdef __CUDA_ARCH__
-  float y;
-  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(y) : "f"(x));
-  return y;
-#else
-  return std::exp2(x);
+  if constexpr (std::same_as<Real, float>) {
+    float y;
+    asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(y) : "f"(x));
+    return y;
+  } else
 #endif
+  {
+    return std::exp2(x);
+  }
 }
 
 /// Arguments of `decay` stop here. Nothing is left of it there, even times the powers of x that go with it.
