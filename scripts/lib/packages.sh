@@ -9,6 +9,7 @@ declare -A debian_packages=(
   [lint]="clang-format clang-tidy-19 git python3-venv shellcheck"
   [fuzz]="clang-19 libclang-rt-19-dev libomp-19-dev"
   [slurm]="munge slurm-wlm"
+  [tutorial]="gromacs"
 )
 conda_prefix=${root:?}/.tools/conda
 

@@ -1,0 +1,3 @@
+if(TARGET tessera)
+  tessera_python_test(tutorial tutorial_test.py)
+endif()
