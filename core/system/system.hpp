@@ -113,10 +113,11 @@ struct System {
   std::optional<Cell> cell;  // that of the coordinate file overrides it
   Preferences preferences;
   std::optional<Barostat> barostat;
-  std::map<std::string, double> parameters;  // global parameters whose values are built into the terms above
-  std::vector<std::string> notes;            // for the log: overridden parameters, unused data
-  std::vector<std::string> tested_macros;    // those that a GROMACS topology asks about, in order of name
-  std::string element_mismatch;              // says where the coordinates have other elements, if they do
+  std::optional<double> thermostat_temperature;  // K, of an OpenMM System's Andersen thermostat
+  std::map<std::string, double> parameters;      // global parameters whose values are built into the terms above
+  std::vector<std::string> notes;                // for the log: overridden parameters, unused data
+  std::vector<std::string> tested_macros;        // those that a GROMACS topology asks about, in order of name
+  std::string element_mismatch;                  // says where the coordinates have other elements, if they do
 };
 
 struct Coordinates {

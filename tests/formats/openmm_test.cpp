@@ -171,7 +171,7 @@ TEST(StateXml, ParametersAreNotedOrMustMatch) {
   const std::string state = "<State type=\"State\">" + box +
                             R"(<Parameters MonteCarloPressure="1" lambda="1"/><Positions>)" + position + position +
                             position + position + "</Positions></State>";
-  System system = parse(custom_nonbonded("lambda/r^6") + R"(<Force type="AndersenThermostat"/>)");
+  System system = parse(custom_nonbonded("lambda/r^6") + R"(<Force type="AndersenThermostat" temperature="350"/>)");
   const Coordinates coordinates = read_coordinates(test::ScratchFolder().write("a state", state));
   EXPECT_EQ(coordinates.positions.at(3), (Double3{1, 2, 3}));
   match_coordinates(system, coordinates, {"xml"}, "state");

@@ -59,7 +59,7 @@ class Physics(EnsembleTest):
     def test_a_hard_cutoff_does_not_change_the_pressure_that_is_held(self) -> None:
         """The jump in energy at this cutoff is worth about 600 bar."""
         liquid = [*self.gas(5, 1.9, lj="0.34 2"), *flags(cutoff=0.6, lj_modifier="none", temperature=300, dt="5fs")]
-        job = [*liquid, *flags(pressure=1500, friction=10, steps=12000, energy_every=20, barostat_every=4)]
+        job = [*liquid, *flags(pressure=1500, friction=10, steps=100000, energy_every=20, barostat_every=4)]
         for correction in ("false", "true"):
             for barostat in BAROSTATS:
                 name = barostat + correction
@@ -150,7 +150,8 @@ class ChangingCells(EnsembleTest):
             job = [*self.gas(3, 2.1), *SQUEEZE, *flags(cutoff=1, barostat=barostat, steps=10000)]
             message = self.error(3, "run", *job, ranks=ranks, output=barostat)
             self.assertRegex(message, rf"1\.99\d+ nm along x, and the least is twice the cutoff, 2 nm.*{barostat}.chk")
-            self.result("run", *job, coordinates=f"{barostat}.chk", cutoff=0.9, steps=0, output=f"next-{barostat}")
+            stage = flags(coordinates=f"{barostat}.chk", cutoff=0.9, accept="unfinished-stage")
+            self.result("run", *job, *stage, steps=0, output=f"next-{barostat}")
             self.assertAlmostEqual(self.rows(f"next-{barostat}")[0]["volume"], 8.06, delta=0.065)
 
     def test_bench_applies_the_barostat(self) -> None:

@@ -74,6 +74,9 @@ class Outputs(FilesTest):
         for _ in range(2):
             self.result("energy", *SMALL, forces="a.txt")
         self.assertEqual({n: b for n, b in self.files().items() if "backup" in n}, {"a.backup1.txt": b"notes"})
+        (self.folder / "a.txt").write_text("1 2 3\n4 5 6\n")
+        self.result("energy", *SMALL, forces="a.txt")
+        self.assertEqual(self.files()["a.backup2.txt"], b"1 2 3\n4 5 6\n")
 
     def test_a_file_with_the_name_of_a_clients_output(self) -> None:
         (self.folder / "a.pull.dat").write_text("an earlier window")

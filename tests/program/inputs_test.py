@@ -123,6 +123,11 @@ class FollowingTheTopology(ProgramTest):
         self.assertGreater(len({row["volume"] for row in self.rows("a")}), 1)
         self.assertEqual(self.settings(*write_openmm(self.folder, force.replace('"25"', '"0"')))["barostat"], "none")
 
+    def test_the_temperature_of_a_systems_thermostat_is_the_default(self) -> None:
+        files = write_openmm(self.folder, '<Force type="AndersenThermostat" temperature="350" frequency="1"/>')
+        self.assertEqual(self.settings(*files)["temperature"], "350")
+        self.assertEqual(self.settings(*files, temperature=280)["temperature"], "280")
+
     def test_a_barostat_that_cannot_be_followed_stops_only_dynamics(self) -> None:
         files = write_openmm(
             self.folder,

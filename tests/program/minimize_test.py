@@ -109,7 +109,11 @@ class MinimizeTest(ProgramTest):
         self.assertEqual(self.result("minimize", *VACUUM, steps=5, force_tolerance=1, output="min"), first)
         self.assertIn("another run", self.error(2, "run", *VACUUM, steps=5, output="min"))
         self.assertEqual(self.files(), files)
+        self.result("run", *VACUUM, coordinates="min.chk", steps=5, output="next")
         self.assertEqual(self.result("minimize", *VACUUM, steps=9, force_tolerance=1, output="min")["steps"], 9)
+        self.assertEqual(self.files()["min.backup1.chk"], files["min.chk"])
+        self.result("run", *VACUUM, coordinates="min.backup1.chk", steps=10, output="next")
+        self.assertIn("Resuming from the checkpoint at step 5", self.messages)
         self.result("run", *VACUUM, steps=5, output="md")
         self.assertIn("another run", self.error(2, "minimize", *VACUUM, output="md"))
 

@@ -67,7 +67,7 @@ LoadedInput read_and_compile(Job& job, bool has_old_defaults) {
   auto clients = choose_clients(options, input, job.world.is_root(), job.log);
   if (clients) clients->files = &job.files;
   choose_restraints(options, input);
-  prefer_stated_barostat(options, input, job.log);
+  prefer_stated_baths(options, input, job.log);
   choose_dynamics(options, input, physics);
   choose_ensemble(options, input, physics);
   choose_layout(options, physics);

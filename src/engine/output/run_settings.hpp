@@ -15,7 +15,7 @@ namespace tessera {
 struct RunSettings {
   std::int64_t steps = 0;  // the total to reach
   std::filesystem::path prefix;
-  std::int64_t checkpoint_every = 0;  // zero for only the last step
+  std::int64_t checkpoint_every = 0;  // zero for only the first and the last step
   std::optional<double> max_seconds;  // of wall time, counted from `job_start`
   Clock::time_point job_start = Clock::now();
   std::function<bool()> stop_requested;  // may be empty; see `Job`

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <fstream>
 #include <sstream>
 #include <utility>
 
@@ -16,17 +17,22 @@
 namespace tessera {
 namespace {
 
-/// Whether the file starts with a line of three numbers.
-bool holds_vectors(const std::filesystem::path& path) {
-  const std::string start = read_start(path, 256);
-  std::istringstream line(start.substr(0, start.find('\n')));
-  Double3 vector{};
-  return line >> vector.x >> vector.y >> vector.z && line.eof();
+/// Whether the file is that many lines of three numbers.
+bool holds_vectors(const std::filesystem::path& path, std::size_t count) {
+  std::ifstream file(path);
+  std::size_t rows = 0;
+  for (std::string text; rows <= count && std::getline(file, text); ++rows) {
+    std::istringstream line(text);
+    if (Double3 vector{}; !(line >> vector.x >> vector.y >> vector.z && line.eof())) return false;
+  }
+  return rows == count;
 }
 
-/// An earlier table of vectors is replaced, and any other file of this name is kept as a backup.
+/// An earlier table for as many atoms is replaced, and any other file of this name is kept as a backup.
 void write_vectors(const std::filesystem::path& path, std::span<const Double3> vectors, Log& log) {
-  if (!holds_vectors(path)) move_to_backup(path, "is not a table of vectors", log);
+  if (size_on_disk(path) > 0 && !holds_vectors(path, vectors.size())) {
+    move_to_backup(path, "is not a table of vectors for these atoms", log);
+  }
   constexpr std::size_t block_bytes = std::size_t{1} << 20;
   OutputFile file(path);
   file.cut_back(0);

@@ -11,6 +11,7 @@
 #include "src/engine/output/run_files.hpp"
 #include "src/engine/run/stop_policy.hpp"
 #include "src/engine/runtime/agreement.hpp"
+#include "src/engine/runtime/existing_files.hpp"
 
 namespace tessera {
 namespace {
@@ -62,9 +63,13 @@ MinimizationOutcome run_minimization(Job& job, Context& context, const RunSettin
   on_root(world, [&] {
     files.confirm_locks();
     open_log(settings, log);
-    // The checkpoint of a minimisation with other limits is about to be replaced, so no stage should start from it
-    // meanwhile.
-    if (checkpoint) set_checkpoint_flag(checkpoint->path(), section::unfinished, true);
+    if (!checkpoint) return;
+    // A result for other limits is about to be replaced. Stages that began from it need it in order to resume, and no
+    // new one should start from it meanwhile.
+    if (!checkpoint->sections().has(section::unfinished)) {
+      copy_to_backup(checkpoint->path(), "is the result for other limits", log);
+    }
+    set_checkpoint_flag(checkpoint->path(), section::unfinished, true);
   });
 
   StopPolicy stop_policy(world, settings, 0, 1);

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <fstream>
 
+#include "core/error.hpp"
+
 namespace tessera {
 
 namespace fs = std::filesystem;
@@ -45,6 +47,14 @@ void move_to_backup(const fs::path& path, const std::string& reason, Log& log) {
   if (size_on_disk(path) == 0) return;
   const fs::path backup = backup_name(path);
   rename_durably(path, backup);
+  log.line(fmt::format("{} {}, and is kept as {}", path.string(), reason, backup.string()));
+}
+
+void copy_to_backup(const fs::path& path, const std::string& reason, Log& log) {
+  const fs::path backup = backup_name(path);
+  if (std::error_code error; !fs::copy_file(path, backup, error)) {
+    throw OutputError(fmt::format("cannot write {}: {}", backup.string(), error.message()));
+  }
   log.line(fmt::format("{} {}, and is kept as {}", path.string(), reason, backup.string()));
 }
 

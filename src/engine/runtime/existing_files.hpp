@@ -25,5 +25,7 @@ std::filesystem::path backup_name(const std::filesystem::path& path);
 /// Renames the file to its `backup_name`, unless it is missing or empty. `reason` follows the file's name in the log.
 /// Throws OutputError.
 void move_to_backup(const std::filesystem::path& path, const std::string& reason, Log& log);
+/// The same for a file that must also stay where it is.
+void copy_to_backup(const std::filesystem::path& path, const std::string& reason, Log& log);
 
 }  // namespace tessera

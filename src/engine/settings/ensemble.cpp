@@ -85,8 +85,12 @@ OptionGroup ensemble_options() {
       }};
 }
 
-void prefer_stated_barostat(Options& options, const Input& input, Log& log) {
-  if (!input.system.barostat || options.command() == Command::energy || options.command() == Command::minimize) return;
+void prefer_stated_baths(Options& options, const Input& input, Log& log) {
+  if (options.command() == Command::energy || options.command() == Command::minimize) return;
+  if (const std::optional<double> temperature = input.system.thermostat_temperature) {
+    options.prefer("temperature", value::spelling(*temperature), "the System's AndersenThermostat");
+  }
+  if (!input.system.barostat) return;
   const System::Barostat& stated = *input.system.barostat;
   if (options.text("thermostat") == "none") {
     options.prefer("barostat", "none", fmt::format("{} would need a thermostat", stated.source));

@@ -62,9 +62,8 @@ OptionGroup dynamics_options();
 void choose_dynamics(Options& options, const Input& input, Physics& physics);
 
 OptionGroup ensemble_options();
-/// Makes the barostat of an OpenMM System the default. Call it before `choose_dynamics`, since that barostat states a
-/// temperature too.
-void prefer_stated_barostat(Options& options, const Input& input, Log& log);
+/// Makes the temperature and the barostat of an OpenMM System the defaults. Call it before `choose_dynamics`.
+void prefer_stated_baths(Options& options, const Input& input, Log& log);
 /// The thermostat and the barostat. Call it after `choose_forces` and `choose_dynamics`.
 void choose_ensemble(Options& options, const Input& input, Physics& physics);
 

@@ -20,12 +20,6 @@ const std::map<std::string_view, void (*)(const Element&, System&)> bonded_reade
     {"CMAPTorsionForce", read_cmap_torsions},         {"CustomTorsionForce", read_custom_torsions},
 };
 
-/// Forces without energy, and what takes their place.
-const std::map<std::string_view, std::string_view> couplings = {
-    {"AndersenThermostat", "the option thermostat decides"},
-    {"CMMotionRemover", "the run's own removal of centre-of-mass motion applies"},
-};
-
 void read_particles(const Element& particles, System& system) {
   particles.for_each_child([&](const Element& particle) {
     system.atoms.push_back({.mass = particle.real("mass")});
@@ -58,6 +52,10 @@ bool read_forces(const Element& forces, System& system) {
   std::vector<PairForce> pair_forces;
   std::vector<Element> custom_bonds, hippo;
   std::set<std::string_view> noted;
+  const auto note = [&](const Element& force, std::string_view instead) {
+    if (!noted.insert(force.text("type")).second) return;
+    system.notes.push_back(fmt::format("{}: {} is not used; {}", force.place().text(), force.text("type"), instead));
+  };
   forces.for_each_child([&](const Element& force) {
     const std::string_view type = force.text("type");
     if (const auto reader = bonded_readers.find(type); reader != bonded_readers.end()) {
@@ -72,9 +70,11 @@ bool read_forces(const Element& forces, System& system) {
       custom_bonds.push_back(force);
     } else if (is_barostat(type)) {
       read_barostat(force, system);
-    } else if (couplings.contains(type)) {
-      if (!noted.insert(type).second) return;
-      system.notes.push_back(fmt::format("{}: {} is not used; {}", force.place().text(), type, couplings.at(type)));
+    } else if (type == "AndersenThermostat") {
+      system.thermostat_temperature = force.real("temperature");
+      note(force, "the option thermostat holds its temperature instead");
+    } else if (type == "CMMotionRemover") {
+      note(force, "the run's own removal of centre-of-mass motion applies");
     } else {
       const std::string energy = force.has("energy") ? " with the energy " + in_quotes(force.text("energy")) : "";
       force.fail(fmt::format("{}{} is not supported", in_quotes(type), energy));
