@@ -7,7 +7,7 @@
 #include <span>
 #include <string>
 
-#include "comm/space.hpp"
+#include "comm/memory/space.hpp"
 #include "comm/transport.hpp"
 
 namespace tessera::comm {

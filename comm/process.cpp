@@ -11,7 +11,7 @@
 #include <thread>
 
 #include "comm/mpi/communicator.hpp"
-#include "comm/watchdog.hpp"
+#include "comm/mpi/watchdog.hpp"
 #include "core/error.hpp"
 
 namespace tessera {

@@ -31,7 +31,6 @@ RoutedChannel::RoutedChannel(const Node& node, Space& space, std::unique_ptr<Exc
       space_(space),
       exchange_(std::move(exchange)),
       traffic_(traffic),
-
       remote_outboxes_(space),
       mailbox_(node, space),
       place_(space) {}
@@ -47,7 +46,8 @@ void RoutedChannel::plan(Sizes send_bytes, Sizes receive_bytes) {
   outboxes_.resize(send_bytes.size());
   const Halves inbox = plan_mailboxes(send_bytes, receive_bytes);
   plan_messages(send_bytes, receive_bytes, inbox);
-  // Only the back end knows how many rounds were replayed, so each plan starts a new series, which no old flag is in.
+  // The host does not know how many rounds a graph has replayed. So each plan numbers its rounds from a new multiple
+  // of 2^32, and a flag that is left from an earlier plan cannot be taken for a signal.
   place_.arrange(++plans_ << 32U, partners_, outboxes_, inbox);
   half_ = 0;
 
@@ -59,7 +59,8 @@ void RoutedChannel::plan(Sizes send_bytes, Sizes receive_bytes) {
   }
 }
 
-/// A series starts with an odd round. A rank without partners counts no rounds, and its halves are the same.
+/// The first round of a plan is odd, so the outboxes start at half 1. A rank that exchanges nothing with its peers
+/// counts no rounds, and so gets two halves at the same address.
 Halves RoutedChannel::plan_mailboxes(Sizes send_bytes, Sizes receive_bytes) {
   struct Offer {
     NodeWindow::Slot slot;

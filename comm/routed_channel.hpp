@@ -6,9 +6,9 @@
 #include <memory>
 #include <vector>
 
-#include "comm/meeting_place.hpp"
 #include "comm/network.hpp"
-#include "comm/node_window.hpp"
+#include "comm/node/meeting_place.hpp"
+#include "comm/node/node_window.hpp"
 
 namespace tessera::comm {
 

@@ -5,12 +5,12 @@
 
 #include <optional>
 
+#include "comm/memory/space.hpp"
 #include "comm/network.hpp"
-#include "comm/node.hpp"
-#include "comm/node_window.hpp"
-#include "comm/peer_sum.hpp"
+#include "comm/node/node.hpp"
+#include "comm/node/node_window.hpp"
+#include "comm/node/peer_sum.hpp"
 #include "comm/routed_channel.hpp"
-#include "comm/space.hpp"
 #include "core/error.hpp"
 
 namespace tessera {

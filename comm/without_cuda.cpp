@@ -1,5 +1,5 @@
 // Stands in for comm/cuda in a build without CUDA.
-#include "comm/space.hpp"
+#include "comm/memory/space.hpp"
 #include "core/error.hpp"
 
 namespace tessera::comm {

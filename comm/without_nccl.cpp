@@ -1,6 +1,6 @@
 // Stands in for NCCL in a build that has not found its header.
 #include "comm/network.hpp"
-#include "comm/node.hpp"
+#include "comm/node/node.hpp"
 
 namespace tessera::comm {
 

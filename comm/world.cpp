@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "comm/mpi/requests.hpp"
+#include "comm/mpi/watchdog.hpp"
 #include "comm/process.hpp"
-#include "comm/watchdog.hpp"
 
 namespace tessera {
 

@@ -7,8 +7,8 @@
 
 #include "comm/cuda/stream.hpp"
 #include "comm/cuda_check.hpp"
-#include "comm/space.hpp"
-#include "comm/watchdog.hpp"
+#include "comm/memory/space.hpp"
+#include "comm/mpi/watchdog.hpp"
 
 namespace tessera::comm {
 namespace {

@@ -9,9 +9,9 @@
 
 #include "comm/cuda/nccl_library.hpp"
 #include "comm/cuda/stream.hpp"
+#include "comm/mpi/watchdog.hpp"
 #include "comm/network.hpp"
-#include "comm/node.hpp"
-#include "comm/watchdog.hpp"
+#include "comm/node/node.hpp"
 
 namespace tessera::comm {
 namespace {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "comm/mpi/communicator.hpp"
-#include "comm/watchdog.hpp"
+#include "comm/mpi/watchdog.hpp"
 
 namespace tessera::comm {
 

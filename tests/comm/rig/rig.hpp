@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "comm/space.hpp"
+#include "comm/memory/space.hpp"
 #include "tests/comm/rig/jobs.hpp"
 #include "tests/support/test_world.hpp"
 

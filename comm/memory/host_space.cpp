@@ -11,8 +11,8 @@
 #include <cstring>
 #include <system_error>
 
-#include "comm/space.hpp"
-#include "comm/watchdog.hpp"
+#include "comm/memory/space.hpp"
+#include "comm/mpi/watchdog.hpp"
 
 namespace tessera::comm {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "comm/node.hpp"
-#include "comm/space.hpp"
+#include "comm/memory/space.hpp"
+#include "comm/node/node.hpp"
 #include "comm/transport.hpp"
 
 namespace tessera::comm {
@@ -20,12 +20,13 @@ class NodeWindow final : public Window {
   void reserve(std::size_t bytes) override;
   std::byte* of(int rank) const override;
 
-  /// This window as the mailbox of the peer protocol, whose flags take the first `flag_space()` bytes.
+  /// When the window serves as a mailbox (see peer_protocol.hpp), its flags take this many bytes at the start.
   std::size_t flag_space() const { return node_.peers.size() * flag_bytes; }
   /// Where one sender's words lie in a mailbox, in bytes after the flags.
   struct Slot {
     std::size_t offset, between_halves;
   };
+  /// The addresses for node.peers[p], which writes to the slot `here` in this mailbox, and reads `there` in its own.
   Peer mailbox_peer(std::size_t p, Slot here, Slot there) const;
 
  private:

@@ -1,4 +1,4 @@
-#include "comm/watchdog.hpp"
+#include "comm/mpi/watchdog.hpp"
 
 #include <fmt/core.h>
 #include <mpi.h>
@@ -20,7 +20,7 @@ constexpr int default_heartbeat_seconds = 30, default_wait_seconds = 1200;
 using Clock = std::chrono::steady_clock;
 std::atomic<Clock::time_point> blocking_call_deadline = Clock::time_point::max();
 
-/// Beats pass round the ring of ranks.
+/// The ranks form a ring, in which each sends beats to the next and listens to the previous one.
 class Heartbeat {
  public:
   Heartbeat(const World& world, std::chrono::seconds limit)
@@ -33,7 +33,8 @@ class Heartbeat {
     thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
   }
 
-  /// Requires `mpi_mutex`. Silence is counted in own beats, so suspending the whole job does not look like a death.
+  /// Requires `mpi_mutex`. The previous rank's silence is measured in this rank's beats and not by the clock, so
+  /// suspending the whole job does not look like a death.
   void beat_if_due() {
     const auto now = Clock::now();
     if (now < due_) return;

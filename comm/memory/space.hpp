@@ -8,7 +8,7 @@
 #include <span>
 #include <string>
 
-#include "comm/peer_protocol.hpp"
+#include "comm/node/peer_protocol.hpp"
 #include "comm/transport.hpp"
 
 namespace tessera::comm {
@@ -16,7 +16,7 @@ namespace tessera::comm {
 /// An allocation or a mapping, aligned to 16 bytes or more.
 using Block = std::unique_ptr<std::byte, std::function<void(std::byte*)>>;
 
-/// By this, another process of the host maps a block.
+/// What another process on the same host needs in order to map a shared block.
 using Handle = std::array<std::byte, 64>;
 
 struct SharedBlock {
@@ -38,10 +38,11 @@ class Space {
   virtual void upload(std::byte* target, std::span<const std::byte> bytes) = 0;
   /// In stream order, from or to staging memory.
   virtual void copy(std::byte* target, std::span<const std::byte> bytes, Stream stream) = 0;
+  /// These run the steps of peer_protocol.hpp in stream order: as kernels on a device, and at once on the host.
   virtual void meet(const Meeting& meeting, Meet what, Stream stream) = 0;
   virtual void move(const Move& move, Stream stream) = 0;
   virtual bool is_idle(Stream stream) = 0;
-  /// Without a time limit, so only for a lone rank.
+  /// Waits for the stream without a time limit, so it is only for a lone rank. Others use `wait_for`.
   virtual void synchronize(Stream stream) = 0;
 
   /// Whether MPI takes pointers to this memory.

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "comm/peer_protocol.hpp"
-#include "comm/space.hpp"
+#include "comm/memory/space.hpp"
+#include "comm/node/peer_protocol.hpp"
 
 namespace tessera::comm {
 
@@ -13,7 +13,8 @@ class MeetingPlace {
  public:
   explicit MeetingPlace(Space& space) : space_(space), buffer_(space) {}
 
-  /// Takes one upload, or none if a rank without peers arranges the same again.
+  /// Copies the tables of a Meeting that starts after `round` to the back end. Tables that are unchanged, as they
+  /// usually are on a rank without peers, are not copied again.
   void arrange(Round round, std::span<const Peer> peers, std::span<std::byte* const> outboxes = {},
                const Halves& inbox = {}) {
     if (peers.empty()) round = 0;

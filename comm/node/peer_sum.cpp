@@ -1,4 +1,4 @@
-#include "comm/peer_sum.hpp"
+#include "comm/node/peer_sum.hpp"
 
 #include <algorithm>
 #include <vector>
@@ -7,10 +7,11 @@ namespace tessera::comm {
 namespace {
 
 constexpr std::int64_t piece_words = std::int64_t{1} << 21;
-/// Up to this many words from all peers together, a second meeting costs more than the traffic that it saves.
+/// A short sum is direct: every rank sends all its words to every peer, in one meeting. A long one is divided into
+/// shares, which takes a second meeting but less traffic. This is the most words from all peers for a direct sum.
 constexpr std::int64_t direct_words = std::int64_t{1} << 17;
 
-/// In whole cache lines.
+/// The words that each rank adds up, rounded up to whole cache lines.
 std::int64_t share_of(std::int64_t words, std::int64_t ranks) {
   return static_cast<std::int64_t>(round_up((words + ranks - 1) / ranks, 32));
 }

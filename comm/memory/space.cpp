@@ -1,6 +1,6 @@
-#include "comm/space.hpp"
+#include "comm/memory/space.hpp"
 
-#include "comm/watchdog.hpp"
+#include "comm/mpi/watchdog.hpp"
 
 namespace tessera::comm {
 

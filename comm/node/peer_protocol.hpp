@@ -28,11 +28,10 @@ struct Peer {
   Round *flag_there, *flag_here;
   Word* there[2];
   const Word* here[2];
-
   std::int64_t rank;
 };
 
-/// A channel's inbox is a whole half of its mailbox.
+/// The two halves of a channel's mailbox. The half that the last round filled is the channel's inbox.
 struct Halves {
   const std::byte* current;  // that of the last round signalled
   std::byte* half[2];
@@ -40,15 +39,17 @@ struct Halves {
   std::int64_t rank;
 };
 
+/// What a rank needs in order to meet its peers: to signal that it has written a round, and to await their signals.
 /// The pointers are to back-end memory.
 struct Meeting {
   Round* round;  // the last one signalled
   const Peer* peers;
   int peer_count;
-  std::byte** outboxes;  // by rank, kept pointing at the next round's half; null but in a channel
-  Halves* inbox;         // likewise
+  std::byte** outboxes;  // by rank, kept pointing at the next round's half; null for a sum
+  Halves* inbox;         // null for a sum
 
-  /// One caller does this for each round, beside `signal_peer` for each peer.
+  /// Advances to the round `next`. Exactly one thread calls this in each round, and `signal_peer` is called once for
+  /// each peer.
   TESSERA_INLINE void begin(Round next) const {
     *round = next;
     if (inbox == nullptr) return;
@@ -70,7 +71,7 @@ TESSERA_INLINE void signal_peer(const Meeting& meeting, const Peer& peer, Round 
     meeting.outboxes[peer.rank] = reinterpret_cast<std::byte*>(peer.there[(round + 1) % 2]);
 }
 
-/// A peer can be one round ahead, and no more.
+/// Whether the peer has signalled `round`. It may have signalled the next one too, but cannot be further ahead.
 TESSERA_INLINE bool has_signalled(const Peer& peer, Round round) {
 #ifdef __CUDA_ARCH__
   const Round flag =
@@ -93,14 +94,13 @@ struct Shares {
   }
 };
 
-/// A pass over the words of a sum between meetings.
+/// One pass of a sum over its words. A meeting separates the passes that read what peers have written.
 struct Move {
   enum class Kind : std::uint8_t {
-
-    scatter,       // each peer's share of the values to that peer
-    add,           // what the peers have scattered to this rank's share
-    add_and_send,  // likewise, and the result to every peer
-    gather         // what the peers have sent to their shares of the values
+    scatter,       // sends each peer its share of this rank's values
+    add,           // adds what the peers have scattered to this rank's share
+    add_and_send,  // does the same, and sends the result to every peer
+    gather         // copies the peers' results into their shares of the values
   };
 
   Kind kind;
@@ -122,7 +122,6 @@ struct Move {
     };
     for (int p = 0; p < meeting.peer_count; ++p) {
       const Peer& peer = meeting.peers[p];
-
       if (kind == Kind::scatter) copy(peer.there[next], values + shares.begin(peer.rank), shares.size(peer.rank));
       if (kind == Kind::gather) copy(values + shares.begin(peer.rank), peer.here[now], shares.size(peer.rank));
     }

@@ -1,4 +1,4 @@
-#include "comm/node.hpp"
+#include "comm/node/node.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,5 @@
-// No wait is endless. A dead rank is told from a busy one by its heartbeat, so the two have different time limits.
+// Puts a time limit on every wait for another rank. Each rank sends a heartbeat from a thread of its own, so a rank
+// that has died is noticed within seconds, while one that is only busy is given much longer.
 #pragma once
 
 #include <chrono>
@@ -22,7 +23,7 @@ std::recursive_mutex& mpi_mutex();
 /// Collective, for Process: `world` is the whole job, of two ranks or more. Each rank watches the one before it.
 void start_watchdog(const World& world);
 void stop_watchdog(const World& world);
-/// Stops without the other ranks.
+/// Stops this rank's heartbeat without waiting for the other ranks.
 void abandon_watchdog();
 /// Sends and checks a heartbeat if one is due. Whoever keeps `mpi_mutex` busy must call this.
 void keep_heartbeat();

@@ -1,11 +1,11 @@
-// Sums through mailboxes, where one node is the whole world.
+// Adds up an array over all ranks through their mailboxes. It is used when all ranks are in one node.
 #pragma once
 
 #include <cstdint>
 #include <span>
 
-#include "comm/meeting_place.hpp"
-#include "comm/node_window.hpp"
+#include "comm/node/meeting_place.hpp"
+#include "comm/node/node_window.hpp"
 
 namespace tessera::comm {
 

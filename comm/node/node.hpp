@@ -1,4 +1,4 @@
-// The ranks that map each other's memory.
+// A node is a set of ranks on one host that map each other's memory. Its other ranks are a rank's peers.
 #pragma once
 
 #include <span>
@@ -6,13 +6,13 @@
 #include <string>
 #include <vector>
 
+#include "comm/memory/space.hpp"
 #include "comm/mpi/requests.hpp"
-#include "comm/space.hpp"
 #include "comm/world.hpp"
 
 namespace tessera::comm {
 
-/// What `auto` falls back from. Thrown on all ranks, with the same text.
+/// A way to communicate does not work here, so the transport `auto` tries the next. Thrown on all ranks, with one text.
 class Unavailable : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
@@ -39,6 +39,7 @@ struct Node {
     requests.complete();
     return received;
   }
+  /// Gives every peer the same value.
   template <class T>
   std::vector<T> share(const T& value) const {
     return exchange(std::vector<T>(peers.size(), value));
@@ -52,7 +53,7 @@ struct Node {
   }
 };
 
-/// Collective. The ranks of this host, or the part of them that TESSERA_RANKS_PER_NODE says.
+/// Collective, for two ranks or more. The ranks of this host, or the part of them that TESSERA_RANKS_PER_NODE says.
 Node find_node(const World& world);
 /// Collective. See Transport::ranks_per_node.
 int regular_node_size(const World& world, const Node& node);
