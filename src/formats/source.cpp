@@ -28,14 +28,13 @@ class Blocks {
 
   /// Empty at the end. Valid until the next call.
   std::string_view next() {
-    if (const int count = gzread(file_.get(), block_.data(), block_.size()); count > 0) {
-      return std::string_view(block_).substr(0, count);
-    }
+    const int count = gzread(file_.get(), block_.data(), block_.size());
+    // Newer versions of zlib report a cut-off file only along with its last bytes, so ask after every block.
     int status = Z_OK;
     gzerror(file_.get(), &status);
     if (status == Z_ERRNO) fail("cannot read: " + std::generic_category().message(errno));
     if (status != Z_OK) fail("the gzip data is damaged or cut off");
-    return {};
+    return std::string_view(block_).substr(0, count);
   }
 
   bool is_packed() const { return gzdirect(file_.get()) == 0; }
