@@ -13,8 +13,8 @@ import numpy as np
 SCRIPTS = Path(__file__).resolve().parents[2] / "scripts"
 sys.path.insert(0, str(SCRIPTS))
 
-from lib.benchmark_openmm import replicate_xml  # noqa: E402
-from lib.benchmark_tessera import Evaluation, drift_of  # noqa: E402
+from lib.benchmark.openmm import replicate_xml  # noqa: E402
+from lib.benchmark.tessera import Evaluation, drift_of  # noqa: E402
 
 
 def speed(atoms, us_per_step):

@@ -1,9 +1,10 @@
-# Set TESSERA_BACKEND=cuda to run these on a GPU.
-file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.py)
+# Each NAME_test.py in or below this folder is the suite program_NAME; those in clients/ are clients_NAME.
+file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.py)
 foreach(script IN LISTS scripts)
-  string(REGEX REPLACE "_test\\.py$" "" suite ${script})
-  if(NOT suite MATCHES "^clients_")
-    set(suite program_${suite})
+  string(REGEX REPLACE "^(.*/)?(.*)_test\\.py$" "\\2" name ${script})
+  if(script MATCHES "^clients/")
+    tessera_python_test(clients_${name} ${script})
+  else()
+    tessera_python_test(program_${name} ${script})
   endif()
-  tessera_python_test(${suite} ${script})
 endforeach()

@@ -1,4 +1,4 @@
-"""Makes the HIPPO cases: PYTHONPATH=tests/data:tests/program python tests/data/hippo/make_hippo.py"""
+"""Makes the HIPPO cases: PYTHONPATH=tests/data:tests/support python tests/data/hippo/make_hippo.py"""
 
 from __future__ import annotations
 

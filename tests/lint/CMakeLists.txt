@@ -1,0 +1,1 @@
+tessera_python_test(layers layers_test.py)
