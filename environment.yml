@@ -13,7 +13,9 @@ dependencies:
   - gtest
   - gxx=13
   - libboost-devel
+  - libnetcdf=*=nompi*
   - matplotlib-base
+  - mdtraj
   - ninja
   - nlohmann_json
   - numpy

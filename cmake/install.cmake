@@ -6,11 +6,14 @@ list(TRANSFORM host_libraries PREPEND "^")
 set_target_properties(tessera PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/tessera" INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS tessera RUNTIME_DEPENDENCY_SET libraries RUNTIME DESTINATION bin)
 install(RUNTIME_DEPENDENCY_SET libraries PRE_EXCLUDE_REGEXES ${host_libraries} LIBRARY DESTINATION lib/tessera)
+install(TARGETS tessera_netcdf RUNTIME_DEPENDENCY_SET netcdf_libraries LIBRARY DESTINATION lib/tessera/netcdf)
+install(RUNTIME_DEPENDENCY_SET netcdf_libraries PRE_EXCLUDE_REGEXES ${host_libraries}
+  LIBRARY DESTINATION lib/tessera/netcdf)
 
 install(DIRECTORY examples slurm DESTINATION share/tessera USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
 # The scripts that build and test need a checkout, and stay there.
 install(DIRECTORY scripts DESTINATION share/tessera USE_SOURCE_PERMISSIONS
-  REGEX "/(bundle|demo|fuzz|lint|test|run-tests|stage_bundle[.]py|tidy[.]py|[^/]*[.](sh|yml)|__pycache__)$" EXCLUDE)
+  REGEX "/scripts/(bundle|demo|fuzz|lint|test|lib/build)$" EXCLUDE PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY docs DESTINATION share/doc/tessera)
 install(FILES LICENSE DESTINATION share/doc/tessera)
 install(FILES README.md CHANGELOG.md DESTINATION share/doc/tessera OPTIONAL)

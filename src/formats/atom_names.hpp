@@ -19,7 +19,8 @@ class NameCollector {
     bool operator==(const Residue&) const = default;
   };
 
-  /// The format's residue numbers end below `modulus`. Those that go on in any other spelling are counted on.
+  /// The format's decimal residue numbers end below `modulus`. Where a file goes on in another spelling, such as
+  /// hexadecimal, its residues are numbered by counting.
   NameCollector(Coordinates& coordinates, int modulus) : coordinates_(coordinates), modulus_(modulus) {}
 
   void add(std::string_view atom, const Residue& residue);

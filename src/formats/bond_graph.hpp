@@ -17,7 +17,7 @@ struct NearPair {
   int bonds;                 // along the shortest path
 };
 
-/// Every pair that up to `max_bonds` bonds join, once. Fails at `place` past the limit above.
+/// Every pair that up to `max_bonds` bonds join, once. Fails at `place` if an atom has more than the limit above.
 std::vector<NearPair> pairs_within(int max_bonds, int atoms, std::span<const std::array<int, 2>> bonds,
                                    const Place& place);
 

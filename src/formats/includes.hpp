@@ -30,9 +30,9 @@ class Includes {
 
   /// The file, which lives as long as this object, or null. `depth` counts the files that are open around `from`.
   const Source* open(const std::filesystem::path& path, const Place& from, int depth);
-  /// Accounts for a file that was loaded elsewhere.
+  /// Counts a file that was loaded elsewhere among the distinct files, which raises the limit on text.
   void admit(const Source& source) { bytes_left_ += max_growth * std::ssize(source.bytes); }
-  /// Accounts for text that is produced at `place`.
+  /// Counts text that an include or a macro produces at `place`, and fails there if it passes the limit.
   void spend(std::size_t bytes, const Place& place);
 
  private:

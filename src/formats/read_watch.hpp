@@ -6,7 +6,8 @@
 
 namespace tessera {
 
-/// While it lives, it hears of each file that `load_file` opens on this thread. A newer one takes its place meanwhile.
+/// While a watch lives, its listener is told of each file that `load_file` opens on this thread. If watches are nested,
+/// only the innermost is told.
 class ReadWatch {
  public:
   using Listener = std::function<void(const std::filesystem::path&)>;

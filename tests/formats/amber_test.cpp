@@ -235,10 +235,10 @@ TEST(AmberRestart, DamagedFilesAreRefused) {
               HasSubstr("cut off"));
 }
 
-TEST(NetcdfRestart, EveryClassicKindEqualsTheTextRestart) {
+TEST(NetcdfRestart, EveryKindEqualsTheTextRestart) {
   const Coordinates text = read_coordinates(data_file("amber/vacuum/system.rst7.gz"));
   const test::ScratchFolder folder;
-  for (const std::string kind : {"classic", "64-bit-offset", "cdf5", "one-frame"}) {
+  for (const std::string kind : {"classic", "64-bit-offset", "cdf5", "netcdf-4", "one-frame"}) {
     const std::string bytes = load_file(data_file("amber/netcdf/" + kind + ".nc")).bytes;
     const Coordinates binary = read_coordinates(folder.write("same extension.rst7", bytes));
     ASSERT_EQ(binary.velocities.size(), 22) << kind;
@@ -251,9 +251,10 @@ TEST(NetcdfRestart, EveryClassicKindEqualsTheTextRestart) {
   }
 }
 
-TEST(NetcdfRestart, TrajectoriesAndHdf5AreRefused) {
+TEST(NetcdfRestart, TrajectoriesAndValuesThatAreOnlyDeclaredAreRefused) {
   EXPECT_THAT(refusal([] { read_coordinates(data_file("amber/netcdf/two-frames.nc")); }), HasSubstr("of 2 frames"));
-  EXPECT_THAT(refusal([] { parse_netcdf_restart({"rst", "\x89HDF\r\n"}); }), HasSubstr("HDF5"));
+  EXPECT_THAT(refusal([] { read_coordinates(data_file("amber/netcdf/hollow.nc")); }), HasSubstr("declares 300000000"));
+  EXPECT_THAT(refusal([] { parse_netcdf_restart({"rst", "\x89HDF\r\n"}); }), HasSubstr("damaged or cut off"));
 }
 
 TEST(Input, CoordinatesAreMatchedByOrder) {

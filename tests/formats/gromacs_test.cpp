@@ -3,6 +3,12 @@
 
 #include <map>
 
+#include "core/bonded/forms/bond.hpp"
+#include "core/bonded/forms/cross_term.hpp"
+#include "core/bonded/forms/dihedral.hpp"
+#include "core/bonded/forms/improper.hpp"
+#include "core/bonded/forms/pair14.hpp"
+#include "core/bonded/forms/polynomial_dihedral.hpp"
 #include "core/numeric/units.hpp"
 #include "src/formats/gromacs/g96.hpp"
 #include "src/formats/gromacs/gro.hpp"
@@ -74,12 +80,6 @@ TEST(GromacsPreprocessor, FollowsIncludesConditionalsMacrosAndContinuations) {
   const std::string top = chain("#include <ff/a.itp>\n", R"(#ifdef GONE
 #error not reached
 #include "missing.itp"
-#include "core/bonded/forms/bond.hpp"
-#include "core/bonded/forms/dihedral.hpp"
-#include "core/bonded/forms/pair14.hpp"
-#include "core/bonded/forms/cross_term.hpp"
-#include "core/bonded/forms/polynomial_dihedral.hpp"
-#include "core/bonded/forms/improper.hpp"
 #else
   #  ifndef STAGE
 1 2 1 0.2 1

@@ -10,8 +10,8 @@
 
 namespace tessera::charmm {
 
-/// Each massless atom that is no lone pair yet and is bonded to an atom with two hydrogens and nothing else: that
-/// bond, and the site without its rule.
+/// Finds the massless atoms that the PSF does not list as lone pairs, and that are bonded to a water's oxygen: an atom
+/// with two hydrogens and nothing else. Gives each one's bond, and its virtual site, whose rule is still to be set.
 std::vector<std::pair<Psf::Tuple<2>, System::VirtualSite>> unlisted_water_sites(const Psf& psf);
 
 /// For a lone pair its first parent, and for any other atom itself. Fails unless the lone pairs are exactly the

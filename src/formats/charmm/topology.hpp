@@ -7,7 +7,7 @@
 namespace tessera::charmm {
 
 System read_topology(const Source& source, const TopologyInput& input);
-/// The same with other files.
+/// The same, but files are loaded through `includes`, so tests and fuzzers can supply them from memory.
 System parse_topology(const Source& source, const TopologyInput& input, Includes includes);
 
 }  // namespace tessera::charmm

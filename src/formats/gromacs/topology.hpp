@@ -15,7 +15,7 @@ inline constexpr std::int64_t max_items = std::numeric_limits<int>::max();
 
 bool is_topology(std::string_view bytes);
 System read_topology(const Source& source, const TopologyInput& input);
-/// The same with other files and another limit.
+/// The same, but files are loaded through `includes`, so tests and fuzzers can supply them from memory.
 System parse_topology(const Source& source, const TopologyInput& input, Includes includes,
                       std::int64_t item_limit = max_items);
 

@@ -1,42 +1,37 @@
-// Reads NetCDF's classic formats: the original, 64-bit offset and 64-bit data.
+// The owner of an open NetCDF file.
 #pragma once
 
-#include <cstdint>
-#include <map>
-#include <optional>
+#include <filesystem>
+#include <string>
 #include <string_view>
-#include <vector>
-
-#include "src/formats/source.hpp"
+#include <utility>
 
 namespace tessera::netcdf {
 
-/// An array of one of the format's types. It views the source.
-struct Values {
-  std::uint32_t type = 0;  // as the format numbers them
-  std::string_view bytes;  // big-endian
+/// Every member but the destructor throws netcdf::Error.
+class Dataset {
+ public:
+  /// Reads a file of any NetCDF format from memory. The bytes must outlive the dataset.
+  static Dataset view(std::string_view bytes);
+  /// Opens an existing file, to add records to it.
+  static Dataset extend(const std::filesystem::path& path);
+  /// An empty file in memory, in the classic format with 64-bit offsets, ready for definitions.
+  static Dataset create();
 
-  std::size_t size() const;
-  bool is_real() const;
-  /// Requires `is_real()`.
-  double real(std::size_t index) const;
+  ~Dataset();
+  Dataset(Dataset&& other) noexcept : id_(std::exchange(other.id_, closed)) {}
+  Dataset& operator=(Dataset&&) = delete;
+
+  /// What the library's functions take as `ncid`.
+  int id() const { return id_; }
+  /// Closes a dataset that came from `create`, and returns the file's bytes.
+  std::string take_bytes();
+
+ private:
+  static constexpr int closed = -1;
+  explicit Dataset(int id) : id_(id) {}
+
+  int id_;
 };
-
-using Attributes = std::map<std::string_view, Values>;
-
-struct Variable {
-  bool per_record = false;
-  std::vector<std::uint64_t> shape;  // without the record dimension
-  Attributes attributes;
-  std::optional<Values> first_record;  // all of it unless `per_record`; absent if the file ends before it does
-};
-
-struct Dataset {
-  std::uint64_t records = 0;
-  std::map<std::string_view, Variable> variables;
-};
-
-bool is_classic(std::string_view bytes);
-Dataset parse_dataset(const Source& source);
 
 }  // namespace tessera::netcdf

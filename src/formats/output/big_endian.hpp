@@ -1,4 +1,4 @@
-// The byte order and padding of XDR, which XTC and NetCDF both follow.
+// The byte order and padding of XDR, which XTC and classic NetCDF both follow.
 #pragma once
 
 #include <array>

@@ -6,7 +6,6 @@
 #include <limits>
 
 #include "core/numeric/units.hpp"
-#include "src/formats/output/counted_frames.hpp"
 
 namespace tessera {
 namespace {
@@ -43,7 +42,8 @@ struct Header {
   Record<Title> title;
   Record<std::int32_t> atoms;
 };
-static_assert(sizeof(Header) == 196);
+constexpr std::int64_t header_bytes = 196;
+static_assert(sizeof(Header) == header_bytes);
 
 /// a, cos gamma, b, cos beta, cos alpha, c.
 using CellRecord = std::array<double, 6>;
@@ -54,33 +54,47 @@ CellRecord cell_record(const Cell& cell) {
   return {lengths.x, cosine(degrees.z), lengths.y, cosine(degrees.y), cosine(degrees.x), lengths.z};
 }
 
-class DcdWriter final : public CountedFrameWriter {
+class DcdWriter final : public TrajectoryWriter {
  public:
-  DcdWriter(const std::filesystem::path& path, const TrajectoryShape& shape)
-      : CountedFrameWriter(path), shape_(shape) {}
+  DcdWriter(const std::filesystem::path& path, const TrajectoryShape& shape) : file_(path), shape_(shape) {}
+
+  void cut_back(std::int64_t size) override {
+    set_count(std::max<std::int64_t>(size - header_bytes, 0) / frame_bytes());
+    file_.cut_back(header_bytes + frames_ * frame_bytes());
+  }
+
+  void write(const TrajectoryFrame& frame) override {
+    append(frame);
+    set_count(frames_ + 1);  // last, so that the header never counts a frame that is not there
+  }
+
+  void sync() override { file_.sync(); }
+  const OutputFile& file() const override { return file_; }
+  std::int64_t changing_bytes() const override { return header_bytes; }
 
  private:
-  void append(OutputFile& file, const TrajectoryFrame& frame) const override {
-    if (shape_.has_cell) append_record(file, bytes_of(cell_record(frame.cell)));
+  void append(const TrajectoryFrame& frame) {
+    if (shape_.has_cell) append_record(bytes_of(cell_record(frame.cell)));
     std::vector<float> values(frame.positions.size());
     for (int axis = 0; axis < 3; ++axis) {
       std::ranges::transform(frame.positions, values.begin(),
                              [axis](const Float3& at) { return static_cast<float>(at[axis] / units::angstrom); });
-      append_record(file, std::as_bytes(std::span(values)));
+      append_record(std::as_bytes(std::span(values)));
     }
   }
 
-  std::int64_t frame_bytes() const override {
+  std::int64_t frame_bytes() const {
     constexpr std::int64_t marks = 2 * sizeof(std::int32_t), cell = sizeof(CellRecord), coordinate = sizeof(float);
     return (shape_.has_cell ? marks + cell : 0) + 3 * (marks + coordinate * shape_.atoms);
   }
 
-  static void append_record(OutputFile& file, std::span<const std::byte> content) {
+  void append_record(std::span<const std::byte> content) {
     const auto length = static_cast<std::int32_t>(content.size());
-    for (const std::span<const std::byte> part : {bytes_of(length), content, bytes_of(length)}) file.append(part);
+    for (const std::span<const std::byte> part : {bytes_of(length), content, bytes_of(length)}) file_.append(part);
   }
 
-  std::string header(std::int64_t count) const override {
+  void set_count(std::int64_t count) {
+    frames_ = count;
     Header made{};
     Control& control = made.control.content;
     control.frames = saturated(count);
@@ -89,10 +103,12 @@ class DcdWriter final : public CountedFrameWriter {
     control.dt = static_cast<float>(shape_.dt / akma_time);
     control.has_cell = shape_.has_cell ? 1 : 0;
     made.atoms.content = saturated(shape_.atoms);
-    return {reinterpret_cast<const char*>(&made), sizeof made};
+    file_.overwrite(0, bytes_of(made));
   }
 
+  OutputFile file_;
   TrajectoryShape shape_;
+  std::int64_t frames_ = 0;
 };
 
 }  // namespace

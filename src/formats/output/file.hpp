@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <span>
 #include <stdexcept>
+#include <string>
 #include <string_view>
 
 namespace tessera {
@@ -26,6 +27,8 @@ class OutputFile {
   OutputFile& operator=(const OutputFile&) = delete;
 
   const std::filesystem::path& path() const { return path_; }
+  /// A name by which a library can open this very file, even if `path` has odd characters or has been renamed.
+  std::filesystem::path descriptor_path() const { return "/proc/self/fd/" + std::to_string(descriptor_); }
   std::int64_t size() const;
   /// The bytes must be there.
   void read(std::int64_t offset, std::span<char> bytes) const;

@@ -167,8 +167,11 @@ def make_netcdf_restarts(folder: Path) -> None:
             check=True,
             stdout=subprocess.DEVNULL,
         )
-    for kind in ("classic", "cdf5"):
-        subprocess.run(["nccopy", "-k", kind, folder / "64-bit-offset.nc", folder / f"{kind}.nc"], check=True)
+    for name, options in [("classic", "-k classic"), ("cdf5", "-k cdf5"), ("netcdf-4", "-k netCDF-4 -d 5")]:
+        subprocess.run(["nccopy", *options.split(), folder / "64-bit-offset.nc", folder / f"{name}.nc"], check=True)
+    # NetCDF-4 stores nothing for values that were never written, so this file is small.
+    hollow = "netcdf hollow {dimensions: atom = 100000000; spatial = 3; variables: double coordinates(atom, spatial);}"
+    subprocess.run(["ncgen", "-k", "netCDF-4", "-o", folder / "hollow.nc"], input=hollow, text=True, check=True)
 
 
 if __name__ == "__main__":

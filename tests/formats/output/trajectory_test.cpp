@@ -42,6 +42,16 @@ TEST(Trajectory, CuttingBackAndAppendingGivesTheUndisturbedFileInEveryFormat) {
   }
 }
 
+TEST(Netcdf, HeadersKeepTheLengthsThatEarlierCheckpointsCountOn) {
+  const test::ScratchFolder folder;
+  for (const auto& [has_cell, bytes] : {std::pair{true, 784}, {false, 448}}) {
+    const auto writer = open_trajectory("nc", folder.path() / "a.nc", {22, 1, 0.002, has_cell});
+    writer->cut_back(0);
+    EXPECT_EQ(writer->size(), bytes);
+    EXPECT_EQ(writer->changing_bytes(), bytes);
+  }
+}
+
 template <class T>
 T value_at(const std::string& bytes, std::size_t offset) {
   T value;
