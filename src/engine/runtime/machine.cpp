@@ -31,6 +31,11 @@ std::optional<int> core_quota() {
   return static_cast<int>((quota + period - 1) / period);
 }
 
+int usable_cores() {
+  const auto online = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
+  return std::min(online, core_quota().value_or(online));
+}
+
 /// Collective. The cores that this rank may use, divided among the ranks that may use them too.
 int share_of_cores(const World& world) {
   cpu_set_t mine{};
@@ -43,9 +48,9 @@ int share_of_cores(const World& world) {
     CPU_AND(&common, &mine, &masks[rank]);
     if (rank == world.rank() || (hosts[rank] == hosts[world.rank()] && CPU_COUNT(&common) > 0)) ++sharers;
   }
-  int share = omp_get_num_procs() / sharers;
-  if (const std::optional<int> quota = core_quota()) share = std::min(share, *quota / world.local_size());
-  return std::max(share, 1);
+  // Ranks of the job that are outside a split world need cores too.
+  const int fair = usable_cores() / world.local_size();
+  return std::max(std::min(omp_get_num_procs() / sharers, fair), 1);
 }
 
 /// Collective. This rank's number of threads.
@@ -57,8 +62,7 @@ int choose_threads(const World& world, std::optional<int> wanted) {
 /// By default mpirun binds each of a few ranks to one core, which leaves the other cores idle.
 void explain_binding(const World& world, int threads, Log& log) {
   if (std::getenv("OMPI_COMM_WORLD_SIZE") == nullptr) return;
-  const auto online = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
-  const int usable = std::min(online, core_quota().value_or(online)), bound = omp_get_num_procs();
+  const int usable = usable_cores(), bound = omp_get_num_procs();
   if (bound >= usable || bound >= std::max(usable / world.local_size(), threads)) return;
   log.line(fmt::format("This rank is bound to {} of {} processors; mpirun --bind-to none lifts that", bound, usable));
 }

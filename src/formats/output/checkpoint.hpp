@@ -33,7 +33,7 @@ struct Sections {
   template <class T>
   void put(const std::string& name, const T& value) {
     static_assert(std::is_trivially_copyable_v<T>);
-    content[name].assign(reinterpret_cast<const char*>(&value), sizeof value);
+    content[name] = std::string(reinterpret_cast<const char*>(&value), sizeof value);
   }
 
   template <class T>
