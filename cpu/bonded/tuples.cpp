@@ -73,8 +73,10 @@ namespace {
 
 bool has_tuples(const TupleInputs& s, int patch) {
   bool any = false;
-  for_each_bonded_kind(
-      s, [&](auto /*form*/, int kind) { any = any || s.items(kind, patch).first < s.items(kind, patch).second; });
+  for_each_bonded_kind(s, [&]<class Kind>(Kind, int kind) {
+    const auto [begin, end] = s.items<Kind>(kind, patch);
+    any = any || begin < end;
+  });
   return any;
 }
 
@@ -83,7 +85,7 @@ template <class Kind>
 void add_kind(void (*vector_loop)(const TupleTask&), const TupleInputs& s, int kind, int patch, Wanted wanted,
               CornerSums& sums, EvaluationTally& tally) {
   const Triangular<float> nm = s.inputs.matrices->nm;
-  const auto [begin, end] = s.items(kind, patch);
+  const auto [begin, end] = s.items<Kind>(kind, patch);
   if (begin == end) return;
   if (vector_loop != nullptr) {
     vector_loop(sums.task(s, kind, begin, end));

@@ -118,10 +118,10 @@ struct Forces {
     return (narrow[atom].is_finite() ? 1 / quanta_per_force : NAN) * vec_cast<float>(total(atom));
   }
 
-  TESSERA_INLINE void clear(int atom) const { clear(atom, narrow[atom].flags); }
+  TESSERA_INLINE void clear(int atom) const { clear(atom, narrow[atom].flags != 0); }
 
-  TESSERA_INLINE void clear(int atom, std::int32_t flags) const {
-    if (flags != 0) wide[atom] = {};
+  TESSERA_INLINE void clear(int atom, bool wide_too) const {
+    if (wide_too) wide[atom] = {};
     narrow[atom] = {};
   }
 };

@@ -29,11 +29,11 @@ class Group {
     each([&](int k) {
       const Velocity velocity = atoms.velocity[atom(k)];
       particle_[k] = atoms.particle[atom(k)];
-      force_[k] = atoms.forces.narrow[atom(k)];
       id_[k] = atoms.identity[atom(k)].id;
       v[k] = velocity.value;
       w[k] = velocity.inverse_mass;
     });
+    reload_forces();
     each([&](int k) {
       if (k > 0) x[k] = matrices_.separation(particle_[k].position, particle_[0].position);
     });
@@ -41,7 +41,9 @@ class Group {
 
   /// For a kernel that started early, and so made the group before the forces were complete.
   TESSERA_INLINE void reload_forces() {
+    irregular_ = 0;
     each([&](int k) { force_[k] = atoms_.forces.narrow[atom(k)]; });
+    each([&](int k) { irregular_ |= force_[k].irregularity(); });
   }
 
   /// Calls visit(k) for each real atom, with k known at compile time in small groups.
@@ -65,12 +67,8 @@ class Group {
   /// In kJ/mol/nm, with the sites' forces handed to their parents. `virial` gains what that changes in the sum of r (x)
   /// F.
   TESSERA_INLINE void read_forces(Vectors& f, Symmetric<float>* virial = nullptr) const {
-    std::uint32_t irregular = 0;  // one branch for the whole group keeps the usual path short
-    each([&](int k) {
-      f[k] = force_[k].value();
-      irregular |= force_[k].irregularity();
-    });
-    if (irregular != 0) [[unlikely]] {
+    each([&](int k) { f[k] = force_[k].value(); });
+    if (irregular_ != 0) [[unlikely]] {
       each([&](int k) { f[k] = whole_force(atom(k)); });
     }
     for (int s = 0; s < sites(); ++s) {
@@ -91,7 +89,7 @@ class Group {
   }
 
   TESSERA_INLINE void clear_forces() const {
-    each([&](int k) { atoms_.forces.clear(atom(k), force_[k].flags); });
+    each([&](int k) { atoms_.forces.clear(atom(k), irregular_ != 0); });
     for (int s = 0; s < sites(); ++s) atoms_.forces.clear(site_atom(s));
   }
 
@@ -168,6 +166,7 @@ class Group {
   WaterShape water_;
   Particle particle_[capacity]{};
   NarrowForce force_[capacity]{};
+  std::uint32_t irregular_ = 0;  // of any atom's force, so that the usual path has one branch for the whole group
   std::int32_t id_[capacity]{};
 };
 

@@ -28,13 +28,17 @@ struct TupleInputs {
   Electrostatics electrostatics;
   FormKinds kinds;
 
-  /// The items of one kind in one patch that have forces, as [begin, end). Kind zero has none.
+  /// The items of one kind in one patch that have forces, as [begin, end). Kind zero has none. The loads come before
+  /// any branch, so that those for all kinds overlap.
+  template <class Kind>
   TESSERA_INLINE std::pair<int, int> items(int kind, int patch) const {
-    if (kind == 0) return {0, 0};
-    if (kind == tuples.exclusions && (electrostatics == Electrostatics::direct || tuples.has_stretched[patch] == 0))
-      return {0, 0};
     const std::int32_t* first = tuples.first + (kind * tuples.layout.patches + patch);
-    return {first[0], first[1]};
+    const int begin = first[0], end = first[kind != 0 ? 1 : 0];
+    if constexpr (std::same_as<Kind, Exclusion>) {
+      const bool has_forces = tuples.has_stretched[patch] != 0 && electrostatics != Electrostatics::direct;
+      return {begin, has_forces ? end : begin};
+    }
+    return {begin, end};
   }
 };
 

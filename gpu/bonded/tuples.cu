@@ -22,7 +22,7 @@ __global__ void __launch_bounds__(threads, Tallied ? 2 : 4)
   const int patch = blockIdx.x;
   int tuples = 0;
   for_each_bonded_kind(s, [&]<class Kind>(Kind, int kind) {
-    const auto [begin, end] = s.items(kind, patch);
+    const auto [begin, end] = s.items<Kind>(kind, patch);
     tuples += end - begin;
   });
   if (tuples == 0) return;
@@ -65,7 +65,7 @@ __global__ void __launch_bounds__(threads, Tallied ? 2 : 4)
   // Each kind of tuple starts at the warp where the one before ended, which spreads short lists over the block.
   unsigned taken = 0;
   for_each_bonded_kind(s, [&]<class Kind>(Kind, int kind) {
-    const auto [begin, end] = s.items(kind, patch);
+    const auto [begin, end] = s.items<Kind>(kind, patch);
     for (int item = begin + (threadIdx.x - taken) % threads; item < end; item += threads) {
       add_tuple<Kind, Tallied>(s, nm, kind, item, tally, add_force);
     }
