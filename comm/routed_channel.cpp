@@ -50,12 +50,24 @@ void RoutedChannel::plan(Sizes send_bytes, Sizes receive_bytes) {
   // of 2^32, and a flag that is left from an earlier plan cannot be taken for a signal.
   place_.arrange(++plans_ << 32U, partners_, outboxes_, inbox);
   half_ = 0;
+  trim(send_bytes, receive_bytes);
+}
 
+void RoutedChannel::trim(Sizes send_bytes, Sizes receive_bytes) {
   per_round_ = {};
+  sends_.clear();
+  receives_ = {};
   for (int rank = 0; rank < std::ssize(send_bytes); ++rank) {
-    if (rank == node_.rank || send_bytes[rank] == 0) continue;
-    per_round_.bytes += send_bytes[rank];
-    ++per_round_.messages;
+    if (rank != node_.rank && send_bytes[rank] > 0) {
+      per_round_.bytes += send_bytes[rank];
+      ++per_round_.messages;
+    }
+    if (!is_remote(rank)) continue;
+    if (send_bytes[rank] > 0) sends_.push_back({rank, {outboxes_[rank], outboxes_[rank] + send_bytes[rank]}});
+    for (int half = 0; half < 2 && receive_bytes[rank] > 0; ++half) {
+      std::byte* const in = inbox_[half] + inbox_offsets_[rank];
+      receives_[half].push_back({rank, {in, in + receive_bytes[rank]}});
+    }
   }
 }
 
@@ -98,19 +110,12 @@ void RoutedChannel::plan_messages(Sizes send_bytes, Sizes receive_bytes, const H
   for (int rank = 0; rank < ranks; ++rank) remote_bytes += is_remote(rank) ? padded(send_bytes[rank]) : 0;
   std::byte* out = exchange_ ? remote_outboxes_.reserve(remote_bytes) : nullptr;
 
-  sends_.clear();
-  receives_ = {};
-  std::int64_t offset = 0;
-  for (int rank = 0; rank < ranks; offset += receive_bytes[rank++]) {
-    if (!is_remote(rank)) continue;
-    outboxes_[rank] = out;
-    if (send_bytes[rank] > 0) sends_.push_back({rank, {out, out + send_bytes[rank]}});
-    out += padded(send_bytes[rank]);
-    for (int half = 0; half < 2 && receive_bytes[rank] > 0; ++half) {
-      std::byte* const in = inbox.half[half] + offset;
-      receives_[half].push_back({rank, {in, in + receive_bytes[rank]}});
-    }
+  for (int rank = 0; rank < ranks; ++rank) {
+    if (is_remote(rank)) outboxes_[rank] = std::exchange(out, out + padded(send_bytes[rank]));
   }
+  inbox_ = {inbox.half[0], inbox.half[1]};
+  inbox_offsets_.resize(ranks);
+  std::exclusive_scan(receive_bytes.begin(), receive_bytes.end(), inbox_offsets_.begin(), std::int64_t{0});
 }
 
 void RoutedChannel::start(Stream stream) {

@@ -18,6 +18,7 @@ class RoutedChannel final : public Channel {
   RoutedChannel(const Node& node, Space& space, std::unique_ptr<Exchange> exchange, Traffic& traffic);
 
   void plan(std::span<const std::int64_t> send_bytes, std::span<const std::int64_t> receive_bytes) override;
+  void trim(std::span<const std::int64_t> send_bytes, std::span<const std::int64_t> receive_bytes) override;
   std::byte* const* outboxes() override { return place_.meeting().outboxes; }
   void start(Stream stream) override;
   Inbox finish(Stream stream) override;
@@ -41,7 +42,9 @@ class RoutedChannel final : public Channel {
   MeetingPlace place_;
 
   Round plans_ = 0;
-  std::vector<std::byte*> outboxes_;  // by rank
+  std::vector<std::byte*> outboxes_;         // by rank
+  std::vector<std::int64_t> inbox_offsets_;  // by rank
+  std::array<std::byte*, 2> inbox_{};        // its halves
   std::vector<Message> sends_;
   std::array<std::vector<Message>, 2> receives_;  // into each half
   int half_ = 0;                                  // of the last round; rounds with messages are never replayed

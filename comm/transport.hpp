@@ -50,6 +50,10 @@ class Channel {
   /// between the two ends. Recorded rounds may be replayed any number of times, but only until the next plan; on a lone
   /// rank, until a plan changes what `outboxes` returns.
   virtual void plan(std::span<const std::int64_t> send_bytes, std::span<const std::int64_t> receive_bytes) = 0;
+  /// Says that later rounds fill only so many bytes at the start of each planned message, which spares a network the
+  /// rest. It neither communicates nor moves anything in the inbox. The two ends must agree, unless the transport is
+  /// recordable: it then only corrects the count of traffic.
+  virtual void trim(std::span<const std::int64_t> send_bytes, std::span<const std::int64_t> receive_bytes) = 0;
   /// A table in back-end memory: where this round's bytes for each rank go. Under `p2p` that is the peer's memory.
   /// Its entries change from round to round, and hold from the last `finish` until `start`.
   virtual std::byte* const* outboxes() = 0;

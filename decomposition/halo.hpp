@@ -17,47 +17,63 @@ namespace tessera {
 namespace halo {
 
 /// One end of a copy.
-struct Link {
+struct alignas(16) Link {
   std::int32_t atom;        // local
   std::int32_t rank, slot;  // the other end, and the position in the message
+  std::int32_t first;       // the number of whole links to lower ranks, which says where the message lies in the inbox
+};
+
+/// Links in the order of the messages, which is by rank.
+struct LinkView {
+  const Link* links;
+  const std::int32_t* kept;  // how many there are after narrowing, which only the back end knows; null before
+
+  TESSERA_INLINE bool has(int i) const { return kept == nullptr || i < *kept; }
 };
 
 /// Consecutive atoms with consecutive slots.
 struct MakeLinks {
-  const Link* run;
-  const std::int32_t* first;
+  const Link* run;  // with its own first link's number in `first`
   Link* links;
 
   TESSERA_INLINE void operator()(int segment, int i) const {
-    const int offset = i - first[segment];
-    links[i] = {run[segment].atom + offset, run[segment].rank, run[segment].slot + offset};
+    const auto [atom, rank, slot, start] = run[segment];
+    links[i] = {atom + i - start, rank, slot + i - start, start - slot};
   }
 };
 
 template <class Payload>
 struct Pack {
   Payload payload;
-  const Link* links;
+  LinkView view;
   std::byte* const* outboxes;
   int stride;
 
   TESSERA_INLINE void operator()(int i) const {
-    const Link link = links[i];
+    const Link link = view.links[i];
+    if (!view.has(i)) return;
     auto* out = outboxes[link.rank] + std::int64_t{link.slot} * stride;
     *reinterpret_cast<typename Payload::Value*>(out) = payload.read(link.atom);
   }
 };
 
+/// The planned messages have `room` bytes for each whole link.
+template <class Value>
+TESSERA_INLINE const Value& received(const Inbox& inbox, const Link& link, int room, int stride) {
+  const std::byte* message = inbox.as<std::byte>() + std::int64_t{link.first} * room;
+  return *reinterpret_cast<const Value*>(message + std::int64_t{link.slot} * stride);
+}
+
 template <class Payload>
 struct Unpack {
   Payload payload;
-  const Link* links;
+  LinkView view;
   Inbox inbox;
-  int stride;
+  int room, stride;
 
   TESSERA_INLINE void operator()(int i) const {
-    const std::byte* in = inbox.as<std::byte>() + std::int64_t{i} * stride;
-    payload.write(links[i].atom, *reinterpret_cast<const typename Payload::Value*>(in));
+    const Link link = view.links[i];
+    if (view.has(i)) payload.write(link.atom, received<typename Payload::Value>(inbox, link, room, stride));
   }
 };
 
@@ -71,19 +87,30 @@ struct Copy {
   TESSERA_INLINE void write(int atom, const T& value) const { values[atom] = value; }
 };
 
-struct FlagLinks {
+/// These two set a flag for each link, and a zero after the last, so that a scan also gives the total.
+struct SendFlags {
   const Link* links;
+  int count;
   const std::int32_t* used;
+  std::byte* const* outboxes;
   std::int32_t* flags;
 
-  TESSERA_INLINE void operator()(int i) const { flags[i] = used[links[i].atom]; }
+  TESSERA_INLINE void operator()(int i) const {
+    flags[i] = i < count ? used[links[i].atom] : 0;
+    if (i < count) reinterpret_cast<std::int32_t*>(outboxes[links[i].rank])[links[i].slot] = flags[i];
+  }
 };
 
 struct ReceiveFlags {
+  const Link* links;
+  int count;
   Inbox inbox;
+  int room;
   std::int32_t* flags;
 
-  TESSERA_INLINE void operator()(int i) const { flags[i] = inbox.as<std::int32_t>()[i]; }
+  TESSERA_INLINE void operator()(int i) const {
+    flags[i] = i < count ? received<std::int32_t>(inbox, links[i], room, sizeof(std::int32_t)) : 0;
+  }
 };
 
 /// Keeps the flagged links, and counts them by rank. `kept_before` is the running sum of the flags.
@@ -96,8 +123,10 @@ struct KeepLinks {
 
   TESSERA_INLINE void operator()(int i) const {
     const Link link = links[i];
-    const int rank_start = kept_before[i - link.slot];
-    if (kept_before[i + 1] > kept_before[i]) kept[kept_before[i]] = {link.atom, link.rank, kept_before[i] - rank_start};
+    const int rank_start = kept_before[link.first];
+    if (kept_before[i + 1] > kept_before[i]) {
+      kept[kept_before[i]] = {link.atom, link.rank, kept_before[i] - rank_start, link.first};
+    }
     if (i + 1 == count || links[i + 1].rank != link.rank) kept_of_rank[link.rank] = kept_before[i + 1] - rank_start;
   }
 };
@@ -109,20 +138,21 @@ struct KeepLinks {
 template <class Exec>
 class Halo {
  public:
-  /// The most bytes of a value that goes out or comes back after `narrow`.
-  static constexpr int out_stride = 16, back_stride = 24;
+  /// The most bytes of a value that `send_whole` takes, and of one that goes out or comes back after `narrow`.
+  static constexpr int whole_room = 32, out_stride = 16, back_stride = 24;
 
   Halo(Exec& exec, const World& world, Transport& transport)
       : exec_(exec),
         world_(world),
+        transport_(transport),
         ranks_(world.size()),
         out_(transport.make_channel()),
         back_(transport.make_channel()) {}
 
-  /// Links the halo's patches whole. Takes the first atom of each owned patch and one past the last, and returns the
-  /// same for all local patches.
+  /// Links the halo's patches whole, and plans the channels for as long as those links last. Takes the first atom of
+  /// each owned patch and one past the last, and returns the same for all local patches. The halo's earlier rounds must
+  /// have been waited for; other work may still run.
   std::vector<std::int32_t> link_patches(const Partition& partition, std::vector<std::int32_t> first_atom) {
-    wait_for_rounds();
     std::vector<Run> exported, imported;
     std::vector<std::int32_t> sizes;
     std::vector<std::int64_t> patches_to(ranks_), patches_from(ranks_);
@@ -142,37 +172,49 @@ class Halo {
     }
     set_links(exports_, exported);
     set_links(imports_, imported);
+    out_->plan(bytes(exports_.of_rank, whole_room), bytes(imports_.of_rank, whole_room));
+    back_->plan(bytes(imports_.of_rank, back_stride), bytes(exports_.of_rank, back_stride));
     return first_atom;
   }
 
-  /// Sends a value of any size for every linked atom, before `narrow`.
+  /// Sends a value for every linked atom, before `narrow`.
   template <class Payload>
   void send_whole(const Payload& payload) {
     constexpr int stride = sizeof(typename Payload::Value);
-    plan(*out_, exports_, imports_, stride);
-    start(*out_, exports_, payload, stride);
-    finish(*out_, imports_, payload, stride);
+    static_assert(stride <= whole_room);
+    out_->trim(bytes(exports_.of_rank, stride), bytes(imports_.of_rank, stride));
+    exec_.for_each(exports_.count, halo::Pack<Payload>{payload, exports_.whole(), out_->outboxes(), stride});
+    const Inbox inbox = out_->exchange(exec_.stream());
+    exec_.for_each(imports_.count, halo::Unpack<Payload>{payload, imports_.whole(), inbox, whole_room, stride});
   }
 
-  /// Keeps the copies for which used[atom] is 1 rather than 0.
-  void narrow(std::int32_t* used) {
+  /// Keeps the copies for which used[atom] is 1 rather than 0. It may be repeated with other flags. The host waits for
+  /// the result only if a network must be told the sizes of the messages.
+  void narrow(const std::int32_t* used) {
     constexpr int stride = sizeof(std::int32_t);
-    plan(*back_, imports_, exports_, stride);
-    start(*back_, imports_, halo::Copy<std::int32_t>{used}, stride);
-    flags_.reserve(std::max(imports_.count, exports_.count) + 1);
+    back_->trim(bytes(imports_.of_rank, stride), bytes(exports_.of_rank, stride));
     kept_of_rank_.reserve(2 * ranks_);
-    exec_.zero(kept_of_rank_.data(), 2 * ranks_);
-    exec_.for_each(imports_.count, halo::FlagLinks{imports_.links.data(), used, flags_.data()});
+    exec_.for_each(imports_.count + 1, halo::SendFlags{imports_.links.data(), imports_.count, used, back_->outboxes(),
+                                                       imports_.kept_before.data()});
+    back_->start(exec_.stream());
     keep_flagged(imports_, kept_of_rank_.data());
-    exec_.for_each(exports_.count, halo::ReceiveFlags{back_->finish(exec_.stream()), flags_.data()});
+    const Inbox inbox = back_->finish(exec_.stream());
+    exec_.for_each(exports_.count + 1, halo::ReceiveFlags{exports_.links.data(), exports_.count, inbox, back_stride,
+                                                          exports_.kept_before.data()});
     keep_flagged(exports_, kept_of_rank_.data() + ranks_);
+    if (!transport_.recordable()) trim_messages();
+  }
 
+  /// Waits for the last `narrow`, and tells the channels how much of their messages is used. Not collective.
+  void trim_messages() {
     const std::vector<std::int32_t> kept = exec_.download(kept_of_rank_.data(), 2 * ranks_);
-    out_in_flight_ = back_in_flight_ = false;
-    imports_.set_counts({kept.begin(), kept.begin() + ranks_});
-    exports_.set_counts({kept.begin() + ranks_, kept.end()});
-    plan(*out_, exports_, imports_, out_stride);
-    plan(*back_, imports_, exports_, back_stride);
+    std::vector<std::int64_t> imported(ranks_), exported(ranks_);
+    for (int rank = 0; rank < ranks_; ++rank) {
+      if (imports_.of_rank[rank] > 0) imported[rank] = kept[rank];
+      if (exports_.of_rank[rank] > 0) exported[rank] = kept[ranks_ + rank];
+    }
+    out_->trim(bytes(exported, out_stride), bytes(imported, out_stride));
+    back_->trim(bytes(imported, back_stride), bytes(exported, back_stride));
   }
 
   template <class Payload>
@@ -182,7 +224,7 @@ class Halo {
   }
   template <class Payload>
   void finish_out(const Payload& payload) {
-    finish(*out_, imports_, payload, out_stride);
+    finish(*out_, imports_, payload, whole_room, out_stride);
   }
 
   /// An owned atom gets one `write` from each of its copies, possibly at the same time.
@@ -193,7 +235,7 @@ class Halo {
   }
   template <class Payload>
   void finish_back(const Payload& payload) {
-    finish(*back_, exports_, payload, back_stride);
+    finish(*back_, exports_, payload, back_stride, back_stride);
   }
   template <class Payload>
   void send_back(const Payload& payload) {
@@ -209,82 +251,66 @@ class Halo {
     std::int32_t first, count, rank;
   };
 
-  /// In the order of the messages, which is by rank.
+  /// The links of one direction. The counts are those of the whole ones.
   struct Links {
-    Array<halo::Link> links;
+    Array<halo::Link> links, kept;
+    Array<std::int32_t> kept_before;
     std::vector<std::int64_t> of_rank;
     int count = 0;
 
-    void set_counts(std::vector<std::int64_t> counts) {
-      of_rank = std::move(counts);
-      count = 0;
-      for (const std::int64_t n : of_rank) count += static_cast<int>(n);
-    }
+    halo::LinkView whole() const { return {links.data(), nullptr}; }
+    halo::LinkView narrowed() const { return {kept.data(), kept_before.data() + count}; }
   };
 
+  static std::vector<std::int64_t> bytes(std::vector<std::int64_t> counts, int stride) {
+    for (std::int64_t& count : counts) count *= stride;
+    return counts;
+  }
+
   void set_links(Links& side, const std::vector<Run>& runs) {
-    std::vector<std::int64_t> of_rank(ranks_);
+    side.of_rank.assign(ranks_, 0);
     std::vector<halo::Link> starts;
     std::vector<std::int32_t> first{0};
     for (const Run& run : runs) {
-      starts.push_back({run.first, run.rank, static_cast<std::int32_t>(of_rank[run.rank])});
+      starts.push_back({run.first, run.rank, static_cast<std::int32_t>(side.of_rank[run.rank]), first.back()});
       first.push_back(first.back() + run.count);
-      of_rank[run.rank] += run.count;
+      side.of_rank[run.rank] += run.count;
     }
-    side.set_counts(std::move(of_rank));
+    side.count = first.back();
     side.links.reserve(side.count);
+    side.kept.reserve(side.count);
+    side.kept_before.reserve(side.count + 1);
     const std::int32_t* offsets = exec_.upload(run_first_, first);
     exec_.for_each_in_segments(static_cast<int>(runs.size()), offsets,
-                               halo::MakeLinks{exec_.upload(run_start_, starts), offsets, side.links.data()});
+                               halo::MakeLinks{exec_.upload(run_start_, starts), side.links.data()});
   }
 
   void keep_flagged(Links& side, std::int32_t* kept_of_rank) {
-    exec_.zero(flags_.data() + side.count, 1);
-    exec_.exclusive_scan(flags_.data(), flags_.data(), side.count + 1);
-    spare_links_.reserve(side.count);
-    exec_.for_each(side.count,
-                   halo::KeepLinks{side.links.data(), flags_.data(), side.count, spare_links_.data(), kept_of_rank});
-    std::swap(side.links, spare_links_);
-  }
-
-  bool& in_flight(const Channel& channel) { return &channel == out_.get() ? out_in_flight_ : back_in_flight_; }
-
-  void wait_for_rounds() {
-    exec_.wait();
-    out_in_flight_ = back_in_flight_ = false;
-  }
-
-  /// Waits only if the channel has been used since the last wait, so that planning overlaps the rebuild's kernels.
-  void plan(Channel& channel, const Links& from, const Links& to, int stride) {
-    const auto bytes = [stride](std::vector<std::int64_t> counts) {
-      for (std::int64_t& count : counts) count *= stride;
-      return counts;
-    };
-    if (in_flight(channel)) wait_for_rounds();
-    channel.plan(bytes(from.of_rank), bytes(to.of_rank));
+    exec_.exclusive_scan(side.kept_before.data(), side.kept_before.data(), side.count + 1);
+    exec_.for_each(side.count, halo::KeepLinks{side.links.data(), side.kept_before.data(), side.count, side.kept.data(),
+                                               kept_of_rank});
   }
 
   template <class Payload>
   void start(Channel& channel, const Links& from, const Payload& payload, int stride) {
-    exec_.for_each(from.count, halo::Pack<Payload>{payload, from.links.data(), channel.outboxes(), stride});
+    exec_.for_each(from.count, halo::Pack<Payload>{payload, from.narrowed(), channel.outboxes(), stride});
     channel.start(exec_.stream());
-    in_flight(channel) = true;
   }
 
   template <class Payload>
-  void finish(Channel& channel, const Links& to, const Payload& payload, int stride) {
+  void finish(Channel& channel, const Links& to, const Payload& payload, int room, int stride) {
     const Inbox inbox = channel.finish(exec_.stream());
-    exec_.for_each(to.count, halo::Unpack<Payload>{payload, to.links.data(), inbox, stride});
+    exec_.for_each(to.count, halo::Unpack<Payload>{payload, to.narrowed(), inbox, room, stride});
   }
 
   Exec& exec_;
   const World& world_;
+  const Transport& transport_;
   int ranks_;
   std::unique_ptr<Channel> out_, back_;
-  bool out_in_flight_ = false, back_in_flight_ = false;
   Links exports_, imports_;
-  Array<std::int32_t> flags_, kept_of_rank_, run_first_;
-  Array<halo::Link> run_start_, spare_links_;
+  Array<std::int32_t> kept_of_rank_, run_first_;
+  Array<halo::Link> run_start_;
 };
 
 }  // namespace tessera

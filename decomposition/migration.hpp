@@ -59,6 +59,12 @@ class Migration {
     exec_.upload(address_, partition.address);
     next_patches_.assign(partition.local.begin(), partition.local.begin() + partition.owned);
     repartitioned_ = true;
+    all_mapped_ =
+        world_.size() > 1 && std::ranges::all_of(destinations_, [](const auto& to) { return to.counters != nullptr; });
+    if (all_mapped_) {
+      const std::vector<std::int64_t> one_word(world_.size(), sizeof(Word));
+      channel_->plan(one_word, one_word);
+    }
     quiesce();
   }
 
@@ -71,20 +77,23 @@ class Migration {
     adopt();
   }
 
-  /// On a lone rank nothing changes size, so this neither waits nor allocates and may be replayed.
+  /// On a lone rank nothing changes size, so this neither waits nor allocates and may be replayed. On several, it waits
+  /// for all work that was enqueued before it.
   template <class Items>
   void run(const Items& items) {
     const bool alone = world_.size() == 1;
     const migration::Routes routes{world_.rank(),   layout_.patches,           source_patch_.data(),
                                    address_.data(), destination_table_.data(), tickets_.data()};
-    if (!alone) {
+    const bool posts = !alone && !all_mapped_;
+    if (posts) {
       outgoing_.reserve(regions());
       exec_.zero(outgoing_.data(), regions());
     }
     exec_.select_in_segments(alone ? layout_.used_segments() : layout_.segments(), first_.data(),
                              migration::Route<Items>{items, routes, outgoing_.data(), changed_rank_.data()});
     migration::Receive receive{};
-    const int arrivals = alone ? 0 : exchange_messages(items, routes, receive);
+    const int arrivals = posts ? exchange_messages(items, routes, receive) : 0;
+    if (all_mapped_) await_peers();
     exec_.for_each(arrivals, receive);
 
     const int segments = self().layout.segments();
@@ -95,7 +104,8 @@ class Migration {
     exec_.for_each_in_segments(layout_.used_segments(), first_.data(), migration::Deliver<Items>{items, routes});
     receive.write = true;
     exec_.for_each(arrivals, receive);
-    if (!alone) quiesce();
+    if (all_mapped_) await_peers();
+    if (posts) quiesce();
     adopt();
   }
 
@@ -125,13 +135,14 @@ class Migration {
     world_.barrier();
   }
 
+  /// A barrier in stream order, which the host does not wait for: later work sees what all ranks' earlier work wrote.
+  void await_peers() { channel_->exchange(exec_.stream()); }
+
   /// Also the point after which all peers' atomics have landed. Returns the number of arrivals.
   template <class Items>
   int exchange_messages(const Items& items, const migration::Routes& routes, migration::Receive& receive) {
     const std::vector<std::int32_t> counted = exec_.download(outgoing_.data(), regions());
     const std::vector<std::int64_t> out(counted.begin(), counted.end()), in = world_.all_to_all(out);
-    if (std::ranges::all_of(destinations_, [](const auto& to) { return to.counters != nullptr; })) return 0;
-
     std::vector<std::int64_t> send_bytes(world_.size()), receive_bytes(world_.size()), out_word, in_word{0};
     std::vector<std::int32_t> in_item{0};
     for (int region = 0; region < regions(); ++region) {
@@ -200,6 +211,7 @@ class Migration {
   Array<Partition::Address> address_;
   std::vector<std::int32_t> next_patches_;
   bool repartitioned_ = false;
+  bool all_mapped_ = false;  // there are several ranks, and no item travels by message
 
   RecordLayout layout_{};
   std::vector<std::int32_t> first_atom_;

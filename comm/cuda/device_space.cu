@@ -9,6 +9,7 @@
 #include "comm/cuda_check.hpp"
 #include "comm/memory/space.hpp"
 #include "comm/mpi/watchdog.hpp"
+#include "core/numeric/early_start.hpp"
 
 namespace tessera::comm {
 namespace {
@@ -23,18 +24,23 @@ __device__ std::int64_t nanoseconds() {
 /// One warp, so that waiting leaves the device to other streams. A time-out names the late rank in host memory and
 /// stops the device, since what follows would compute from stale data.
 __global__ void meet_kernel(Meeting meeting, Meet what, std::int64_t limit_ns, volatile int* late_rank) {
+  // The first peer's addresses are fixed by the plan, and so may be loaded while the kernel before still runs.
+  const Peer first = threadIdx.x < meeting.peer_count ? meeting.peers[threadIdx.x] : Peer{};
+  const auto peer_at = [&](int p) { return p == threadIdx.x ? first : meeting.peers[p]; };
+  // Kernels that started during a wait for peers would hold on to room that other streams can use.
+  what == Meet::signal ? await_earlier_kernels() : await_without_yielding();
   Round round = *meeting.round;
   if (what != Meet::await) {
     ++round;
     __syncthreads();
     if (threadIdx.x == 0) meeting.begin(round);
-    for (int p = threadIdx.x; p < meeting.peer_count; p += blockDim.x) signal_peer(meeting, meeting.peers[p], round);
+    for (int p = threadIdx.x; p < meeting.peer_count; p += blockDim.x) signal_peer(meeting, peer_at(p), round);
     __syncthreads();
   }
   if (what == Meet::signal) return;
   const std::int64_t begin = nanoseconds();
   for (int p = threadIdx.x; p < meeting.peer_count; p += blockDim.x) {
-    const Peer peer = meeting.peers[p];
+    const Peer peer = peer_at(p);
     while (!has_signalled(peer, round)) {
       if (nanoseconds() - begin <= limit_ns || has_signalled(peer, round)) continue;
       *late_rank = static_cast<int>(peer.rank);
@@ -45,6 +51,7 @@ __global__ void meet_kernel(Meeting meeting, Meet what, std::int64_t limit_ns, v
 }
 
 __global__ void move_kernel(Move move) {
+  await_earlier_kernels();
   move(std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x, std::int64_t{gridDim.x} * blockDim.x);
 }
 
@@ -60,9 +67,10 @@ class DeviceSpace final : public Space {
     check(cudaGetDevice(&device_));
     *late_rank() = nobody;
     // Loading a kernel at its first launch would wait for kernels that are waiting for peers.
-    cudaFuncAttributes unused{};
-    check(cudaFuncGetAttributes(&unused, meet_kernel));
-    check(cudaFuncGetAttributes(&unused, move_kernel));
+    cudaFuncAttributes attributes{};
+    check(cudaFuncGetAttributes(&attributes, meet_kernel));
+    check(cudaFuncGetAttributes(&attributes, move_kernel));
+    starts_early_ = attributes.ptxVersion >= least_ptx_for_early_start;
   }
   /// If someone else saw the device stop, their exception passes through here without knowing the cause.
   ~DeviceSpace() override { fail_if_timed_out(); }
@@ -114,16 +122,14 @@ class DeviceSpace final : public Space {
 
   void meet(const Meeting& meeting, Meet what, Stream stream) override {
     const std::chrono::nanoseconds limit = wait_limit();
-    meet_kernel<<<1, 32, 0, as_cuda(stream)>>>(meeting, what, limit.count(), late_rank());
-    check(cudaGetLastError());
+    launch(meet_kernel, 1, 32, stream, meeting, what, limit.count(), late_rank());
   }
 
   void move(const Move& move, Stream stream) override {
-    constexpr std::int64_t block_size = 256, most_blocks = 1024;
+    constexpr std::int64_t block_size = 128, most_blocks = 2048;
     if (move.width == 0) return;
-    const auto blocks = static_cast<unsigned>(std::min((move.width - 1) / block_size + 1, most_blocks));
-    move_kernel<<<blocks, block_size, 0, as_cuda(stream)>>>(move);
-    check(cudaGetLastError());
+    const auto blocks = static_cast<unsigned>(std::min((move.units() - 1) / block_size + 1, most_blocks));
+    launch(move_kernel, blocks, block_size, stream, move);
   }
 
   bool is_idle(Stream stream) override {
@@ -157,12 +163,26 @@ class DeviceSpace final : public Space {
   }
 
  private:
+  /// In a recording, the kernel may start early; see core/numeric/early_start.hpp.
+  template <class... Parameters, class... Arguments>
+  void launch(void (*kernel)(Parameters...), unsigned blocks, unsigned threads, Stream stream,
+              const Arguments&... arguments) const {
+    cudaStreamCaptureStatus capture{};
+    check(cudaStreamIsCapturing(as_cuda(stream), &capture));
+    cudaLaunchAttribute early{.id = cudaLaunchAttributeProgrammaticStreamSerialization};
+    early.val.programmaticStreamSerializationAllowed =
+        starts_early_ && capture == cudaStreamCaptureStatusActive && !getenv("TUNE_NOPDL");
+    const cudaLaunchConfig_t configuration{dim3(blocks), dim3(threads), 0, as_cuda(stream), &early, 1};
+    check(cudaLaunchKernelEx(&configuration, kernel, arguments...));
+  }
+
   volatile int* late_rank() const { return reinterpret_cast<volatile int*>(late_rank_.get()); }
   void fail_if_timed_out() const {
     if (const int rank = *late_rank(); rank != nobody) fail_waiting_for(rank);
   }
 
   int device_ = 0;
+  bool starts_early_ = false;
   OwnedStream own_stream_ = make_urgent_stream();
   Block late_rank_;  // pinned, so the device writes to it directly
 };

@@ -110,33 +110,58 @@ struct Move {
   Shares shares{};
   int rank = 0;
 
-  /// Does the words first, first + step, and so on.
+  /// Whether the words can be moved four at a time. Shares start on cache lines, so only the ends matter.
+  TESSERA_INLINE bool is_aligned() const {
+    return reinterpret_cast<std::uintptr_t>(values) % sizeof(Words<4>) == 0 && shares.words % 4 == 0;
+  }
+  /// The number of calls that the pass can be divided into, each of which then moves one unit.
+  TESSERA_INLINE std::int64_t units() const {
+    return (is_aligned() ? width / 4 : width) * (adds() ? 1 : meeting.peer_count);
+  }
+
+  /// Does the units first, first + step, and so on.
   TESSERA_INLINE void operator()(std::int64_t first, std::int64_t step) const {
-    const Round now = *meeting.round % 2, next = 1 - now;
-    if (kind == Kind::add || kind == Kind::add_and_send) {
-      add(first, step, now, next);
-      return;
-    }
-    const auto copy = [&](Word* target, const Word* source, std::int64_t count) {
-      for (std::int64_t i = first; i < count; i += step) target[i] = source[i];
-    };
-    for (int p = 0; p < meeting.peer_count; ++p) {
-      const Peer& peer = meeting.peers[p];
-      if (kind == Kind::scatter) copy(peer.there[next], values + shares.begin(peer.rank), shares.size(peer.rank));
-      if (kind == Kind::gather) copy(values + shares.begin(peer.rank), peer.here[now], shares.size(peer.rank));
-    }
+    if (width > 0) is_aligned() ? run<4>(first, step) : run<1>(first, step);
   }
 
  private:
+  template <int N>
+  struct alignas(N * sizeof(Word)) Words {
+    Word word[N];
+  };
+
+  TESSERA_INLINE bool adds() const { return kind == Kind::add || kind == Kind::add_and_send; }
+
+  template <int N>
+  TESSERA_INLINE void run(std::int64_t first, std::int64_t step) const {
+    const Round now = *meeting.round % 2, next = 1 - now;
+    if (adds()) return add<N>(first, step, now, next);
+    const std::int64_t each = width / N;
+    for (std::int64_t p = first / each, i = first % each; p < meeting.peer_count; ++p, i -= each) {
+      const Peer& peer = meeting.peers[p];
+      Word* const share = values + shares.begin(peer.rank);
+      auto* const target = reinterpret_cast<Words<N>*>(kind == Kind::scatter ? peer.there[next] : share);
+      const auto* const source = reinterpret_cast<const Words<N>*>(kind == Kind::scatter ? share : peer.here[now]);
+      for (const std::int64_t count = shares.size(peer.rank) / N; i < each; i += step) {
+        if (i < count) target[i] = source[i];
+      }
+    }
+  }
+
+  template <int N>
   TESSERA_INLINE void add(std::int64_t first, std::int64_t step, Round now, Round next) const {
-    Word* own = values + shares.begin(rank);
-    const std::int64_t count = shares.size(rank);
+    auto* const own = reinterpret_cast<Words<N>*>(values + shares.begin(rank));
+    const std::int64_t count = shares.size(rank) / N;
     const int receivers = kind == Kind::add_and_send ? meeting.peer_count : 0;
     for (std::int64_t i = first; i < count; i += step) {
-      Word total = own[i];
-      for (int p = 0; p < meeting.peer_count; ++p) total += meeting.peers[p].here[now][i];
+      Words<N> total = own[i];
+      for (int p = 0; p < meeting.peer_count; ++p) {
+        const Words<N> part = reinterpret_cast<const Words<N>*>(meeting.peers[p].here[now])[i];
+        TESSERA_UNROLL
+        for (int k = 0; k < N; ++k) total.word[k] += part.word[k];
+      }
       own[i] = total;
-      for (int p = 0; p < receivers; ++p) meeting.peers[p].there[next][i] = total;
+      for (int p = 0; p < receivers; ++p) reinterpret_cast<Words<N>*>(meeting.peers[p].there[next])[i] = total;
     }
   }
 };

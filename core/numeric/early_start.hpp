@@ -5,6 +5,9 @@
 
 namespace tessera {
 
+/// Code that was compiled for an older GPU lacks the waits below, on whatever device it runs.
+inline constexpr int least_ptx_for_early_start = 90;
+
 /// For a kernel that has started in its turn, or has awaited the earlier ones.
 TESSERA_INLINE void let_next_kernels_start() {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
@@ -12,12 +15,17 @@ TESSERA_INLINE void let_next_kernels_start() {
 #endif
 }
 
-/// A kernel that may start early calls this before it writes global memory, reads what the last kernels write, or ends.
-/// All kernels before those have ended when it starts.
-TESSERA_INLINE void await_earlier_kernels() {
+/// As `await_earlier_kernels`, but the next kernels start only when this one ends.
+TESSERA_INLINE void await_without_yielding() {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
 #endif
+}
+
+/// A kernel that may start early calls this before it writes global memory, reads what the last kernels write, or ends.
+/// All kernels before those have ended when it starts.
+TESSERA_INLINE void await_earlier_kernels() {
+  await_without_yielding();
   let_next_kernels_start();
 }
 

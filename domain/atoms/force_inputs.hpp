@@ -27,16 +27,16 @@ struct AtomIndex {
   std::int32_t* slots;  // local number + 1, or zero
   std::uint32_t mask;
 
-  TESSERA_INLINE static std::uint32_t stride(std::int32_t id) {
-    return (static_cast<std::uint32_t>(id) * 2654435761U >> 7) | 1;
-  }
+  /// A linear congruential sequence, which visits every slot. A fixed stride would not do: indices come in long runs,
+  /// and an atom whose stride happened to be short would probe all the way through one.
+  TESSERA_INLINE static std::uint32_t next(std::uint32_t at) { return at * 2654435761U + 0x9E3779B9U; }
 
   TESSERA_INLINE void insert(std::int32_t id, int atom) const {
-    for (std::uint32_t at = id; atomic_replace(slots + (at & mask), 0, atom + 1) != 0;) at += stride(id);
+    for (std::uint32_t at = id; atomic_replace(slots + (at & mask), 0, atom + 1) != 0;) at = next(at);
   }
   /// -1 if the atom is not here.
   TESSERA_INLINE int find(std::int32_t id, const Identity* identity) const {
-    for (std::uint32_t at = id;; at += stride(id)) {
+    for (std::uint32_t at = id;; at = next(at)) {
       const int atom = slots[at & mask] - 1;
       if (atom < 0 || identity[atom].id == id) return atom;
     }

@@ -168,7 +168,9 @@ class Store {
   /// Learns what the migration delivered and what the halo will hold, and makes room.
   void resize() {
     const RecordLayout& layout = migration_.layout();
-    count_groups();
+    groups_of_shape_.reserve(group_shapes);
+    exec_.zero(groups_of_shape_.data(), group_shapes);
+    exec_.for_each(layout.atoms(), rebuild::CountGroups{tables_.view(), atom_records(), groups_of_shape_.data()});
     local_atoms_ = layout.atoms();
     if (!alone()) {
       const std::vector<std::int32_t> first = halo_.link_patches(partition_, migration_.first_atom_on_host());
@@ -189,13 +191,8 @@ class Store {
     velocity_.reserve(layout.atoms());
     anchor_.reserve(layout.atoms());
     tuple_words_.reserve(layout.words() - layout.first_word[1]);
-  }
 
-  void count_groups() {
-    groups_of_shape_.reserve(group_shapes);
-    exec_.zero(groups_of_shape_.data(), group_shapes);
-    exec_.for_each(migration_.layout().atoms(),
-                   rebuild::CountGroups{tables_.view(), atom_records(), groups_of_shape_.data()});
+    // This waits, and so comes after the host's other work.
     const std::vector<std::int32_t> of_shape = exec_.download(groups_of_shape_.data(), group_shapes);
     groups_ = 0;
     for (int shape = 0; shape < group_shapes; ++shape)

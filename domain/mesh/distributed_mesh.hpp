@@ -148,9 +148,9 @@ class DistributedMesh {
   }
 
   void solve_together(Wanted wanted, ExactSum* sums) {
-    const int plane_points = view_.window.extent.y * view_.window.extent.z;
-    exec_.for_each(window_points(),
-                   SendWindow{window_routes_.data(), plane_points, charge_.data(), windows_.there->outboxes()});
+    const int fours = window_points() / 4, plane_fours = view_.window.extent.y * view_.window.extent.z / 4;
+    exec_.for_each(fours, SendWindow{window_routes_.data(), plane_fours, FourPoints<std::int32_t>::at(charge_.data()),
+                                     windows_.there->outboxes()});
     const Inbox charges = windows_.there->exchange(exec_.stream());
     forward(SharedLines{first_run_.data(), runs_.data(), size_.z, charges, nullptr},
             SharedRows{y_routes_.data(), {}, transposition_.there->outboxes()});
@@ -160,7 +160,8 @@ class DistributedMesh {
     backward(SharedRows{y_routes_.data(), planes, nullptr},
              SharedLines{first_run_.data(), runs_.data(), size_.z, {}, windows_.back->outboxes()});
     const Inbox potential = windows_.back->exchange(exec_.stream());
-    exec_.for_each(window_points(), ReceiveWindow{window_routes_.data(), plane_points, potential, potential_.data()});
+    exec_.for_each(
+        fours, ReceiveWindow{window_routes_.data(), plane_fours, potential, FourPoints<float>::at(potential_.data())});
   }
 
   Exec& exec_;

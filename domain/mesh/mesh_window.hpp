@@ -31,6 +31,14 @@ struct MeshWindow {
   }
 };
 
+/// Consecutive points, which move in one wide access.
+template <class T>
+struct alignas(16) FourPoints {
+  T value[4];
+
+  static FourPoints* at(T* first) { return reinterpret_cast<FourPoints*>(first); }
+};
+
 /// What spreading writes and gathering reads.
 struct MeshView {
   MeshWindow window;

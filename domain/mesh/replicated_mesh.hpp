@@ -16,18 +16,13 @@ namespace tessera {
 
 /// Converts the charges of four points, and clears them for the next step.
 struct TakeCharges {
-  template <class T>
-  struct alignas(16) Four {
-    T value[4];
-  };
-
-  Four<std::int32_t>* quanta;
-  Four<float>* charge;
+  FourPoints<std::int32_t>* quanta;
+  FourPoints<float>* charge;
   float charge_per_quantum;
 
   TESSERA_INLINE void operator()(int i) const {
-    const Four<std::int32_t> taken = quanta[i];
-    Four<float> converted;
+    const FourPoints<std::int32_t> taken = quanta[i];
+    FourPoints<float> converted;
     TESSERA_UNROLL
     for (int k = 0; k < 4; ++k) converted.value[k] = charge_per_quantum * static_cast<float>(taken.value[k]);
     charge[i] = converted;
@@ -106,8 +101,8 @@ class ReplicatedMesh {
       }
     }
     exec_.for_each(static_cast<int>(points() / 4),
-                   TakeCharges{reinterpret_cast<TakeCharges::Four<std::int32_t>*>(charge_.data()),
-                               reinterpret_cast<TakeCharges::Four<float>*>(real_.data()), charge_per_quantum});
+                   TakeCharges{FourPoints<std::int32_t>::at(charge_.data()), FourPoints<float>::at(real_.data()),
+                               charge_per_quantum});
     fft_->forward(real_.data(), spectrum_.data(), exec_.stream());
     if (tallied) tally(spectrum_.data(), wanted, sums);
     exec_.for_each(influence_.points(), Convolve{influence_.view().factor, spectrum_.data()});

@@ -19,28 +19,29 @@ TESSERA_INLINE T* outbox(Outboxes outboxes, int rank) {
   return reinterpret_cast<T*>(outboxes[rank]);
 }
 
-/// Sends a point of the window to its slab, and clears it.
+/// Sends four points of the window to their slab, and clears them. A window's planes have a multiple of four points.
 struct SendWindow {
   const Route* planes;
-  int plane_points;
-  std::int32_t* charge;
+  int plane_fours;
+  FourPoints<std::int32_t>* charge;
   Outboxes outboxes;
 
-  TESSERA_INLINE void operator()(int point) const {
-    const Route route = planes[point / plane_points];
-    outbox<std::int32_t>(outboxes, route.rank)[route.sent + point % plane_points] = charge[point];
-    charge[point] = 0;
+  TESSERA_INLINE void operator()(int i) const {
+    const FourPoints<std::int32_t> quanta = charge[i];
+    const Route route = planes[i / plane_fours];
+    outbox<FourPoints<std::int32_t>>(outboxes, route.rank)[route.sent / 4 + i % plane_fours] = quanta;
+    charge[i] = {};
   }
 };
 
 struct ReceiveWindow {
   const Route* planes;
-  int plane_points;
+  int plane_fours;
   Inbox inbox;
-  float* potential;
+  FourPoints<float>* potential;
 
-  TESSERA_INLINE void operator()(int point) const {
-    potential[point] = inbox.as<float>()[planes[point / plane_points].received + point % plane_points];
+  TESSERA_INLINE void operator()(int i) const {
+    potential[i] = inbox.as<FourPoints<float>>()[planes[i / plane_fours].received / 4 + i % plane_fours];
   }
 };
 

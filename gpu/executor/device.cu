@@ -119,7 +119,7 @@ bool Device::can_await(const void* kernel) {
     check(cudaFuncGetAttributes(&attributes, kernel));
     known->second = attributes.ptxVersion;
   }
-  return known->second >= 90;
+  return known->second >= least_ptx_for_early_start;
 }
 
 void Device::allow_shared(const void* kernel, std::size_t bytes) {

@@ -127,7 +127,8 @@ bool Pairs::complete(const ForceInputs& inputs) {
 bool Pairs::grow(const ListStatus& status) {
   const auto hold = [&](Level& level, int slots) {
     if (slots <= level.slot_capacity) return;
-    level.slot_capacity = std::min(divide_up(slots + slots / 16, warp_size) * warp_size, greatest_slot_capacity(level));
+    level.slot_capacity = std::min(divide_up(slots + (getenv("TUNE_TIGHT") ? 0 : slots / 16), warp_size) * warp_size,
+                                   greatest_slot_capacity(level));
   };
   const ListView before = view(searched());
   const bool too_many =
@@ -168,6 +169,7 @@ int Pairs::greatest_slot_capacity(const Level& level) const {
 // on them.
 int Pairs::fastest_chunks() const {
   constexpr int finest = 16;
+  if (getenv("TUNE_CHUNKS")) return atoi(getenv("TUNE_CHUNKS"));
   constexpr double cost_of_a_cut = 0.15;  // of a patch's time, since each chunk stages most of the shell
   constexpr double liquid_pairs = 210;    // per atom and cubed list radius
   constexpr double few_pairs = 160e3;     // take a multiprocessor about as long as the mesh's chain of kernels
@@ -211,7 +213,9 @@ void Pairs::add_forces(const ForceInputs& inputs, PatchRange range, Wanted wante
   const PairArguments arguments{inputs, model_, view(), range.first * chunks_per_patch_, wanted != Wanted::forces};
   const auto shared_bytes = [&](int warps) { return pair_shared_bytes(lists_.slot_capacity, warps); };
   // In a small system, the only block on a multiprocessor leaves registers for the mesh kernels.
-  const int warps = std::min(warps_per_block(20, 12, shared_bytes), max_pair_threads / warp_size);
+  const int warps = getenv("TUNE_WARPS")
+                        ? atoi(getenv("TUNE_WARPS"))
+                        : std::min(warps_per_block(20, 12, shared_bytes), max_pair_threads / warp_size);
   const PairKernel kernel = pair_kernel(model_.parameters, wanted == Wanted::energies || inputs.forces.is_exact());
   const int blocks = range.count * chunks_per_patch_;
   // Starting early puts the pairs ahead of the mesh. That pays only if they take longer than the mesh's chain of

@@ -93,6 +93,7 @@ class BenchImpl final : public Bench {
   std::vector<std::int64_t> changed_rank() override { return migration_.changed_rank(); }
 
   Ints link_patches(const Partition& partition, const Ints& first_atom) override {
+    exec_.wait();
     return halo_.link_patches(partition, first_atom);
   }
   Ints send_whole(const Ints& values) override {
