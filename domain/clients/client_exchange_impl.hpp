@@ -104,7 +104,8 @@ class ClientExchangeImpl final : public ClientExchange {
     exec_.upload(target, values);
   }
 
-  /// Places a client's buffers at `values` and `results`, and returns the doubles that it takes of each. Null only measures.
+  /// Places a client's buffers at `values` and `results`, and returns the doubles that it takes of each. With null
+  /// pointers it only measures.
   Slice place(const ClientCall& call, double* values, double* results, exchange_steps::ClientBuffers& buffers) const {
     const Lists& lists = lists_.at(call.client);
     buffers = {lists.size(TESSERA_READ_ATOMS), lists.size(TESSERA_TOTAL_FORCE_ATOMS), lists.size(TESSERA_PUSHED_ATOMS)};

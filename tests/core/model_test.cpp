@@ -47,7 +47,7 @@ TEST(Model, RigidWatersShareThreeSpeciesAndHaveNoTuples) {
   EXPECT_THAT(model.group_types[0].length, ElementsAre(0.09572F, 0.09572F, 0.15139F));
   EXPECT_EQ(model.group_constraints.size(), 3);
   EXPECT_THAT(model.group_first, ElementsAre(0, 3, 6, 9, 12));
-  EXPECT_THAT(model.tuples, ::testing::Each(IsEmpty()));
+  EXPECT_THAT(model.tuples, ::testing::Each(::testing::Field(&TupleSet::words, IsEmpty())));
   EXPECT_THAT(model.has_term, ::testing::Each(false));
   EXPECT_THAT(excluded_offsets(model, 10), ElementsAre(-1, 1));
   EXPECT_EQ(model.degrees_of_freedom, 24);

@@ -1,6 +1,6 @@
 #include "gpu/executor/device.cuh"
 #include "gpu/mesh/fft.cuh"
-#include "solver_on.hpp"
+#include "solver_impl.hpp"
 
 namespace tessera::mesh_test {
 

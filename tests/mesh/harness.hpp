@@ -9,7 +9,7 @@
 
 #include "cpu/mesh/mesh_kernels.hpp"
 #include "sample.hpp"
-#include "solver_on.hpp"
+#include "solver_impl.hpp"
 
 namespace tessera::mesh_test {
 

@@ -25,8 +25,8 @@ class FreeAxes(ProgramTest):
 
     def test_the_free_coordinate_costs_nothing_in_any_image(self) -> None:
         for box in (DODECAHEDRON, OCTAHEDRON):
-            for z, image in ((1.5, 0), (2.4, 0), (3.3, 0), (-2.9, 0), (3.3, -1), (0.5, 1)):
-                x, y, z = (start + image * edge for start, edge in zip((1.1, 1.0, z), box[2], strict=True))
+            for height, image in ((1.5, 0), (2.4, 0), (3.3, 0), (-2.9, 0), (3.3, -1), (0.5, 1)):
+                x, y, z = (start + image * edge for start, edge in zip((1.1, 1.0, height), box[2], strict=True))
                 energy = self.result("energy", *self.beads((x, y, z), box), *RESTRAINT, *PULL)["energy"]
                 self.assertAlmostEqual(energy["restraint"], 500 * 0.1**2, delta=1e-3)
                 self.assertAlmostEqual(energy["external"], 500 * (0.61**0.5 - 0.5**0.5) ** 2, delta=1e-3)
