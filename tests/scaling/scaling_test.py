@@ -14,7 +14,7 @@ SCALING = Path(__file__).resolve().parents[2] / "scripts/scaling"
 
 # A step takes 100 µs for each copy on a rank, and 25 µs more. Five ranks fail.
 LAUNCHER = """#!{python}
-import json, math, sys
+import json, math, os, sys
 words = sys.argv[1:]
 ranks = int(words[words.index("-n") + 1])
 shape = words[words.index("--replicate") + 1] if "--replicate" in words else "1"
@@ -24,7 +24,8 @@ if ranks == 5:
 phases = {{"pairs": 100 * copies / ranks, "mesh": 25}}
 step = sum(phases.values())
 print(json.dumps({{"atoms": 1000 * copies, "ranks": ranks, "backend": "cpu", "us_per_step": step,
-                  "ns_per_day": 172800 / step, "phases": phases, "words": words}}))
+                  "ns_per_day": 172800 / step, "phases": phases, "words": words,
+                  "part": os.environ.get("CUDA_MPS_ACTIVE_THREAD_PERCENTAGE")}}))
 """
 
 
@@ -39,6 +40,7 @@ class ScalingTest(unittest.TestCase):
     def study(self, kind, *options, status=0):
         command = [sys.executable, SCALING, kind, "--launcher", "./srun", "--program", "true", *options]
         environment = os.environ | {"SLURM_NTASKS": "12", "SLURM_NTASKS_PER_NODE": "4"}
+        environment["PATH"] = f"{self.folder}:{environment['PATH']}"
         done = subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, text=True, check=False)
         self.assertEqual(done.returncode, status, done.stderr)
         return done
@@ -64,6 +66,15 @@ class ScalingTest(unittest.TestCase):
         self.assertEqual(points[2]["words"][:4], launch)
         self.assertEqual(points[2]["words"][5:], ["bench", "--json", "--replicate", "2x2x2", "-c", "a b.ini"])
         self.assertIn("--nodes=3", points[4]["words"])
+
+    def test_ranks_get_equal_parts_of_one_gpu_and_the_daemon_is_stopped_after_a_failure(self):
+        control = self.folder / "nvidia-cuda-mps-control"
+        control.write_text('#!/bin/sh\nif [ "$1" = -d ]; then echo start; else cat; fi >> calls\n')
+        control.chmod(0o755)
+        self.study("strong", "--ranks", "1,5,8", "--one-gpu", status=3)
+        points = json.loads((self.folder / "strong-scaling.json").read_text())["points"]
+        self.assertEqual([point["part"] for point in points], ["12.5", "12.5"])
+        self.assertEqual((self.folder / "calls").read_text().split(), ["start", "quit"])
 
     def test_mistakes_are_named(self):
         for option, value in [("--ranks", "1,0"), ("--replicate", "2x2"), ("--output", "absent/study")]:
