@@ -92,14 +92,13 @@ class BatchIntegrator {
   template <GroupShape Shape>
   void finish(int lane, GroupRef ref, bool constrained) const {
     Group<Shape> group(atoms_, ref);
-    typename Group<Shape>::Vectors force{}, free_step{}, step{};
+    typename Group<Shape>::Vectors free_step{}, step{};
     group.each([&](int k) {
       group.v[k] = get(batch_.v[k], lane);
-      force[k] = get(batch_.force[k], lane);
       free_step[k] = get(batch_.free_step[k], lane);
       step[k] = get(batch_.step[k], lane);
     });
-    operation_.finish(atoms_, group, force, free_step, step, constrained);
+    operation_.finish(atoms_, group, free_step, step, constrained);
   }
 
   GroupBatch batch_{};

@@ -40,7 +40,7 @@ struct Integrate {
     group.reload_forces();
     group.read_forces(force);
     const bool constrained = advance(group, noise, force, free_step, step);
-    if (!halt) finish(atoms, group, force, free_step, step, constrained);
+    if (!halt) finish(atoms, group, free_step, step, constrained);
   }
 
   /// The random part of the thermostat's change of each velocity.
@@ -79,13 +79,12 @@ struct Integrate {
 
   /// Checks and stores what `advance` found.
   template <class G>
-  TESSERA_INLINE void finish(const AtomView& atoms, G& group, const typename G::Vectors& force,
-                             const typename G::Vectors& free_step, const typename G::Vectors& step,
-                             bool constrained) const {
+  TESSERA_INLINE void finish(const AtomView& atoms, G& group, const typename G::Vectors& free_step,
+                             const typename G::Vectors& step, bool constrained) const {
     bool sound = constrained;
     group.each([&](int k) { sound = sound && norm2(step[k]) < longest_step * longest_step; });
     group.clear_forces();
-    if (!sound) return report(atoms, group, force, free_step);
+    if (!sound) return report(atoms, group, free_step);
     group.each([&](int k) { group.v[k] += over_dt(step[k] - free_step[k]); });
     group.store_velocities();
     group.move(step);
@@ -102,19 +101,19 @@ struct Integrate {
 #endif
   }
 
-  /// Names the first cause rather than its consequence.
+  /// Names the first cause rather than its consequence. It needs neither the forces nor the group's copy of the global
+  /// indices, so that the usual path need not keep them in registers.
   template <class G>
-  TESSERA_INLINE void report(const AtomView& atoms, const G& group, const typename G::Vectors& force,
-                             const typename G::Vectors& free_step) const {
+  TESSERA_INLINE void report(const AtomView& atoms, const G& group, const typename G::Vectors& free_step) const {
     Fault::Kind kind = Fault::Kind::constraint;
-    int culprit = group.id(0);
+    int culprit = 0;
     group.each([&](int k) {
-      const bool finite = std::abs(force[k].x) < 1e30F;
+      const bool finite = std::abs(free_step[k].x) < 1e30F;
       if (kind == Fault::Kind::not_finite || (finite && norm2(free_step[k]) < longest_step * longest_step)) return;
       kind = finite ? Fault::Kind::too_fast : Fault::Kind::not_finite;
-      culprit = group.id(k);
+      culprit = k;
     });
-    atoms.faults.report(kind, culprit, steps_on);
+    atoms.faults.report(kind, atoms.identity[group.atom(culprit)].id, steps_on);
   }
 };
 

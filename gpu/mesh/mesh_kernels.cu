@@ -93,10 +93,10 @@ __global__ void __launch_bounds__(piece_threads, Order == 4 ? 5 : 2)
   extern __shared__ __align__(16) std::int32_t charge[];
   const int first = a.inputs.first_atom[blockIdx.x], end = a.inputs.first_atom[blockIdx.x + 1];
   const Piece<Order> piece(a);
+  piece.clear(charge);
   if (first == end) return;
   let_next_kernels_start();
   Particle particle = a.inputs.particle[min(first + static_cast<int>(threadIdx.x), end - 1)];
-  piece.clear(charge);
   for (int atom = first + threadIdx.x; atom < end; atom += piece_threads) {
     if (atom >= first + piece_threads) particle = a.inputs.particle[atom];
     if (particle.charge == 0) continue;
@@ -120,10 +120,10 @@ __global__ void __launch_bounds__(piece_threads, Order == 4 ? 4 : 2)
   extern __shared__ float potential[];
   const int first = a.inputs.first_atom[blockIdx.x], end = a.inputs.first_atom[blockIdx.x + 1];
   const Piece<Order> piece(a);
-  if (first == end) return;
-  let_next_kernels_start();
+  if (first == end) return await_earlier_kernels();
   Particle particle = a.inputs.particle[min(first + static_cast<int>(threadIdx.x), end - 1)];
   const Triangular<float> counts = a.inputs.matrices->counts;
+  await_earlier_kernels();
   piece.fetch(potential, a.mesh);
   const Float3 size = vec_cast<float>(a.mesh.window.size);
   for (int atom = first + threadIdx.x; atom < end; atom += piece_threads) {
@@ -149,19 +149,24 @@ auto visit_order(int order, Visitor visit) {
   }
 }
 
-void launch(Device& device, void (*kernel)(PieceArguments), const ForceInputs& inputs, const MeshView& mesh) {
-  const PieceArguments arguments(inputs, mesh);
-  device.launch(kernel, inputs.patches, piece_threads, arguments.shared_bytes(), arguments);
-}
-
 }  // namespace
 
 void MeshKernels::spread(const ForceInputs& inputs, const MeshView& mesh) {
-  launch(device_, visit_order(mesh.order, [](auto order) { return &spread_charges<order()>; }), inputs, mesh);
+  const auto kernel = visit_order(mesh.order, [](auto order) { return &spread_charges<order()>; });
+  const PieceArguments arguments(inputs, mesh);
+  device_.launch(kernel, inputs.patches, piece_threads, arguments.shared_bytes(), arguments);
 }
 
 void MeshKernels::gather(const ForceInputs& inputs, const MeshView& mesh) {
-  launch(device_, visit_order(mesh.order, [](auto order) { return &gather_forces<order()>; }), inputs, mesh);
+  const auto kernel = visit_order(mesh.order, [](auto order) { return &gather_forces<order()>; });
+  const PieceArguments arguments(inputs, mesh);
+  // In a small system, blocks that start early take room from the pairs while they wait.
+  constexpr int many_blocks = 16;  // for each multiprocessor
+  if (inputs.patches > many_blocks * device_.properties().multiProcessorCount) {
+    device_.launch_early(kernel, inputs.patches, piece_threads, arguments.shared_bytes(), arguments);
+  } else {
+    device_.launch(kernel, inputs.patches, piece_threads, arguments.shared_bytes(), arguments);
+  }
 }
 
 }  // namespace tessera::gpu
