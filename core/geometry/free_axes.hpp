@@ -17,25 +17,4 @@ TESSERA_INLINE bool has_leaning_edge(const Cell& cell, const Vec3<bool>& held) {
   return leans(cell, held, 1) || leans(cell, held, 2);
 }
 
-/// The edges to take off `d` so that it is short along the held axes, in a reduced cell. The free axes count a little
-/// too, since a slight lean would otherwise let an image that is far along them win.
-inline Double3 edges_to_held_image(const Cell& cell, const Vec3<bool>& held, const Double3& d) {
-  constexpr double free_weight = 0.1;
-  constexpr int reach = 3, side = 2 * reach + 1;
-  const auto cost = [&](const Double3& edges) {
-    Double3 rest = d - cell(edges);
-    for (int axis = 0; axis < 3; ++axis) rest[axis] *= held[axis] ? 1 : free_weight;
-    return norm2(rest);
-  };
-  Double3 best{};
-  for (int n = 0; n < side * side; ++n) {
-    const int c = n / side - reach, b = n % side - reach;
-    Double3 edges{0, 0, std::round(d.z / cell.cz) + c};
-    edges.y = std::round((d.y - edges.z * cell.cy) / cell.by) + b;
-    edges.x = std::round((d.x - edges.z * cell.cx - edges.y * cell.bx) / cell.ax);
-    if (cost(edges) < cost(best)) best = edges;
-  }
-  return best;
-}
-
 }  // namespace tessera

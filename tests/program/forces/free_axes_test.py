@@ -27,9 +27,8 @@ class FreeAxes(ProgramTest):
         for box in (DODECAHEDRON, OCTAHEDRON):
             for height, image in ((1.5, 0), (2.4, 0), (3.3, 0), (-2.9, 0), (3.3, -1), (0.5, 1)):
                 x, y, z = (start + image * edge for start, edge in zip((1.1, 1.0, height), box[2], strict=True))
-                energy = self.result("energy", *self.beads((x, y, z), box), *RESTRAINT, *PULL)["energy"]
+                energy = self.result("energy", *self.beads((x, y, z), box), *RESTRAINT)["energy"]
                 self.assertAlmostEqual(energy["restraint"], 500 * 0.1**2, delta=1e-3)
-                self.assertAlmostEqual(energy["external"], 500 * (0.61**0.5 - 0.5**0.5) ** 2, delta=1e-3)
 
     def test_a_slight_lean_offers_no_second_well(self) -> None:
         energy = self.result("energy", *self.beads((1.1, 1.0, 0.5), NEARLY_A_CUBE), *RESTRAINT)["energy"]

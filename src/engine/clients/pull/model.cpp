@@ -104,7 +104,7 @@ void set_reference(std::span<const Double3> positions, PullModel& model) {
   }
 }
 
-/// Moves each group to the image that is nearest to the group before it along the pulled axes.
+/// Moves each group to within half a cell of the group before it, along the edges that steps will not wrap by.
 void choose_leaning_images(const Problem& problem, const PullRequest& request, PullModel& model) {
   const Cell& cell = problem.initial.cell;
   const Vec3<bool>& periodic = problem.physics.boundaries.periodic;
@@ -118,7 +118,11 @@ void choose_leaning_images(const Problem& problem, const PullRequest& request, P
       const Double3 position = problem.clients->start[group[k]] + cell(vec_cast<double>(atoms[k].image));
       centre += (atoms[k].weight / pull_group_weight) * position;
     }
-    const Double3 edges = number > 0 ? edges_to_held_image(lattice, model.rule.axes, centre - previous) : Double3{};
+    Double3 edges{};
+    if (number > 0) {
+      edges.z = std::round((centre.z - previous.z) / lattice.cz);
+      edges.y = std::round((centre.y - previous.y - edges.z * lattice.cy) / lattice.by);
+    }
     for (PullAtom& atom : atoms) atom.image -= vec_cast<int>(edges);
     previous = centre - cell(edges);
   }
