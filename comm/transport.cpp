@@ -4,12 +4,15 @@
 #include <fmt/core.h>
 
 #include <optional>
+#include <utility>
 
+#include "comm/hardware.hpp"
 #include "comm/memory/space.hpp"
 #include "comm/network.hpp"
 #include "comm/node/node.hpp"
 #include "comm/node/node_window.hpp"
 #include "comm/node/peer_sum.hpp"
+#include "comm/probe/probes.hpp"
 #include "comm/routed_channel.hpp"
 #include "core/error.hpp"
 
@@ -19,22 +22,33 @@ namespace {
 
 class RoutedTransport final : public Transport {
  public:
-  RoutedTransport(const World& world, TransportKind kind, Memory memory)
-      : world_(world), space_(memory == Memory::host ? make_host_space() : make_device_space()), node_{world.rank()} {
+  RoutedTransport(const World& world, TransportKind kind, Hardware hardware)
+      : world_(world), space_(std::move(hardware.space)), node_{world.rank()} {
     if (world.size() == 1) return;
     const Node node = find_node(world);
     ranks_per_node_ = regular_node_size(world, node);
+    const std::chrono::milliseconds limit = probe_limit(world);
+    bool may_try_nccl = hardware.make_nccl && kind != TransportKind::mpi;
+    const auto try_nccl = [&] {
+      if (!std::exchange(may_try_nccl, false)) return;
+      attempt("nccl", kind,
+              [&] { network_ = probe_network(world, node_, *space_, hardware.make_nccl(world, *space_), limit); });
+    };
+
     if (kind == TransportKind::p2p || kind == TransportKind::automatic) {
-      attempt("p2p", kind, [&] { join_node(node, kind); });
+      const bool has_atomics = has_peer_atomics(world, node, *space_);
+      if (!has_atomics)
+        remarks_ += "; no atomics between the GPUs, which need NVLink and must be visible to each other";
+      // CUDA guarantees the mailboxes' flags only between GPUs with native atomics, and no probe can prove them safe.
+      if (!has_atomics && kind == TransportKind::automatic) try_nccl();
+      if (!network_) attempt("p2p", kind, [&] { join_node(node, kind, has_atomics, limit); });
     }
     if (spans_world(node_)) {
       peer_sum_.emplace(node_, *space_, traffic_);
       return;
     }
-    if (memory == Memory::device && kind != TransportKind::mpi) {
-      attempt("nccl", kind, [&] { network_ = make_nccl_network(world, *space_); });
-    }
-    if (!network_) network_ = make_mpi_network(world, *space_, memory);
+    try_nccl();
+    if (!network_) network_ = make_mpi_network(world, *space_, hardware.memory);
   }
 
   std::unique_ptr<Window> make_window() override {
@@ -97,13 +111,12 @@ class RoutedTransport final : public Transport {
     }
   }
 
-  void join_node(const Node& node, TransportKind kind) {
+  void join_node(const Node& node, TransportKind kind, bool has_atomics, std::chrono::milliseconds limit) {
     if (kind == TransportKind::p2p && !spans_world(node)) throw Unavailable("the ranks are on several nodes");
     require_mappings(world_, node, *space_);
+    probe_mailboxes(world_, node, *space_, has_atomics, limit);
     node_ = node;
-    maps_windows_ = has_peer_atomics(world_, node, *space_);
-    if (!maps_windows_)
-      remarks_ += "; no atomics between the GPUs, which need NVLink and must be visible to each other";
+    maps_windows_ = has_atomics;
   }
 
   const World& world_;
@@ -118,13 +131,23 @@ class RoutedTransport final : public Transport {
 };
 
 }  // namespace
+
+Hardware real_hardware(Memory memory) {
+  if (memory == Memory::host) return {memory, make_host_space(), nullptr};
+  return {memory, make_device_space(), make_nccl_network};
+}
+
+std::unique_ptr<Transport> make_transport_on(const World& world, TransportKind kind, Hardware hardware) {
+  return std::make_unique<RoutedTransport>(world, kind, std::move(hardware));
+}
+
 }  // namespace comm
 
 std::unique_ptr<Transport> make_transport(const World& world, TransportKind kind, Memory memory) {
   if (kind == TransportKind::nccl && memory == Memory::host) {
     throw InputError("transport nccl needs the cuda back end; on the CPU use transport auto, p2p or mpi");
   }
-  return std::make_unique<comm::RoutedTransport>(world, kind, memory);
+  return comm::make_transport_on(world, kind, comm::real_hardware(memory));
 }
 
 }  // namespace tessera

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <cuda/std/chrono>
 
+#include "comm/cuda/pattern_kernel.hpp"
 #include "comm/cuda/stream.hpp"
 #include "comm/cuda_check.hpp"
 #include "comm/memory/space.hpp"
@@ -21,8 +22,8 @@ __device__ std::int64_t nanoseconds() {
 }
 
 /// One warp, so that waiting leaves the device to other streams. A time-out names the late rank in host memory and
-/// stops the device, since what follows would compute from stale data.
-__global__ void meet_kernel(Meeting meeting, Meet what, std::int64_t limit_ns, volatile int* late_rank) {
+/// stops the device, since what follows would compute from stale data. A probe expects that, and goes on.
+__global__ void meet_kernel(Meeting meeting, Meet what, std::int64_t limit_ns, volatile int* late_rank, bool on_trial) {
   Round round = *meeting.round;
   if (what != Meet::await) {
     ++round;
@@ -39,6 +40,7 @@ __global__ void meet_kernel(Meeting meeting, Meet what, std::int64_t limit_ns, v
       if (nanoseconds() - begin <= limit_ns || has_signalled(peer, round)) continue;
       *late_rank = static_cast<int>(peer.rank);
       __threadfence_system();
+      if (on_trial) break;
       __trap();
     }
   }
@@ -63,6 +65,7 @@ class DeviceSpace final : public Space {
     cudaFuncAttributes unused{};
     check(cudaFuncGetAttributes(&unused, meet_kernel));
     check(cudaFuncGetAttributes(&unused, move_kernel));
+    load_pattern_kernel();
   }
   /// If someone else saw the device stop, their exception passes through here without knowing the cause.
   ~DeviceSpace() override { fail_if_timed_out(); }
@@ -113,8 +116,8 @@ class DeviceSpace final : public Space {
   }
 
   void meet(const Meeting& meeting, Meet what, Stream stream) override {
-    const std::chrono::nanoseconds limit = wait_limit();
-    meet_kernel<<<1, 32, 0, as_cuda(stream)>>>(meeting, what, limit.count(), late_rank());
+    const std::chrono::nanoseconds limit = trial_limit_.value_or(wait_limit());
+    meet_kernel<<<1, 32, 0, as_cuda(stream)>>>(meeting, what, limit.count(), late_rank(), trial_limit_.has_value());
     check(cudaGetLastError());
   }
 
@@ -126,14 +129,23 @@ class DeviceSpace final : public Space {
     check(cudaGetLastError());
   }
 
-  bool is_idle(Stream stream) override {
-    const cudaError_t status = forgetting(cudaStreamQuery(as_cuda(stream)));
-    fail_if_timed_out();
-    if (status != cudaErrorNotReady) check(status);
-    return status == cudaSuccess;
-  }
+  bool is_idle(Stream stream) override { return is_done(cudaStreamQuery(as_cuda(stream))); }
 
   void synchronize(Stream stream) override { check(cudaStreamSynchronize(as_cuda(stream))); }
+
+  bool has_happened(void* event) override { return is_done(cudaEventQuery(static_cast<cudaEvent_t>(event))); }
+  void synchronize_event(void* event) override { check(cudaEventSynchronize(static_cast<cudaEvent_t>(event))); }
+
+  Stream own_stream() override { return own_stream_.get(); }
+  void run(const Pattern& pattern, Stream stream) override { launch_pattern_kernel(pattern, stream); }
+  void set_trial_limit(std::optional<std::chrono::milliseconds> limit) override { trial_limit_ = limit; }
+  void attach_thread() override { check(cudaSetDevice(device_)); }
+
+  std::optional<int> take_late_rank() override {
+    const int rank = *late_rank();
+    *late_rank() = nobody;
+    return rank == nobody ? std::nullopt : std::optional(rank);
+  }
 
   /// Asks the library that is loaded, which may not be the one whose headers the build saw.
   bool known_to_mpi() const override {
@@ -159,10 +171,18 @@ class DeviceSpace final : public Space {
  private:
   volatile int* late_rank() const { return reinterpret_cast<volatile int*>(late_rank_.get()); }
   void fail_if_timed_out() const {
-    if (const int rank = *late_rank(); rank != nobody) fail_waiting_for(rank);
+    if (const int rank = *late_rank(); rank != nobody && !trial_limit_) fail_waiting_for(rank);
+  }
+  /// For the answer to a query of a stream or an event.
+  bool is_done(cudaError_t status) const {
+    forgetting(status);
+    fail_if_timed_out();
+    if (status != cudaErrorNotReady) check(status);
+    return status == cudaSuccess;
   }
 
   int device_ = 0;
+  std::optional<std::chrono::milliseconds> trial_limit_;
   OwnedStream own_stream_ = make_urgent_stream();
   Block late_rank_;  // pinned, so the device writes to it directly
 };

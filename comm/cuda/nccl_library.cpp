@@ -22,6 +22,7 @@ NcclLibrary load() {
   find(library.get_unique_id, "ncclGetUniqueId");
   find(library.comm_init_rank, "ncclCommInitRank");
   find(library.comm_destroy, "ncclCommDestroy");
+  find(library.comm_abort, "ncclCommAbort");
   find(library.comm_get_async_error, "ncclCommGetAsyncError");
   find(library.group_start, "ncclGroupStart");
   find(library.group_end, "ncclGroupEnd");

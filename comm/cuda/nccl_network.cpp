@@ -4,7 +4,8 @@
 #include <cstdlib>
 #include <exception>
 #include <set>
-#include <source_location>
+#include <stdexcept>
+#include <utility>
 #include <vector>
 
 #include "comm/cuda/nccl_library.hpp"
@@ -20,33 +21,10 @@ std::string explain(ncclResult_t status) {
   return fmt::format("{} (NCCL_DEBUG=WARN tells more)", nccl().get_error_string(status));
 }
 
-void check_nccl(ncclResult_t status, std::source_location at = std::source_location::current()) {
-  if (status != ncclSuccess) fail_job(fmt::format("{}:{}: NCCL: {}", at.file_name(), at.line(), explain(status)));
-}
-
-struct DestroyCommunicator {
-  void operator()(ncclComm_t communicator) const noexcept {
-    // This waits for peers, which a rank that fails alone must not do.
-    if (std::uncaught_exceptions() > 0) return;
-    const BlockingCall limited;
-    nccl().comm_destroy(communicator);
-  }
-};
-using NcclCommunicator = std::unique_ptr<ncclComm, DestroyCommunicator>;
-
-/// Collective. Throws Unavailable.
-NcclCommunicator connect(const World& world) {
-  const auto require = [&](ncclResult_t status) {
-    if (status != ncclSuccess) cudaGetLastError();
-    require_on_all_ranks(world, status == ncclSuccess ? "" : "cannot start NCCL: " + explain(status));
-  };
-  const BlockingCall limited;
-  ncclUniqueId id{};
-  require(world.is_root() ? nccl().get_unique_id(&id) : ncclSuccess);
-  world.broadcast(std::span(&id, 1));
-  ncclComm_t communicator = nullptr;
-  require(nccl().comm_init_rank(&communicator, world.size(), id, world.rank()));
-  return NcclCommunicator(communicator);
+void check_nccl(ncclResult_t status, const char* action) {
+  if (status == ncclSuccess) return;
+  cudaGetLastError();  // the job may go on without NCCL, and the next launch must not report this again
+  throw std::runtime_error(fmt::format("NCCL failed to {}: {}", action, explain(status)));
 }
 
 /// Collective. NCCL refuses two ranks on one device unless it takes them for different hosts, joined by sockets.
@@ -61,79 +39,104 @@ bool disguise_shared_devices(const World& world, const Space& space) {
   return true;
 }
 
-/// Runs in a stream of its own, so that work between `start` and `finish` overlaps it.
+/// Runs in the network's stream, so that the caller's work between `start` and `finish` overlaps it.
 class NcclExchange final : public Exchange {
  public:
-  explicit NcclExchange(ncclComm_t communicator) : communicator_(communicator) {}
+  NcclExchange(ncclComm_t communicator, cudaStream_t stream) : communicator_(communicator), stream_(stream) {}
 
   void start(std::span<const Message> sends, std::span<const Message> receives, Stream stream) override {
-    order(as_cuda(stream), beside_.get(), written_.get());
-    const BlockingCall limited;  // the first message to a rank connects to it
-    check_nccl(nccl().group_start());
-    for (const auto& [rank, bytes] : sends) {
-      check_nccl(nccl().send(bytes.data(), bytes.size(), ncclChar, rank, communicator_, beside_.get()));
-    }
-    for (const auto& [rank, bytes] : receives) {
-      check_nccl(nccl().receive(bytes.data(), bytes.size(), ncclChar, rank, communicator_, beside_.get()));
-    }
-    check_nccl(nccl().group_end());
+    enqueue_after(stream, [&] {
+      check_nccl(nccl().group_start(), "start a group");
+      for (const auto& [rank, bytes] : sends) {
+        check_nccl(nccl().send(bytes.data(), bytes.size(), ncclChar, rank, communicator_, stream_), "send");
+      }
+      for (const auto& [rank, bytes] : receives) {
+        check_nccl(nccl().receive(bytes.data(), bytes.size(), ncclChar, rank, communicator_, stream_), "receive");
+      }
+      check_nccl(nccl().group_end(), "exchange messages");
+    });
   }
 
-  void finish(Stream stream) override { order(beside_.get(), as_cuda(stream), arrived_.get()); }
+  void start_sum(std::span<std::int32_t> values, Stream stream) {
+    enqueue_after(stream, [&] {
+      check_nccl(
+          nccl().all_reduce(values.data(), values.data(), values.size(), ncclUint32, ncclSum, communicator_, stream_),
+          "sum");
+    });
+  }
+
+  void finish(Stream stream) override { check(cudaStreamWaitEvent(as_cuda(stream), arrived_.get(), 0)); }
 
  private:
-  static void order(cudaStream_t first, cudaStream_t second, cudaEvent_t event) {
-    check(cudaEventRecord(event, first));
-    check(cudaStreamWaitEvent(second, event, 0));
+  template <class Enqueue>
+  void enqueue_after(Stream callers, Enqueue enqueue) {
+    check(cudaEventRecord(written_.get(), as_cuda(callers)));
+    check(cudaStreamWaitEvent(stream_, written_.get(), 0));
+    enqueue();
+    check(cudaEventRecord(arrived_.get(), stream_));
   }
 
   ncclComm_t communicator_;
-  OwnedStream beside_ = make_urgent_stream();
+  cudaStream_t stream_;
   OwnedEvent written_ = make_event(), arrived_ = make_event();
 };
 
-/// NCCL runs a communicator's operations in the order of the calls, whatever their streams. That order is the same on
-/// all ranks, so sharing one cannot deadlock, but it prevents overlap. Each takes time and device memory to set up, so
-/// channels take a few in turn.
+/// One communicator on one stream, so operations run in the order of the calls, which is the same on all ranks. Kernels
+/// of several communicators could start in different orders on different GPUs, and wait for each other for ever.
 class NcclNetwork final : public Network {
  public:
-  NcclNetwork(const World& world, bool shares_devices) : world_(world), shares_devices_(shares_devices) {
-    communicators_.push_back(connect(world));
+  NcclNetwork(const World& world, const ncclUniqueId& id, bool shares_devices)
+      : id_(id), rank_(world.rank()), ranks_(world.size()), shares_devices_(shares_devices) {}
+  NcclNetwork(const NcclNetwork&) = delete;
+  NcclNetwork& operator=(const NcclNetwork&) = delete;
+
+  ~NcclNetwork() override {
+    // This waits for peers, which a rank that fails alone must not do.
+    if (communicator_ != nullptr && std::uncaught_exceptions() == 0) nccl().comm_destroy(communicator_);
+  }
+
+  void connect() override {
+    ncclComm_t communicator = nullptr;
+    check_nccl(nccl().comm_init_rank(&communicator, ranks_, id_, rank_), "start");
+    communicator_ = communicator;
+    sums_ = std::make_unique<NcclExchange>(communicator_, stream_.get());
   }
 
   std::unique_ptr<Exchange> make_exchange() override {
-    // Ranks that take turns on a device have no overlap to gain.
-    const std::size_t most = shares_devices_ ? 1 : 4, turn = ++exchanges_ % most;
-    if (turn == communicators_.size()) communicators_.push_back(connect(world_));
-    return std::make_unique<NcclExchange>(communicators_[turn].get());
+    return std::make_unique<NcclExchange>(communicator_, stream_.get());
   }
 
   void sum(std::span<std::int32_t> values, Stream stream) override {
-    const BlockingCall limited;
-    check_nccl(nccl().all_reduce(values.data(), values.data(), values.size(), ncclUint32, ncclSum,
-                                 communicators_.front().get(), as_cuda(stream)));
+    sums_->start_sum(values, stream);
+    sums_->finish(stream);
   }
 
   void check_health() override {
-    for (const NcclCommunicator& communicator : communicators_) {
-      ncclResult_t status = ncclSuccess;
-      check_nccl(nccl().comm_get_async_error(communicator.get(), &status));
-      if (status != ncclSuccess && status != ncclInProgress) fail_job("an NCCL transfer failed: " + explain(status));
-    }
+    ncclResult_t status = ncclSuccess;
+    check_nccl(nccl().comm_get_async_error(communicator_, &status), "tell its state");
+    if (status != ncclInProgress) check_nccl(status, "transfer data");
+  }
+
+  bool is_stalled() override { return cudaStreamQuery(stream_.get()) == cudaErrorNotReady; }
+
+  void abandon() override {
+    if (communicator_ != nullptr) nccl().comm_abort(std::exchange(communicator_, nullptr));
   }
 
   std::string describe() const override {
     int version = 0;
-    check_nccl(nccl().get_version(&version));
+    check_nccl(nccl().get_version(&version), "tell its version");
     return fmt::format("nccl {}.{}{}", version / 10000, version / 100 % 100,
                        shares_devices_ ? " (over sockets, since ranks share a GPU)" : "");
   }
 
  private:
-  const World& world_;
+  ncclUniqueId id_;
+  int rank_, ranks_;
   bool shares_devices_;
-  std::vector<NcclCommunicator> communicators_;
-  std::size_t exchanges_ = 0;
+  OwnedStream stream_ = make_urgent_stream();
+  ncclComm_t communicator_ = nullptr;
+  std::unique_ptr<NcclExchange> sums_;
 };
 
 }  // namespace
@@ -141,7 +144,12 @@ class NcclNetwork final : public Network {
 std::unique_ptr<Network> make_nccl_network(const World& world, const Space& space) {
   const bool shares_devices = disguise_shared_devices(world, space);
   require_on_all_ranks(world, nccl().obstacle);
-  return std::make_unique<NcclNetwork>(world, shares_devices);
+  ncclUniqueId id{};
+  const ncclResult_t status = world.is_root() ? nccl().get_unique_id(&id) : ncclSuccess;
+  if (status != ncclSuccess) cudaGetLastError();
+  require_on_all_ranks(world, status == ncclSuccess ? "" : "cannot start NCCL: " + explain(status));
+  world.broadcast(std::span(&id, 1));
+  return std::make_unique<NcclNetwork>(world, id, shares_devices);
 }
 
 }  // namespace tessera::comm

@@ -10,9 +10,11 @@
 #include <cerrno>
 #include <cstring>
 #include <system_error>
+#include <utility>
 
 #include "comm/memory/space.hpp"
 #include "comm/mpi/watchdog.hpp"
+#include "comm/probe/pattern.hpp"
 
 namespace tessera::comm {
 namespace {
@@ -91,18 +93,34 @@ class HostSpace final : public Space {
     }
     if (what == Meet::signal) return;
     for (const Peer& peer : peers) {
-      if (!poll_until([&] { return has_signalled(peer, *meeting.round); }))
-        fail_waiting_for(static_cast<int>(peer.rank));
+      const auto signalled = [&] { return has_signalled(peer, *meeting.round); };
+      if (!trial_limit_) {
+        if (!poll_until(signalled)) fail_waiting_for(static_cast<int>(peer.rank));
+      } else if (!late_rank_ && !poll_until(signalled, std::chrono::ceil<std::chrono::seconds>(*trial_limit_))) {
+        late_rank_ = static_cast<int>(peer.rank);
+      }
     }
   }
 
   void move(const Move& move, Stream /*stream*/) override { move(0, 1); }
   bool is_idle(Stream /*stream*/) override { return true; }
   void synchronize(Stream /*stream*/) override {}
+  bool has_happened(void* /*event*/) override { return true; }
+  void synchronize_event(void* /*event*/) override {}
+
+  Stream own_stream() override { return nullptr; }
+  void run(const Pattern& pattern, Stream /*stream*/) override { pattern(0, 1); }
+  void set_trial_limit(std::optional<std::chrono::milliseconds> limit) override { trial_limit_ = limit; }
+  std::optional<int> take_late_rank() override { return std::exchange(late_rank_, std::nullopt); }
+  void attach_thread() override {}
 
   bool known_to_mpi() const override { return true; }
   std::string location() const override { return "host"; }
   bool has_atomics_on(const std::string& /*location*/) const override { return true; }
+
+ private:
+  std::optional<std::chrono::milliseconds> trial_limit_;
+  std::optional<int> late_rank_;
 };
 
 }  // namespace

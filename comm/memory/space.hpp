@@ -2,9 +2,11 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -23,6 +25,8 @@ struct SharedBlock {
   Block block;
   Handle handle{};
 };
+
+struct Pattern;
 
 class Space {
  public:
@@ -45,6 +49,21 @@ class Space {
   /// Waits for the stream without a time limit, so it is only for a lone rank. Others use `wait_for`.
   virtual void synchronize(Stream stream) = 0;
 
+  /// As `is_idle` and `synchronize`, for the work before an event.
+  virtual bool has_happened(void* event) = 0;
+  virtual void synchronize_event(void* event) = 0;
+
+  /// A stream for work that belongs to no caller's stream, such as probes. `upload` waits for it.
+  virtual Stream own_stream() = 0;
+  /// In stream order. The pattern may report into staging memory.
+  virtual void run(const Pattern& pattern, Stream stream) = 0;
+  /// While a trial limit is set, a meeting that takes longer gives up and notes the late rank, and the job goes on.
+  virtual void set_trial_limit(std::optional<std::chrono::milliseconds> limit) = 0;
+  /// Returns that note and clears it. The meetings must have been waited for.
+  virtual std::optional<int> take_late_rank() = 0;
+  /// Lets a new thread work in this space.
+  virtual void attach_thread() = 0;
+
   /// Whether MPI takes pointers to this memory.
   virtual bool known_to_mpi() const = 0;
   /// Equal for the ranks of a host that use the same memory.
@@ -59,6 +78,9 @@ std::unique_ptr<Space> make_device_space();
 /// Ends the job if the stream is not idle within the time limit. Calls `check` meanwhile.
 void wait_for(
     Space& space, Stream stream, const std::function<void()>& check = [] {});
+
+/// The same for an event.
+void wait_for_event(Space& space, void* event, const std::function<void()>& check);
 
 constexpr std::size_t round_up(std::size_t bytes, std::size_t unit) { return (bytes + unit - 1) / unit * unit; }
 

@@ -45,6 +45,8 @@ constexpr CommandEntry commands[] = {
      "time --steps steps of run after a warm-up, and write no files"},
     {"info", [](Job& job) { print_result(job, info_command(job)); }, false,
      "the build, the devices, and what would be read and run"},
+    {"check", [](Job& job) { print_result(job, check_command(job)); }, false,
+     "test and time each transport between all ranks, and write a report"},
 };
 
 std::atomic<bool> signalled = false;

@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <nlohmann/json.hpp>
 
+#include "src/engine/runtime/agreement.hpp"
 #include "src/engine/runtime/build_info.hpp"
 
 namespace tessera {
@@ -40,6 +41,11 @@ Json layout_object(const Layout& layout) {
           {"rebuild_interval", layout.rebuild_interval},
           {"outer_radius", layout.outer_radius},
           {"migration_interval", layout.migration_interval}};
+}
+
+Json link_object(const std::optional<LinkSpeed>& link) {
+  if (!link) return nullptr;
+  return {{"latency_us", 1e6 * link->latency}, {"bandwidth_gb_per_s", 1e-9 * link->bandwidth}};
 }
 
 void add_input(Json& object, const Options& options, const LoadedInput& input) {
@@ -198,6 +204,24 @@ void print_result(const Job& job, const InfoResult& result) {
     for (std::string& line : summary_lines(job.options, *input)) lines.push_back(std::move(line));
   }
   print(job, object, lines);
+}
+
+void print_result(const Job& job, const CheckResult& result) {
+  Json object = {{"version", program_version()}, {"build", build_description()}, {"backend", result.backend},
+                 {"ranks", job.world.size()},    {"nodes", result.nodes},        {"atoms", result.atoms},
+                 {"steps", result.steps},        {"passed", result.passed()}};
+  for (const TransportCheck& transport : result.transports) {
+    object["transports"][transport.name] = {{"status", transport.status_name()},
+                                            {"reason", transport.reason},
+                                            {"uses", transport.uses},
+                                            {"within_nodes", link_object(transport.links.within_nodes)},
+                                            {"between_nodes", link_object(transport.links.between_nodes)}};
+  }
+  on_root(job.world, [&] {
+    OutputFile(result.json_file).append(object.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+    print(job, object, summary_lines(result));
+  });
+  if (!result.passed()) throw SimulationError(fmt::format("the check failed; see {}", result.report_file.string()));
 }
 
 }  // namespace tessera
