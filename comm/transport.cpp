@@ -78,9 +78,15 @@ class RoutedTransport final : public Transport {
       space_->synchronize(stream);
       return;
     }
-    wait_for(*space_, stream, [this] {
-      if (network_) network_->check_health();
-    });
+    wait_for(*space_, stream, [this] { check_health(); });
+  }
+
+  void wait_for_event(void* event) override {
+    if (world_.size() == 1) {
+      space_->synchronize_event(event);
+      return;
+    }
+    comm::wait_for_event(*space_, event, [this] { check_health(); });
   }
 
   bool recordable() const override { return !network_; }
@@ -97,6 +103,10 @@ class RoutedTransport final : public Transport {
 
  private:
   bool spans_world(const Node& node) const { return std::ssize(node.peers) + 1 == world_.size(); }
+
+  void check_health() {
+    if (network_) network_->check_health();
+  }
 
   /// Only `auto` may do without.
   template <class Work>

@@ -75,6 +75,8 @@ class Transport {
   virtual void sum(std::span<std::int32_t> values, Stream stream) = 0;
   /// Blocks until the stream is idle. Ends the job with the cause if a peer keeps it waiting past the time limit.
   virtual void wait(Stream stream) = 0;
+  /// The same for the work before an event, which is a cudaEvent_t for device memory.
+  virtual void wait_for_event(void* event) = 0;
   /// Whether a CUDA graph may record rounds and sums: if no network is involved. The same on all ranks.
   virtual bool recordable() const = 0;
   /// If the ranks fill equal nodes in order, those of one node, and otherwise all. The same on all ranks.

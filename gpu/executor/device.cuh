@@ -157,8 +157,7 @@ class Device {
   }
 
   void wait() { transport_.wait(stream()); }
-  /// For an event that no peer can hold up without the transport's own time limit ending the wait.
-  static void wait_for(const Event& event) { check(cudaEventSynchronize(event.get())); }
+  void wait_for(const Event& event) { transport_.wait_for_event(event.get()); }
   cudaStream_t stream() const { return streams_[current_].stream.get(); }
 
   template <class Work>

@@ -16,6 +16,7 @@ function(comm_script_test name script program)
 endfunction()
 
 comm_script_test(launch launch.sh test_comm)
+comm_script_test(waits faults/waits.sh comm_faults)
 comm_script_test(faults_host faults/judge.sh comm_faults host_mpi host_nodes host_p2p)
 if(TESSERA_CUDA)
   comm_script_test(faults_device faults/judge.sh comm_faults device_mpi device_p2p device_nodes device_nccl)

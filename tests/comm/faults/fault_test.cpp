@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <thread>
 
+#include "tests/comm/rig/faulty_hardware.hpp"
 #include "tests/comm/rig/rig.hpp"
 #include "tests/support/test_world.hpp"
 
@@ -54,6 +55,41 @@ TEST_P(Fault, Busy) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, Fault, testing::ValuesIn(variants()), testing::PrintToStringParamName());
+
+/// A network passes its probe, and then work on it stops, with an error or without. Both ranks wait in the same way.
+class Wait : public testing::TestWithParam<std::string> {
+ protected:
+  static void run(bool with_error) {
+    const auto faults = std::make_shared<Faults>();
+    const auto transport = make_faulty_transport(test_world(), TransportKind::nccl, faults);
+    const auto channel = transport->make_channel();
+    const std::vector<std::int64_t> bytes(test_world().size(), 4);
+    channel->plan(bytes, bytes);
+    faults->is_stalled = true;
+    faults->link_is_down = with_error && test_world().rank() == 1;
+
+    if (GetParam() == "stream") transport->wait(nullptr);
+    if (GetParam() == "event") transport->wait_for_event(nullptr);
+    if (GetParam() == "driver") pause();  // as cudaFree does behind a kernel that waits for a peer
+    if (GetParam() == "library") {
+      faults->is_stalled = false;
+      faults->on_finish = [] { pause(); };
+      channel->exchange(nullptr);
+    }
+    if (GetParam() == "collective") {
+      faults->is_stalled = false;
+      if (test_world().is_root()) pause();
+      test_world().barrier();
+    }
+    FAIL() << "the wait has returned";
+  }
+};
+
+TEST_P(Wait, LinkError) { run(true); }
+TEST_P(Wait, Stall) { run(false); }
+
+INSTANTIATE_TEST_SUITE_P(, Wait, testing::Values("stream", "event", "driver", "library", "collective"),
+                         [](const auto& test) { return test.param; });
 
 }  // namespace
 }  // namespace tessera::transport_test
