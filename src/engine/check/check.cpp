@@ -186,6 +186,7 @@ CheckResult check_command(Job& job) {
   job.log.line(fmt::format("tessera {} ({})", program_version(), build_description()));
   record_environment(job.log);
 
+  job.log.line("The ranks start with plain MPI, and then try each transport");
   Checker checker(job);
   checker.describe(result);
   using enum TransportKind;
