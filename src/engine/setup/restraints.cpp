@@ -29,6 +29,27 @@ Cell lattice_of(const Start& start, const Boundaries& boundaries) {
   return lattice_of(start.coordinates().cell.value_or(Cell{}), boundaries);
 }
 
+/// The edges to take off `d` so that it is short along the held axes, in a reduced cell. The free axes count a little
+/// too, since a slight lean would otherwise let an image that is far along them win.
+Double3 edges_to_held_image(const Cell& cell, const Vec3<bool>& held, const Double3& d) {
+  constexpr double free_weight = 0.3;
+  constexpr int reach = 3, side = 2 * reach + 1;
+  const auto cost = [&](const Double3& edges) {
+    Double3 rest = d - cell(edges);
+    for (int axis = 0; axis < 3; ++axis) rest[axis] *= held[axis] ? 1 : free_weight;
+    return norm2(rest);
+  };
+  Double3 best{};
+  for (int n = 0; n < side * side; ++n) {
+    const int c = n / side - reach, b = n % side - reach;
+    Double3 edges{0, 0, std::round(d.z / cell.cz) + c};
+    edges.y = std::round((d.y - edges.z * cell.cy) / cell.by) + b;
+    edges.x = std::round((d.x - edges.z * cell.cx - edges.y * cell.bx) / cell.ax);
+    if (cost(edges) < cost(best)) best = edges;
+  }
+  return best;
+}
+
 /// A structure with its positions as fractions of a cell, which is how `Model::references` holds them.
 struct Scaled {
   Scaled(const Start& structure, const Cell& arranged, const Boundaries& boundaries)
