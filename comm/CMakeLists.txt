@@ -1,4 +1,4 @@
-set(uses tessera_core MPI::MPI_CXX Threads::Threads)
+set(uses tessera_core MPI::MPI_CXX Threads::Threads ${CMAKE_DL_LIBS})
 if(NOT TESSERA_CUDA)
   tessera_layer(comm USES ${uses} EXCLUDE "/comm/cuda/")
   return()
@@ -6,7 +6,7 @@ endif()
 
 # Only NCCL's header is needed here; the library is loaded at run time.
 find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${CUDAToolkit_INCLUDE_DIRS} ENV NCCL_HOME ENV CONDA_PREFIX PATH_SUFFIXES include)
-list(APPEND uses CUDA::cudart_static ${CMAKE_DL_LIBS})
+list(APPEND uses CUDA::cudart_static)
 if(NCCL_INCLUDE_DIR)
   tessera_layer(comm USES ${uses} EXCLUDE "/without_(cuda|nccl)\\.cpp$")
   target_include_directories(tessera_comm SYSTEM PRIVATE ${NCCL_INCLUDE_DIR})

@@ -1,15 +1,15 @@
 #include "comm/process.hpp"
 
-#include <fmt/core.h>
 #include <mpi.h>
+#include <unistd.h>
 
-#include <chrono>
+#include <atomic>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
-#include <string_view>
-#include <thread>
 
+#include "comm/launcher.hpp"
 #include "comm/mpi/communicator.hpp"
 #include "comm/mpi/watchdog.hpp"
 #include "core/error.hpp"
@@ -17,28 +17,8 @@
 namespace tessera {
 namespace {
 
-std::string_view variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
-bool started_by_mpirun() { return !variable("OMPI_COMM_WORLD_SIZE").empty(); }
-
-bool started_by_launcher() {
-  return started_by_mpirun() || !variable("PMIX_RANK").empty() || !variable("PMI_RANK").empty();
-}
-
-/// Tasks that cannot reach each other would each run the whole simulation, and overwrite each other's files.
-void refuse_unconnected_tasks() {
-  const std::string_view tasks = variable("SLURM_STEP_NUM_TASKS");
-  if (started_by_mpirun() || tasks.empty() || tasks == "1") return;
-  if (const std::string_view task = variable("SLURM_PROCID"); !task.empty() && task != "0") {
-    // The first task reports, and needs time for that before srun ends the step.
-    std::this_thread::sleep_for(std::chrono::seconds(2));
-    std::_Exit(2);
-  }
-  throw InputError(fmt::format("srun started {} tasks, but MPI sees only one rank; use srun --mpi=pmix", tasks));
-}
+constexpr unsigned abort_seconds = 5;
+std::atomic<int> abort_status = 0;
 
 /// Collective.
 JobPlace find_placement() {
@@ -56,7 +36,7 @@ JobPlace find_placement() {
 /// Collective.
 std::unique_ptr<World> start_mpi(int* argc, char*** argv) {
   int provided = 0;
-  MPI_Init_thread(argc, argv, MPI_THREAD_SERIALIZED, &provided);
+  MPI_Init_thread(argc, argv, comm::thread_level_to_request(), &provided);
   MPI_Comm all = MPI_COMM_NULL;
   MPI_Comm_dup(MPI_COMM_WORLD, &all);
   return std::make_unique<World>(std::make_unique<comm::Communicator>(all), find_placement());
@@ -64,10 +44,10 @@ std::unique_ptr<World> start_mpi(int* argc, char*** argv) {
 
 }  // namespace
 
-Process::Process(int* argc, char*** argv)
-    : uses_mpi_(started_by_launcher()), world_(uses_mpi_ ? start_mpi(argc, argv) : std::make_unique<World>()) {
+Process::Process(int* argc, char*** argv, UnconnectedTasks unconnected)
+    : uses_mpi_(comm::started_by_launcher()), world_(uses_mpi_ ? start_mpi(argc, argv) : std::make_unique<World>()) {
   if (world_->size() == 1) {
-    refuse_unconnected_tasks();
+    if (unconnected == UnconnectedTasks::refuse) comm::refuse_unconnected_tasks(*world_);
     return;
   }
   try {
@@ -98,6 +78,10 @@ void Process::leave_mpi() {
 
 void Process::abort(int status) {
   std::fflush(nullptr);
+  // MPI_Abort waits for the launcher, which a broken network may have put out of reach.
+  std::signal(SIGALRM, [](int) { std::_Exit(abort_status); });
+  abort_status = status;
+  alarm(abort_seconds);
   const std::lock_guard lock(comm::mpi_mutex());
   int started = 0;
   MPI_Initialized(&started);

@@ -1,6 +1,7 @@
 // This process's membership of an MPI job.
 #pragma once
 
+#include <cstdint>
 #include <memory>
 
 #include "comm/world.hpp"
@@ -12,9 +13,12 @@ namespace tessera {
 /// Transport that derives from it.
 class Process {
  public:
+  /// What to do if the launcher started several tasks that MPI does not connect; see comm/launcher.hpp.
+  enum class UnconnectedTasks : std::uint8_t { refuse, run_alone };
+
   /// Collective. Starts MPI only if a launcher such as mpirun or srun started this process, so a lone process starts
   /// at once. Throws InputError if the job was launched wrongly.
-  Process(int* argc, char*** argv);
+  Process(int* argc, char*** argv, UnconnectedTasks unconnected = UnconnectedTasks::refuse);
   /// Collective, unless an exception is passing.
   ~Process();
   Process(const Process&) = delete;

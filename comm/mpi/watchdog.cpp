@@ -6,19 +6,55 @@
 #include <atomic>
 #include <condition_variable>
 #include <cstdio>
+#include <cstdlib>
 #include <memory>
 
 #include "comm/environment.hpp"
 #include "comm/mpi/requests.hpp"
+#include "comm/mpi/thread_level.hpp"
 #include "comm/process.hpp"
 
 namespace tessera::comm {
 namespace {
 
 constexpr int default_heartbeat_seconds = 30, default_wait_seconds = 1200;
+constexpr const char* heartbeat_variable = "TESSERA_HEARTBEAT_TIMEOUT";
 
 using Clock = std::chrono::steady_clock;
 std::atomic<Clock::time_point> blocking_call_deadline = Clock::time_point::max();
+
+void limit_blocking_call() {
+  if (Clock::now() > blocking_call_deadline.load()) fail_waiting_for(-1);
+}
+
+template <class Action>
+std::jthread repeat_every(std::chrono::milliseconds interval, Action action) {
+  return std::jthread([=](const std::stop_token& stop) {
+    std::mutex unshared;
+    std::unique_lock asleep(unshared);
+    std::condition_variable_any alarm;
+    while (!alarm.wait_for(asleep, stop, interval, [&] { return stop.stop_requested(); })) action();
+  });
+}
+
+/// Collective.
+bool threads_may_share_mpi(const World& world) {
+  int provided = MPI_THREAD_SINGLE;
+  MPI_Query_thread(&provided);
+  if (world.is_root() && heartbeat_thread_level() == MPI_THREAD_MULTIPLE && ucx_lacks_threads()) {
+    fmt::print(stderr,
+               "warning: this Open MPI cannot use its UCX beside the heartbeat's thread, so messages between nodes may "
+               "be slow; use Open MPI 4.1.7, 5.0.4 or later, or set TESSERA_HEARTBEAT_TIMEOUT=0\n");
+  }
+  if (world.reduce(provided >= heartbeat_thread_level() ? 1 : 0, Reduction::min) == 1) return true;
+  if (world.is_root()) {
+    fmt::print(stderr,
+               "warning: this MPI lets no second thread send heartbeats, so a dead rank may go unnoticed for {} s "
+               "(TESSERA_WAIT_TIMEOUT)\n",
+               wait_limit().count());
+  }
+  return false;
+}
 
 /// The ranks form a ring, in which each sends beats to the next and listens to the previous one.
 class Heartbeat {
@@ -30,7 +66,9 @@ class Heartbeat {
         limit_(limit),
         interval_(std::chrono::milliseconds(limit) / beats_per_limit) {
     listen();
-    thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
+    thread_ = repeat_every(interval_, [this] {
+      if (const std::unique_lock lock(mpi_mutex(), std::try_to_lock); lock) beat_if_due();
+    });
   }
 
   /// Requires `mpi_mutex`. The previous rank's silence is measured in this rank's beats and not by the clock, so
@@ -40,7 +78,7 @@ class Heartbeat {
     if (now < due_) return;
     due_ = now + interval_;
     if (completed(send_)) MPI_Isend(&alive, 1, MPI_CHAR, next_, heartbeat_tag, communicator_, &send_);
-    if (now > blocking_call_deadline.load()) fail_waiting_for(-1);
+    limit_blocking_call();
     ++missed_;
     if (hear()) missed_ = 0;
     if (missed_ > beats_per_limit) {
@@ -81,15 +119,6 @@ class Heartbeat {
     return any;
   }
 
-  void run(const std::stop_token& stop) {
-    std::mutex unshared;
-    std::unique_lock asleep(unshared);
-    std::condition_variable_any alarm;
-    while (!alarm.wait_for(asleep, stop, interval_, [&] { return stop.stop_requested(); })) {
-      if (const std::unique_lock lock(mpi_mutex(), std::try_to_lock); lock) beat_if_due();
-    }
-  }
-
   MPI_Comm communicator_;
   int next_, previous_;
   std::chrono::seconds limit_;
@@ -103,6 +132,7 @@ class Heartbeat {
 
 // One of each per process, as MPI itself is.
 std::unique_ptr<Heartbeat> heartbeat;
+std::jthread blocking_call_timer;  // runs only if there is no heartbeat
 std::chrono::seconds the_wait_limit{default_wait_seconds};
 int own_rank = 0;
 
@@ -123,24 +153,36 @@ void fail_waiting_for(int rank) {
                        rank < 0 ? "other ranks" : fmt::format("rank {}", rank), wait_limit().count()));
 }
 
+int thread_level_to_request() {
+  const char* limit = std::getenv(heartbeat_variable);
+  return limit != nullptr && std::string_view(limit) == "0" ? MPI_THREAD_SERIALIZED : heartbeat_thread_level();
+}
+
 void start_watchdog(const World& world) {
-  const auto seconds = [&](const char* name, int otherwise) {
-    return std::chrono::seconds(integer_variable(world, name, 1).value_or(otherwise));
+  const auto seconds = [&](const char* name, int least, int otherwise) {
+    return std::chrono::seconds(integer_variable(world, name, least).value_or(otherwise));
   };
   own_rank = world.rank();
-  const auto heartbeat_limit = seconds("TESSERA_HEARTBEAT_TIMEOUT", default_heartbeat_seconds);
-  the_wait_limit = seconds("TESSERA_WAIT_TIMEOUT", default_wait_seconds);
+  const auto heartbeat_limit = seconds(heartbeat_variable, 0, default_heartbeat_seconds);
+  the_wait_limit = seconds("TESSERA_WAIT_TIMEOUT", 1, default_wait_seconds);
+  if (heartbeat_limit.count() == 0 || !threads_may_share_mpi(world)) {
+    blocking_call_timer = repeat_every(std::chrono::seconds(1), limit_blocking_call);
+    return;
+  }
   const std::lock_guard lock(mpi_mutex());
   heartbeat = std::make_unique<Heartbeat>(world, heartbeat_limit);
 }
 
 void stop_watchdog(const World& world) {
   world.barrier();
-  heartbeat->take_leave();
-  heartbeat.reset();
+  if (heartbeat) heartbeat->take_leave();
+  abandon_watchdog();
 }
 
-void abandon_watchdog() { heartbeat.reset(); }
+void abandon_watchdog() {
+  heartbeat.reset();
+  blocking_call_timer = {};
+}
 
 void keep_heartbeat() {
   const std::lock_guard lock(mpi_mutex());

@@ -20,7 +20,10 @@ std::recursive_mutex& mpi_mutex();
 /// `rank` is negative if it is not known who is late.
 [[noreturn]] void fail_waiting_for(int rank);
 
-/// Collective, for Process: `world` is the whole job, of two ranks or more. Each rank watches the one before it.
+/// For MPI_Init_thread.
+int thread_level_to_request();
+/// Collective, for Process: `world` is the whole job, of two ranks or more. Each rank watches the one before it. If MPI
+/// gives some rank too little support for threads, there is no heartbeat, and only `wait_limit` applies.
 void start_watchdog(const World& world);
 void stop_watchdog(const World& world);
 /// Stops this rank's heartbeat without waiting for the other ranks.

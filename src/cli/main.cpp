@@ -13,6 +13,7 @@
 #include <new>
 #include <optional>
 
+#include "comm/launcher.hpp"
 #include "comm/process.hpp"
 #include "src/cli/results.hpp"
 #include "src/engine/run/commands.hpp"
@@ -51,12 +52,16 @@ std::atomic<bool> signalled = false;
 
 /// From now on SIGTERM, SIGUSR1 and SIGINT ask for a stop. A second SIGINT ends the process.
 void catch_stop_signals() {
+  sigset_t caught;
+  sigemptyset(&caught);
   for (const int number : {SIGTERM, SIGUSR1, SIGINT}) {
     struct sigaction action {};
     action.sa_handler = [](int) { signalled = true; };
     action.sa_flags = SA_RESTART | (number == SIGINT ? static_cast<int>(SA_RESETHAND) : 0);
     sigaction(number, &action, nullptr);
+    sigaddset(&caught, number);
   }
+  pthread_sigmask(SIG_UNBLOCK, &caught, nullptr);  // a process inherits the signals that its parent had blocked
 }
 
 /// Returns the many small blocks that the readers have freed to the system, and keeps the heap small from now on.
@@ -112,6 +117,7 @@ void dispatch(const World& world, Log& log, std::vector<std::string> words, Cloc
     return;
   }
   if (command == nullptr) throw InputError("a command such as run must come first; see tessera --help");
+  if (command->name != "info") comm::refuse_unconnected_tasks(world);
 
   warn_of_replaced_lists(arguments->options, log);
   Job job(world, log, std::move(arguments->options));
@@ -159,7 +165,7 @@ int run_program(int argc, char** argv) {
     return status;
   };
   try {
-    running_world = &process.emplace(&argc, &argv).world();
+    running_world = &process.emplace(&argc, &argv, Process::UnconnectedTasks::run_alone).world();
     log = Log(running_world->is_root());
     dispatch(*running_world, log, {argv + 1, argv + argc}, start);
     log.repeat_warnings();

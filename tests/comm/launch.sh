@@ -17,6 +17,7 @@ refused() {
 }
 
 refused --mpi=pmix env SLURM_STEP_NUM_TASKS=4 SLURM_PROCID=0
+refused "launcher of the MPI" env MPI_LOCALNRANKS=4 PMI_SIZE=4
 refused TESSERA_WAIT_TIMEOUT env TESSERA_WAIT_TIMEOUT=soon "$mpirun" -n 2
 # A batch script's own process sees the job's task count, but no step.
 SLURM_NTASKS=4 SLURM_PROCID=0 "$program" --gtest_filter='World.*' --gtest_brief=1 || failed=1

@@ -1,14 +1,22 @@
 // These tests end their job, so judge.sh runs them one by one and judges the outcome.
 #include <gtest/gtest.h>
+#include <mpi.h>
 #include <unistd.h>
 
 #include <chrono>
 #include <csignal>
+#include <cstdlib>
 #include <stdexcept>
 #include <thread>
 
 #include "tests/comm/rig/rig.hpp"
 #include "tests/support/test_world.hpp"
+
+/// Through MPI's profiling interface, FUNNELED_MPI makes this an MPI that only the main thread may call.
+int MPI_Init_thread(int* argc, char*** argv, int required, int* provided) {  // NOLINT(readability-identifier-naming)
+  return PMPI_Init_thread(argc, argv, std::getenv("FUNNELED_MPI") != nullptr ? MPI_THREAD_FUNNELED : required,
+                          provided);
+}
 
 namespace tessera::transport_test {
 namespace {

@@ -27,10 +27,12 @@ for variant; do
   # NCCL may notice the broken connection first, and needs longer to start.
   broken='NCCL' patience=2
   [[ $variant == device_* ]] && patience=10
-  expect Killed '137|3' "rank 1 .*signal 9|$broken"
+  expect Killed '137|9|3' "rank 1 .*signal 9|Killed \(signal 9\)|$broken"
   expect Frozen 3 'rank 1 has died or is frozen' TESSERA_HEARTBEAT_TIMEOUT=2
   expect Throws 1 'the disk is full'
   expect Absent 3 'gave up waiting for' TESSERA_WAIT_TIMEOUT=$patience
 done
 expect Busy 0 'PASSED.* 1 test' TESSERA_HEARTBEAT_TIMEOUT=2
+expect Busy 0 'no second thread.*PASSED.* 1 test|PASSED.* 1 test.*no second thread' TESSERA_HEARTBEAT_TIMEOUT=1 FUNNELED_MPI=1
+expect Frozen 3 'gave up waiting for' TESSERA_HEARTBEAT_TIMEOUT=0 TESSERA_WAIT_TIMEOUT=$patience
 exit $failed

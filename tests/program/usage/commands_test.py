@@ -2,6 +2,7 @@
 
 import gzip
 import math
+import os
 import statistics
 import subprocess
 import unittest
@@ -19,6 +20,18 @@ def files_of(case: str) -> dict[str, object]:
 
 
 class Help(ProgramTest):
+    def test_only_commands_that_compute_refuse_unconnected_tasks(self) -> None:
+        task = os.environ | {"SLURM_STEP_NUM_TASKS": "4", "SLURM_PROCID": "0"}
+        for word, status, text in (
+            ("--help", 0, "Usage:"),
+            ("--version", 0, "tessera "),
+            ("info", 0, "Rank 0:"),
+            ("run", 2, "srun started 4 tasks"),
+        ):
+            done = subprocess.run([PROGRAM, word], env=task, capture_output=True, text=True, check=False)
+            self.assertEqual(done.returncode, status, done.stderr)
+            self.assertIn(text, done.stdout + done.stderr)
+
     def test_the_manual_has_every_option(self) -> None:
         text = subprocess.run([PROGRAM, "--help"], capture_output=True, text=True, check=True).stdout
         names = [line.split()[0][2:] for line in text.splitlines() if line.startswith("  --")]
