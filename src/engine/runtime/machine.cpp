@@ -9,10 +9,13 @@
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
+#include <map>
+#include <sstream>
 
 #include "core/error.hpp"
 #include "cpu/backend.hpp"
 #include "gpu/backend.hpp"
+#include "src/engine/runtime/gpu_assignment.hpp"
 
 namespace tessera {
 namespace {
@@ -119,6 +122,36 @@ std::optional<std::string> why_no_gpu(const World& world, const gpu::Devices& de
   return why;
 }
 
+/// Collective. The index of this rank's GPU. Logs the GPUs of each host that are shared or idle.
+int choose_gpu(const World& world, const gpu::Devices& devices, Log& log) {
+  std::string bus_ids;
+  for (const gpu::DeviceInfo& device : devices.visible) bus_ids += device.bus_id + ' ';
+  const std::vector<std::string> lists = world.all_gather(bus_ids), names = world.all_gather(host_name());
+  const std::vector<JobPlace> places =
+      world.all_gather(JobPlace{world.job_rank(), world.local_rank(), world.local_size(), world.host()});
+
+  struct Host {
+    std::string name;
+    std::vector<VisibleGpus> ranks;
+  };
+  std::map<int, Host> hosts;
+  for (int rank = 0; rank < world.size(); ++rank) {
+    Host& host = hosts[places[rank].host];
+    host.name = names[rank];
+    host.ranks.resize(places[rank].local_size);
+    std::istringstream list(lists[rank]);
+    for (std::string bus_id; list >> bus_id;) host.ranks[places[rank].local_rank].push_back(bus_id);
+  }
+  if (world.is_root()) {
+    for (const auto& [first_rank, host] : hosts) {
+      for (const std::string& sentence : describe_gpu_use(host.ranks, assign_gpus(host.ranks))) {
+        log.line(fmt::format("{}, on host {}", sentence, host.name));
+      }
+    }
+  }
+  return assign_gpus(hosts.at(world.host()).ranks).at(world.local_rank());
+}
+
 }  // namespace
 
 Machine::Machine(const World& world, const MachineRequest& request, Log& log)
@@ -132,7 +165,7 @@ Machine::Machine(const World& world, const MachineRequest& request, Log& log)
       log.line(fmt::format("Using the CPU, since there is no GPU to use: {}", *why));
     } else {
       kind_ = BackendKind::cuda;
-      device_ = world.local_rank() % static_cast<int>(devices.visible.size());
+      device_ = choose_gpu(world, devices, log);
       gpu::use_device(device_);
       device = fmt::format("GPU {} ({}, {})", device_, devices.visible[device_].name, devices.visible[device_].bus_id);
     }
