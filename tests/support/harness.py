@@ -45,9 +45,21 @@ def flags(**options: object) -> list[str]:
     return [word for name, value in given.items() for word in (f"--{name}", str(value))]
 
 
+def descendants(pid: int) -> list[int]:
+    children: list[int] = []
+    with contextlib.suppress(OSError):  # it may end meanwhile
+        for path in Path(f"/proc/{pid}/task").glob("*/children"):
+            children += map(int, path.read_text().split())
+    return children + [further for child in children for further in descendants(child)]
+
+
+def ranks_of(launcher: subprocess.Popen[str]) -> list[int]:
+    """Their process IDs. MPICH has a proxy between the launcher and the ranks."""
+    return [pid for pid in descendants(launcher.pid) if os.path.samefile(f"/proc/{pid}/exe", PROGRAM)]
+
+
 def kill_with_ranks(process: subprocess.Popen[str]) -> None:
-    ranks = [pid for path in Path(f"/proc/{process.pid}/task").glob("*/children") for pid in path.read_text().split()]
-    for pid in (*map(int, ranks), process.pid):
+    for pid in (*descendants(process.pid), process.pid):
         with contextlib.suppress(ProcessLookupError):
             os.kill(pid, signal.SIGKILL)
     process.communicate()

@@ -9,6 +9,7 @@
 
 #include "src/engine/checkpoint/identity.hpp"
 #include "src/engine/runtime/clock.hpp"
+#include "src/engine/runtime/stop_file.hpp"
 
 namespace tessera {
 
@@ -19,6 +20,7 @@ struct RunSettings {
   std::optional<double> max_seconds;  // of wall time, counted from `job_start`
   Clock::time_point job_start = Clock::now();
   std::function<bool()> stop_requested;  // may be empty; see `Job`
+  StopFile stop_file;                    // watched by the root
   bool progress_bar = false;
   RunIdentity identity;
 

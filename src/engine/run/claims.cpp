@@ -75,6 +75,7 @@ void claim_dynamics_outputs(Job& job, const RunSettings& settings, const Reporte
 void claim_stage(Job& job, const RunSettings& settings) {
   on_root(job.world, [&] {
     job.files.add_output(settings.file("log"), "the run's log");
+    job.files.add_output(settings.file("stop"), "the run's stop file");
     claim_checkpoint(settings.file("chk"), "the run's checkpoint", job.files);
     job.files.lock(settings.prefix);
     job.resumed = checkpoint_to_resume(settings, job.log);

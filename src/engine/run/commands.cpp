@@ -51,6 +51,7 @@ RunSettings stage_settings(const Job& job) {
   agree(job.world, [&] { settings = choose_run_settings(job.options); });
   settings.job_start = job.start;
   settings.stop_requested = job.stop_requested;
+  if (job.world.is_root()) settings.stop_file = StopFile(settings.file("stop"));
   return settings;
 }
 

@@ -13,6 +13,7 @@ StopPolicy::StopPolicy(const World& world, const RunSettings& settings, std::int
       job_start_(settings.job_start),
       max_seconds_(settings.max_seconds),
       stop_requested_(settings.stop_requested),
+      stop_file_(settings.stop_file),
       seconds_to_stop_(seconds_since(settings.job_start)),
       rebuild_interval_(rebuild_interval),
       last_step_(step),
@@ -31,6 +32,7 @@ StopReason StopPolicy::poll(std::int64_t step, bool output_failed) {
   if (max_seconds_ && seconds_since(job_start_) + 2 * longest_gap_ + seconds_to_stop_ > usable_share * *max_seconds_) {
     reason = StopReason::wall_time;
   }
+  if (stop_file_.take_request()) reason = StopReason::stop_file;
   if (stop_requested_ && stop_requested_()) reason = StopReason::signal;
   if (output_failed) reason = StopReason::output_failed;
 

@@ -10,10 +10,13 @@
 namespace tessera {
 
 /// In order of precedence.
-enum class StopReason : std::uint8_t { none, wall_time, signal, output_failed };
+enum class StopReason : std::uint8_t { none, wall_time, stop_file, signal, output_failed };
 
 /// Completes "Stopped by".
-inline const char* describe(StopReason reason) { return reason == StopReason::signal ? "a signal" : "max-hours"; }
+inline const char* describe(StopReason reason) {
+  if (reason == StopReason::stop_file) return "the stop file";
+  return reason == StopReason::signal ? "a signal" : "max-hours";
+}
 
 /// The step at which a run stops and resumes cannot change its results, so the decision may depend on the wall time.
 class StopPolicy {
@@ -31,6 +34,7 @@ class StopPolicy {
   Clock::time_point job_start_, last_poll_ = Clock::now();
   std::optional<double> max_seconds_;
   std::function<bool()> stop_requested_;
+  StopFile stop_file_;
   double seconds_to_stop_;  // an allowance for the last checkpoint
   double longest_gap_ = 0;  // seconds between polls
   int rebuild_interval_;

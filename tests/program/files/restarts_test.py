@@ -1,12 +1,13 @@
 """Resubmitting a command is always safe, and ends with the files of an undisturbed run."""
 
+import os
 import resource
 import signal
 import struct
 import unittest
 import zlib
 
-from harness import DIPEPTIDE, FOUR_SITE, VACUUM, ProgramTest, flags
+from harness import DIPEPTIDE, FOUR_SITE, VACUUM, ProgramTest, flags, ranks_of
 from trajectories import read_trajectory
 
 INTERVALS = flags(energy_every=10, trajectory_every=20, checkpoint_every=30)
@@ -136,12 +137,37 @@ class Stopping(ProgramTest):
             size = self.size("a.csv")
             process = self.start("run", *ENDLESS, "--json", ranks=ranks)
             self.wait_until(process, lambda size=size: self.size("a.csv") > size + 1000)  # type: ignore[misc]
-            process.send_signal(number)
+            # Whether mpirun passes a signal on depends on how it was started. One rank is enough to stop all.
+            os.kill(ranks_of(process)[-1] if ranks > 1 else process.pid, number)
             out, err = self.finish(process)
             self.assertIn('"finished": false', out)
             self.assertIn("Stopped by a signal", err)
         steps = int(self.rows("a")[-1]["step"]) + 200
         self.result("run", *ENDLESS, steps=steps)
+        self.result("run", *ENDLESS, steps=steps, output="whole")
+        self.assert_same_files("whole", "a")
+
+    def test_a_signal_that_the_parent_had_blocked_stops_it_too(self) -> None:
+        def block() -> None:
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
+
+        process = self.start("run", *ENDLESS, prepare=block, max_hours="60s")
+        self.wait_until(process, lambda: self.size("a.csv") > 0)
+        process.send_signal(signal.SIGUSR1)
+        self.assertIn("Stopped by a signal", self.finish(process)[1])
+
+    def test_the_stop_file_stops_one_job(self) -> None:
+        stop_file = self.folder / "a.stop"
+        # An empty file is removed and a note is kept. A note from before the job counts once it is written again.
+        for ranks, text in ((2, ""), (1, "out of quota"), (2, "wrong temperature")):
+            size = self.size("a.csv")
+            process = self.start("run", *ENDLESS, ranks=ranks, max_hours="60s")
+            self.wait_until(process, lambda size=size: self.size("a.csv") > size + 2000)  # type: ignore[misc]
+            stop_file.write_text(text)
+            self.assertIn("Stopped by the stop file", self.finish(process)[1])
+            self.assertEqual(self.files().get("a.stop"), text.encode() or None)
+        steps = int(self.rows("a")[-1]["step"]) + 300
+        self.assertTrue(self.result("run", *ENDLESS, steps=steps)["finished"])
         self.result("run", *ENDLESS, steps=steps, output="whole")
         self.assert_same_files("whole", "a")
 
