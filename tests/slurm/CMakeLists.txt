@@ -1,4 +1,5 @@
 tessera_python_test(slurm_submit submit_test.py)
 if(TARGET tessera)
   tessera_python_test(slurm_jobs jobs_test.py)
+  tessera_python_test(slurm_nodes nodes_test.py)
 endif()

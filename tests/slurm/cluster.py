@@ -26,10 +26,10 @@ SlurmdUser={user}
 AuthType=auth/munge
 AuthInfo=socket={folder}/munge.socket
 StateSaveLocation={folder}/state
-SlurmdSpoolDir={folder}/spool
+SlurmdSpoolDir={folder}/%n
 SlurmctldPidFile={folder}/slurmctld.pid
-SlurmdPidFile={folder}/slurmd.pid
-TmpFS={folder}
+SlurmdPidFile={folder}/slurmd-%n.pid
+TmpFS={folder}/%n
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
 JobAcctGatherType=jobacct_gather/none
@@ -41,8 +41,8 @@ MailProg=/bin/true
 MessageTimeout=30
 KillWait=10
 ReturnToService=2
-NodeName=node NodeHostname={host} NodeAddr={address} CPUs={cpus}
-PartitionName=main Nodes=node Default=YES State=UP
+{nodes}
+PartitionName=main Nodes=ALL Default=YES State=UP
 """
 
 
@@ -58,22 +58,33 @@ def free_ports(address: str, count: int) -> list[int]:
 class Cluster(ExitStack):
     """Leaving the context cancels its jobs, stops its daemons and removes its files."""
 
+    launcher: tuple[str, ...] = ()  # words to put before each command
+
     def start(self) -> None:
         self.folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="slurm-")))
         inherited = re.compile("SLURM|SBATCH|SRUN|SQUEUE|SINFO|SCANCEL|TESSERA_(SITE|SLURM)")
         self.environment = {name: value for name, value in os.environ.items() if not inherited.match(name)}
         self.environment |= {"PATH": SEARCH_PATH, "SLURM_CONF": str(self.folder / "slurm.conf")}
         self.write_configuration()
+        (self.folder / "state").mkdir()
 
         (self.folder / "munge.key").write_bytes(os.urandom(128))
         (self.folder / "munge.key").chmod(0o400)
         files = {"key-file": "key", "socket": "socket", "pid-file": "pid", "seed-file": "seed"}
-        self.daemon("munged", "--foreground", "--force", *(f"--{o}={self.folder}/munge.{s}" for o, s in files.items()))
+        places = [f"--{option}={self.folder}/munge.{suffix}" for option, suffix in files.items()]
+        self.daemon("munged", "munged", "--foreground", "--force", *places)
         self.wait_until((self.folder / "munge.socket").exists, "munged to start")
-        self.daemon("slurmctld", "-D")
-        self.daemon("slurmd", "-D", "-N", "node")
-        self.wait_until(lambda: self.run("sinfo", "-h", "-o", "%t").stdout == "idle\n", "the node to come up")
+        self.start_slurm()
+        self.wait_until(lambda: self.run("sinfo", "-h", "-o", "%t").stdout == "idle\n", "the nodes to come up")
         self.callback(self.cancel_jobs)
+
+    def start_slurm(self) -> None:
+        self.daemon("slurmctld", "slurmctld", "-D")
+        self.start_node("node")
+
+    def start_node(self, name: str, *launcher: str) -> None:
+        (self.folder / name).mkdir()
+        self.daemon(name, *launcher, "slurmd", "-D", "-N", name)
 
     def write_configuration(self) -> None:
         host = socket.gethostname().split(".")[0]
@@ -89,17 +100,17 @@ class Cluster(ExitStack):
             listening="CommunicationParameters=NoCtldInAddrAny,NoInAddrAny" if found else "",
             user=getpass.getuser(),
             folder=self.folder,
-            cpus=CPUS,
+            nodes=f"NodeName=node NodeHostname={host} NodeAddr={address} CPUs={CPUS}",
         )
         (self.folder / "slurm.conf").write_text(text)
-        (self.folder / "state").mkdir()
-        (self.folder / "spool").mkdir()
 
-    def daemon(self, *command: str) -> None:
-        with (self.folder / f"{command[0]}.log").open("w") as log:
+    def daemon(self, name: str, *command: str) -> int:
+        """Returns its process ID."""
+        with (self.folder / f"{name}.log").open("w") as log:
             process = subprocess.Popen(command, env=self.environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         self.callback(process.wait)
         self.callback(process.terminate)
+        return process.pid
 
     def cancel_jobs(self) -> None:
         self.run("scancel", "--partition=main")
@@ -107,15 +118,18 @@ class Cluster(ExitStack):
 
     def run(self, *command: str | Path, cwd: Path | None = None, **variables: str) -> subprocess.CompletedProcess[str]:
         environment = self.environment | variables
-        return subprocess.run(command, env=environment, cwd=cwd, capture_output=True, text=True, check=False)
+        line = (*self.launcher, *command)
+        return subprocess.run(line, env=environment, cwd=cwd, capture_output=True, text=True, check=False)
 
     def job(self, job: str) -> dict[str, str]:
         return dict(re.findall(r"(\w+)=(\S*)", self.run("scontrol", "show", "job", job).stdout))
+
+    def logs(self) -> str:
+        return "".join(log.read_text()[-2000:] for log in self.folder.glob("*.log"))
 
     def wait_until(self, condition: Callable[[], object], what: str) -> None:
         deadline = time.monotonic() + 240
         while not condition():
             if time.monotonic() > deadline:
-                logs = "".join(log.read_text()[-2000:] for log in self.folder.glob("*.log"))
-                raise TimeoutError(f"gave up waiting for {what}\n{logs}")
+                raise TimeoutError(f"gave up waiting for {what}\n{self.logs()}")
             time.sleep(0.2)

@@ -2,9 +2,12 @@
 
 import csv
 import os
+import pty
 import re
+import select
 import shlex
 import shutil
+import subprocess
 import sys
 import tempfile
 import time
@@ -122,6 +125,34 @@ class JobsTest(unittest.TestCase):
             header, _, row = (self.folder / f"window-{task}.pull.dat").read_text().splitlines()
             self.assertIn(f"k = {k} ", header)
             self.assertEqual(row.split()[2], target)
+
+    def test_commands_run_alone_in_an_interactive_shell_of_several_tasks(self) -> None:
+        program = shlex.quote(PROGRAM)
+        commands = {"--help": "Usage:", "--version": "tessera ", "info": "Rank 0:", "energy -c run.ini": "potential"}
+        for mpi in ("none", "pmix"):
+            script = "".join(f"timeout 60 {program} {words} >{mpi}{n} 2>&1 &&\n" for n, words in enumerate(commands))
+            keyboard, terminal = pty.openpty()
+            self.addCleanup(os.close, keyboard)
+            self.addCleanup(os.close, terminal)
+            (self.folder / "typed").write_text(script + "true\n")
+            shell = subprocess.Popen(
+                ["srun", f"--mpi={mpi}", f"--ntasks={CPUS}", "--pty", "bash", "--norc"],
+                stdin=terminal,
+                stdout=terminal,
+                stderr=terminal,
+                cwd=self.folder,
+                env=self.cluster.environment | {"PS1": "ready>", "HISTFILE": ""},
+            )
+            self.addCleanup(shell.kill)
+            shown = b""
+            while b"ready>" not in shown:
+                self.assertTrue(select.select([keyboard], [], [], 120)[0], shown)
+                shown += os.read(keyboard, 4096)
+            os.write(keyboard, b"source typed; exit\n")
+            status = shell.wait(timeout=300)
+            for n, expected in enumerate(commands.values()):
+                self.assertIn(expected, (self.folder / f"{mpi}{n}").read_text())
+            self.assertEqual(status, 0)
 
     def test_bad_input_is_not_requeued(self):
         job = self.submit("until-finished", "-c", "absent.ini")
