@@ -128,9 +128,15 @@ class JobsTest(unittest.TestCase):
 
     def test_commands_run_alone_in_an_interactive_shell_of_several_tasks(self) -> None:
         program = shlex.quote(PROGRAM)
-        commands = {"--help": "Usage:", "--version": "tessera ", "info": "Rank 0:", "energy -c run.ini": "potential"}
+        commands = {
+            f"{program} --help": "Usage:",
+            f"{program} --version": "tessera ",
+            f"{program} info": "Rank 0:",
+            f"{program} energy -c run.ini": "potential",
+            f"srun --overlap --mpi=pmix {program} info </dev/null": "Rank 1:",
+        }
         for mpi in ("none", "pmix"):
-            script = "".join(f"timeout 60 {program} {words} >{mpi}{n} 2>&1 &&\n" for n, words in enumerate(commands))
+            script = "".join(f"timeout 60 {line} >{mpi}{n} 2>&1 &&\n" for n, line in enumerate(commands))
             keyboard, terminal = pty.openpty()
             self.addCleanup(os.close, keyboard)
             self.addCleanup(os.close, terminal)

@@ -34,5 +34,5 @@ for variant; do
 done
 expect Busy 0 'PASSED.* 1 test' TESSERA_HEARTBEAT_TIMEOUT=2
 expect Busy 0 'no second thread.*PASSED.* 1 test|PASSED.* 1 test.*no second thread' TESSERA_HEARTBEAT_TIMEOUT=1 FUNNELED_MPI=1
-expect Frozen 3 'gave up waiting for' TESSERA_HEARTBEAT_TIMEOUT=0 TESSERA_WAIT_TIMEOUT=$patience
+expect Frozen 3 'gave up waiting for' TESSERA_HEARTBEAT_TIMEOUT=0 TESSERA_WAIT_TIMEOUT="$patience"
 exit $failed

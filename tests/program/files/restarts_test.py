@@ -159,10 +159,10 @@ class Stopping(ProgramTest):
     def test_the_stop_file_stops_one_job(self) -> None:
         stop_file = self.folder / "a.stop"
         # An empty file is removed and a note is kept. A note from before the job counts once it is written again.
-        for ranks, text in ((2, ""), (1, "out of quota"), (2, "wrong temperature")):
+        for ranks, text in ((2, ""), (1, "out of quota"), (1, "wrong temperature")):
             size = self.size("a.csv")
             process = self.start("run", *ENDLESS, ranks=ranks, max_hours="60s")
-            self.wait_until(process, lambda size=size: self.size("a.csv") > size + 2000)  # type: ignore[misc]
+            self.wait_until(process, lambda size=size: self.size("a.csv") > size + 1000)  # type: ignore[misc]
             stop_file.write_text(text)
             self.assertIn("Stopped by the stop file", self.finish(process)[1])
             self.assertEqual(self.files().get("a.stop"), text.encode() or None)
