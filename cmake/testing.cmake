@@ -9,10 +9,12 @@ foreach(folder IN ITEMS examples tests)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/share/tessera/${folder} SYMBOLIC)
 endforeach()
 
-# Open MPI's defaults refuse root and more ranks than cores, and make waiting ranks spin.
+# Open MPI's defaults refuse root and more ranks than cores, and make waiting ranks spin. Version 5 takes the
+# settings of its launcher from variables that start with PRTE.
 set(TESSERA_MPI_TEST_ENVIRONMENT
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
-  OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1 OMP_WAIT_POLICY=passive)
+  OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1 OMP_WAIT_POLICY=passive
+  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe PRTE_MCA_hwloc_default_binding_policy=none)
 
 # tessera_python_test(NAME SCRIPT) runs a Python script of the current folder. The script finds the program in
 # $TESSERA_PROGRAM, imports from tests/support, reaches other files from its own path, and exits with 77 to skip.
