@@ -44,6 +44,7 @@ struct MakeLinks {
 
 template <class Payload>
 struct Pack {
+  static constexpr bool starts_in_turn = true;  // it may follow the pair kernel
   Payload payload;
   LinkView view;
   std::byte* const* outboxes;

@@ -90,6 +90,7 @@ class Device {
   template <class Body>
   void for_each(int count, Body body) {
     const int threads = threads_for(count);
+    if (StartsInTurn<Body>) return launch(each_item<Body>, divide_up(count, threads), threads, 0, count, body);
     launch_early(each_item<Body>, divide_up(count, threads), threads, 0, count, body);
   }
 

@@ -13,6 +13,11 @@ inline constexpr int warp_size = 32;
 inline constexpr unsigned all_lanes = ~0U;
 inline constexpr int segment_threads = 128, sort_threads = 256;
 
+/// A loop body with this member never starts early. That suits one which follows a long kernel: its blocks would take
+/// room from the other streams for as long as they waited.
+template <class Body>
+concept StartsInTurn = Body::starts_in_turn;
+
 template <class Body>
 __global__ void __launch_bounds__(128, 4) each_item(int count, const __grid_constant__ Body body) {
   if constexpr (!AwaitsEarlierKernels<Body>) await_earlier_kernels();
