@@ -361,6 +361,7 @@ class Domain final : public Backend {
     field_.narrow_halo();
     const AtomView view = store_.atoms();
     exec_.for_each(view.home_atoms, ClearForce{view.forces});
+    exec_.zero(view.faults.word + 1, 1);  // incomplete forces may have looked large
     step_ -= steps;
     advance(steps);
   }

@@ -77,7 +77,8 @@ std::vector<MeshWindow> enclose_patches(const Int3& mesh, int order, const Doubl
       const double per_patch = static_cast<double>(mesh[axis]) / grid.size[axis];
       const int low = static_cast<int>(std::floor(hull.first * per_patch - margin[axis]));
       const int high = static_cast<int>(std::floor((hull.first + hull.count) * per_patch + margin[axis])) + order;
-      windows[rank].extent[axis] = std::min((high - low + 1) / 2 * 2, mesh[axis]);  // even, as the mesh is
+      const int spare = axis > 0 ? (high - low) % 2 : 0;  // even sides give a plane a multiple of four points
+      windows[rank].extent[axis] = std::min(high - low + spare, mesh[axis]);
       windows[rank].origin[axis] = high - low < mesh[axis] ? PatchGrid::wrap(low, mesh[axis]) : 0;
     }
   }
