@@ -44,8 +44,6 @@ class Domain final : public Backend {
         field_(exec_, setup_, store_, timed_),
         gather_(exec_, setup.world, std::int64_t{setup.model.atoms()} * setup.copies) {
     totals_.reserve(dynamics::MeasureKinetics::sums);
-    overflowed_ranks_.reserve(1);
-    exec_.zero(overflowed_ranks_.data(), 1);
   }
 
   void load(std::int64_t step, const Layout& layout, const Cell& cell, const Cell& migration_cell,
@@ -338,27 +336,19 @@ class Domain final : public Backend {
     timed_("clients", [&] { hook_->finish(pass); });
   }
 
-  /// Steps are enqueued before it is known that the lists fitted their buffers, so that the device never waits for the
-  /// host. If any rank's did not fit, a flag halts those steps on all ranks, and `check_lists` takes them again. With a
-  /// network or with clients, several ranks wait instead.
   void await_lists() {
     field_.mark_lists_built();
-    unchecked_lists_ = !timed_.running() && (store_.alone() || (setup_.transport.recordable() && hook_ == nullptr));
-    if (!unchecked_lists_) {
-      field_.complete_lists();
-    } else if (!store_.alone() && field_.lists_overflowed() != nullptr) {
-      exec_.copy(overflowed_ranks_.data(), field_.lists_overflowed(), 1);
-      setup_.transport.sum({overflowed_ranks_.data(), 1}, exec_.stream());
-    }
+    unchecked_lists_ = store_.alone() && !timed_.running();
+    if (!unchecked_lists_) field_.complete_lists();
   }
 
+  /// A lone rank enqueues the steps that follow a rebuild before it knows that the lists fitted their buffers, so the
+  /// device never waits for the host. If they did not fit, those steps left the atoms alone and are taken again here.
+  /// Several ranks wait instead: agreeing on the flag costs them as much, and any rank's overflow would halt them all.
   void check_lists() {
     if (!std::exchange(unchecked_lists_, false)) return;
     const int steps = std::exchange(steps_on_unchecked_, 0);
-    if (field_.lists_overflowed() == nullptr) return;
-    if (setup_.world.reduce(field_.complete_lists() ? 0 : 1, Reduction::max) == 0) return;
-    exec_.zero(overflowed_ranks_.data(), 1);
-    field_.narrow_halo();
+    if (field_.complete_lists()) return;
     const AtomView view = store_.atoms();
     exec_.for_each(view.home_atoms, ClearForce{view.forces});
     exec_.zero(view.faults.word + 1, 1);  // incomplete forces may have looked large
@@ -387,7 +377,7 @@ class Domain final : public Backend {
   void integrate(int steps_on) {
     dynamics::Integrate operation(setup_.integration, store_.controls());
     operation.steps_on = steps_on;
-    operation.halted = store_.alone() ? field_.lists_overflowed() : overflowed_ranks_.data();
+    operation.halted = field_.lists_overflowed();
     timed_("integrate", [&] { for_each_group(exec_, store_.atoms(), operation); });
   }
 
@@ -425,7 +415,6 @@ class Domain final : public Backend {
   Gatherer<Exec> gather_;
   Array<ExactSum> totals_;
   Array<std::int32_t> list_entries_;
-  Array<std::int32_t> overflowed_ranks_;  // how many have incomplete lists
 
   Cell cell_{};
   std::int64_t step_ = 0, clock_ = 0;  // the present step, and the one in back-end memory
