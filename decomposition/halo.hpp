@@ -32,13 +32,18 @@ struct LinkView {
 };
 
 /// Consecutive atoms with consecutive slots.
+struct LinkRun {
+  Link start;           // the first of its links
+  std::int32_t number;  // of that link
+};
+
 struct MakeLinks {
-  const Link* run;  // with its own first link's number in `first`
+  const LinkRun* runs;
   Link* links;
 
   TESSERA_INLINE void operator()(int segment, int i) const {
-    const auto [atom, rank, slot, start] = run[segment];
-    links[i] = {atom + i - start, rank, slot + i - start, start - slot};
+    const auto [start, number] = runs[segment];
+    links[i] = {start.atom + i - number, start.rank, start.slot + i - number, start.first};
   }
 };
 
@@ -189,7 +194,7 @@ class Halo {
     exec_.for_each(imports_.count, halo::Unpack<Payload>{payload, imports_.whole(), inbox, whole_room, stride});
   }
 
-  /// Keeps the copies for which used[atom] is 1 rather than 0. It may be repeated with other flags. The host waits for
+  /// Keeps the copies for which used[atom] is 1 rather than 0. The host waits for
   /// the result only if a network must be told the sizes of the messages.
   void narrow(const std::int32_t* used) {
     constexpr int stride = sizeof(std::int32_t);
@@ -221,27 +226,38 @@ class Halo {
   template <class Payload>
   void start_out(const Payload& payload) {
     static_assert(sizeof(typename Payload::Value) <= out_stride);
-    start(*out_, exports_, payload, out_stride);
+    pack(*out_, exports_, payload, out_stride);
+    out_->start(exec_.stream());
   }
   template <class Payload>
   void finish_out(const Payload& payload) {
-    finish(*out_, imports_, payload, whole_room, out_stride);
+    unpack(out_->finish(exec_.stream()), imports_, payload, whole_room, out_stride);
   }
 
   /// An owned atom gets one `write` from each of its copies, possibly at the same time.
   template <class Payload>
   void start_back(const Payload& payload) {
     static_assert(sizeof(typename Payload::Value) <= back_stride);
-    start(*back_, imports_, payload, back_stride);
+    pack(*back_, imports_, payload, back_stride);
+    back_->start(exec_.stream());
   }
   template <class Payload>
   void finish_back(const Payload& payload) {
-    finish(*back_, exports_, payload, back_stride, back_stride);
+    unpack(back_->finish(exec_.stream()), exports_, payload, back_stride, back_stride);
+  }
+
+  /// A start and its finish, in fewer launches.
+  template <class Payload>
+  void send_out(const Payload& payload) {
+    static_assert(sizeof(typename Payload::Value) <= out_stride);
+    pack(*out_, exports_, payload, out_stride);
+    unpack(out_->exchange(exec_.stream()), imports_, payload, whole_room, out_stride);
   }
   template <class Payload>
   void send_back(const Payload& payload) {
-    start_back(payload);
-    finish_back(payload);
+    static_assert(sizeof(typename Payload::Value) <= back_stride);
+    pack(*back_, imports_, payload, back_stride);
+    unpack(back_->exchange(exec_.stream()), exports_, payload, back_stride, back_stride);
   }
 
  private:
@@ -270,10 +286,11 @@ class Halo {
 
   void set_links(Links& side, const std::vector<Run>& runs) {
     side.of_rank.assign(ranks_, 0);
-    std::vector<halo::Link> starts;
+    std::vector<halo::LinkRun> starts;
     std::vector<std::int32_t> first{0};
     for (const Run& run : runs) {
-      starts.push_back({run.first, run.rank, static_cast<std::int32_t>(side.of_rank[run.rank]), first.back()});
+      const auto slot = static_cast<std::int32_t>(side.of_rank[run.rank]);
+      starts.push_back({{run.first, run.rank, slot, first.back() - slot}, first.back()});
       first.push_back(first.back() + run.count);
       side.of_rank[run.rank] += run.count;
     }
@@ -293,14 +310,12 @@ class Halo {
   }
 
   template <class Payload>
-  void start(Channel& channel, const Links& from, const Payload& payload, int stride) {
+  void pack(Channel& channel, const Links& from, const Payload& payload, int stride) {
     exec_.for_each(from.count, halo::Pack<Payload>{payload, from.narrowed(), channel.outboxes(), stride});
-    channel.start(exec_.stream());
   }
 
   template <class Payload>
-  void finish(Channel& channel, const Links& to, const Payload& payload, int room, int stride) {
-    const Inbox inbox = channel.finish(exec_.stream());
+  void unpack(const Inbox& inbox, const Links& to, const Payload& payload, int room, int stride) {
     exec_.for_each(to.count, halo::Unpack<Payload>{payload, to.narrowed(), inbox, room, stride});
   }
 
@@ -311,7 +326,7 @@ class Halo {
   std::unique_ptr<Channel> out_, back_;
   Links exports_, imports_;
   Array<std::int32_t> kept_of_rank_, run_first_;
-  Array<halo::Link> run_start_;
+  Array<halo::LinkRun> run_start_;
 };
 
 }  // namespace tessera

@@ -86,6 +86,8 @@ class Domain final : public Backend {
       timed_("migration", [&] { store_.migrate(std::exchange(next_partition_, std::nullopt)); });
       field_.build_lists();
     });
+    field_.mark_lists_built();
+    if (!store_.alone() && records_steps()) exec_.record_ahead(1, [&] { enqueue_steps(1); });
     await_lists();
     field_.narrow_halo();
     if (repartition) field_.plan();
@@ -97,6 +99,7 @@ class Domain final : public Backend {
       timed_("pruning", [&] { store_.renew_anchors(); });
       field_.prune_lists();
     });
+    field_.mark_lists_built();
     await_lists();
   }
 
@@ -298,19 +301,20 @@ class Domain final : public Backend {
     return hook_ == nullptr;
   }
 
+  void enqueue_steps(int count) {
+    exec_.for_each(1, dynamics::AdvanceClock{store_.clock(), count});
+    for (int k = 0; k < count; ++k) {
+      add_forces(Wanted::forces, k);
+      integrate(k);
+    }
+  }
+
   void take_steps(int count) {
-    const auto steps = [&] {
-      exec_.for_each(1, dynamics::AdvanceClock{store_.clock(), count});
-      for (int k = 0; k < count; ++k) {
-        add_forces(Wanted::forces, k);
-        integrate(k);
-      }
-    };
     set_clock(step_ - count);
     if (records_steps()) {
-      exec_.replay(count, steps);
+      exec_.replay(count, [&] { enqueue_steps(count); });
     } else {
-      steps();
+      enqueue_steps(count);
     }
     clock_ = step_;
     step_ += count;
@@ -337,7 +341,6 @@ class Domain final : public Backend {
   }
 
   void await_lists() {
-    field_.mark_lists_built();
     unchecked_lists_ = store_.alone() && !timed_.running();
     if (!unchecked_lists_) field_.complete_lists();
   }

@@ -28,12 +28,17 @@ EDGE = 3.0  # nm
 FITTED_CUTOFF, LEAST_CUTOFF = 0.9, 0.5  # nm, as in core/nonbonded/splitting.cpp
 MARGIN = 1.25  # for four-site water and solutes
 
-# Spline order, degree of chi and mesh points per cutoff, in order of cost.
+# The filter of a halved mesh, as in core/nonbonded/halving.hpp.
+OUTERMOST_TAP, NEXT_TAP = 175 / 4096, 854 / 4096
+TAPS = np.array([OUTERMOST_TAP, NEXT_TAP, 0.5 - OUTERMOST_TAP, 1 - 2 * NEXT_TAP])[[0, 1, 2, 3, 2, 1, 0]]
+
+# Whether the mesh is halved, the spline order, the degree of chi and mesh points per cutoff; each kind in order of cost.
 CANDIDATES = [
-    *[(4, 4, points) for points in (3.6, 3.9, 4.2, 4.5, 4.8, 5.2)],
-    *[(4, 4, 0.3 * size) for size in range(18, 28)],
-    *[(6, 7, 0.3 * size) for size in range(16, 29)],
-    *[(8, 8, 0.3 * size) for size in range(23, 26)],
+    *[(True, 4, 4, points) for points in (2.4, 2.7, 3.0, 3.2, 3.3, 3.4, 3.6, 3.9, 4.2, 4.5)],
+    *[(False, 4, 4, points) for points in (3.6, 3.9, 4.2, 4.5, 4.8, 5.2)],
+    *[(False, 4, 4, 0.3 * size) for size in range(18, 28)],
+    *[(False, 6, 7, 0.3 * size) for size in range(16, 29)],
+    *[(False, 8, 8, 0.3 * size) for size in range(23, 26)],
 ]
 
 
@@ -108,13 +113,18 @@ def ewald_forces(positions: Array, charges: Array) -> Array:
 class Mesh:
     """The forces of the engine's mesh, in double precision."""
 
-    def __init__(self, sample: Sample, size: int, order: int) -> None:
-        scaled = sample.positions / EDGE * size
+    def __init__(self, sample: Sample, size: int, order: int, halved: bool) -> None:
+        fineness = 2 if halved else 1
+        scaled = sample.positions / EDGE * size * fineness
         first = np.floor(scaled).astype(int)
         spline = BSpline.basis_element(np.arange(order + 1))
         at = (scaled - first)[:, :, None] + np.arange(order)[::-1]
-        self.weight, self.slope = spline(at), spline(at, nu=1) * size / EDGE
-        x, y, z = np.moveaxis((first[:, :, None] + np.arange(order)) % size, 1, 0)
+        self.weight, self.slope = spline(at), spline(at, nu=1) * size * fineness / EDGE
+        if halved:
+            tap = (first % 2)[:, :, None, None] + np.arange(order)[:, None] + len(TAPS) - 1 - 2 * np.arange(order + 2)
+            share = np.pad(TAPS, (0, len(TAPS)))[tap]  # zero past either end
+            self.weight, self.slope = (np.einsum("naf,nafc->nac", fine, share) for fine in (self.weight, self.slope))
+        x, y, z = np.moveaxis((first[:, :, None] // fineness + np.arange(self.weight.shape[2])) % size, 1, 0)
         self.points = (x[:, :, None, None] * size + y[:, None, :, None]) * size + z[:, None, None, :]
         self.charges = sample.charges
         spread = np.einsum("n,ni,nj,nk->nijk", self.charges, *np.moveaxis(self.weight, 1, 0))
@@ -122,7 +132,10 @@ class Mesh:
         waves = np.stack(np.meshgrid(np.fft.fftfreq(size), np.fft.fftfreq(size), np.fft.rfftfreq(size), indexing="ij"))
         self.k = 2 * np.pi * size / EDGE * np.linalg.norm(waves, axis=0)
         kept = np.all(np.abs(waves) < 0.4999, axis=0) & (self.k > 0)
-        window = np.prod(np.sinc(waves), axis=0) ** (2 * order)
+        along_axes = np.sinc(waves / fineness) ** order
+        if halved:
+            along_axes *= np.cos(np.pi * waves[..., None] * (np.arange(len(TAPS)) - len(TAPS) // 2)) @ TAPS / 2
+        window = np.prod(along_axes, axis=0) ** 2
         influence = 4 * np.pi * COULOMB * (size / EDGE) ** 3 / np.where(kept, self.k**2 * window, np.inf)
         self.unscreened = influence * np.fft.rfftn(density)
 
@@ -141,11 +154,11 @@ def basis(power: int) -> Polynomial:
     return Polynomial([1, 0, -1]) ** power
 
 
-def basis_errors(sample: Sample, order: int, degree: int, cutoff: float, points: float) -> Array:
+def basis_errors(sample: Sample, halved: bool, order: int, degree: int, cutoff: float, points: float) -> Array:
     """One column of force errors for each chi of the basis, at the cutoff nearest to this that has a whole mesh."""
     size = round(EDGE / cutoff * points)
     cutoff = points * EDGE / size
-    mesh, pairs = Mesh(sample, size, order), Pairs(sample.positions, sample.charges, cutoff)
+    mesh, pairs = Mesh(sample, size, order, halved), Pairs(sample.positions, sample.charges, cutoff)
     nodes, weights = np.polynomial.legendre.leggauss(128)
     u, x = np.arange(0, mesh.k.max() * cutoff + 1, 0.02), pairs.r / cutoff
     columns = []
@@ -169,13 +182,15 @@ def fit(errors: Array) -> Array:
 def main() -> None:
     sample = make_sample()
     print("// Written by scripts/fit_splits.py. Each row is a FittedSplit.")
-    for order, degree, points in CANDIDATES:
-        least, fitted = (basis_errors(sample, order, degree, c, points) for c in (LEAST_CUTOFF, FITTED_CUTOFF))
+    for halved, order, degree, points in CANDIDATES:
+        least, fitted = (basis_errors(sample, halved, order, degree, c, points) for c in (LEAST_CUTOFF, FITTED_CUTOFF))
         shape = fit(fitted)
         # A coarse mesh's aliases may miss the peak of water's structure factor by luck, which a skewed cell undoes.
-        # The error at the least cutoff, which is otherwise about twice as large, has no such luck.
-        error = MARGIN * max(rms(fitted @ shape), rms(least @ shape) / 2) / sample.rms_force
-        print(f"{{{order}, {points:.1f}, {error:.2e}, {{{', '.join(f'{c:.7f}' for c in shape)}}}}},", flush=True)
+        # The error at the least cutoff, which is otherwise larger by `growth`, has no such luck.
+        growth = (FITTED_CUTOFF / LEAST_CUTOFF) ** 3 if halved else 2
+        error = MARGIN * max(rms(fitted @ shape), rms(least @ shape) / growth) / sample.rms_force
+        coefficients = ", ".join(f"{c:.7f}" for c in shape)
+        print(f"{{{str(halved).lower()}, {order}, {points:.1f}, {error:.2e}, {{{coefficients}}}}},", flush=True)
 
 
 if __name__ == "__main__":

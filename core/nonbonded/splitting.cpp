@@ -14,9 +14,10 @@ namespace {
 constexpr int least_mesh_size = 16, greatest_mesh_size = 4096;
 constexpr double greatest_mesh_points = 1e9;
 // Here, summing a whole mesh over eight GPUs and transforming it on each costs about four rounds of messages.
-constexpr std::int64_t least_distributed_points = 1'000'000;
+constexpr std::int64_t least_distributed_points = 1'000'000, least_distributed_halved_points = 400'000;
 
 struct FittedSplit {
+  bool halved;
   int order;
   double points_per_cutoff;
   double error;               // at the fitted cutoff
@@ -25,7 +26,7 @@ struct FittedSplit {
 
 constexpr double fitted_cutoff = 0.9;  // nm
 
-/// In order of cost.
+/// Each kind in order of cost.
 const std::vector<FittedSplit>& fitted_splits() {
   static const std::vector<FittedSplit> splits = {
 #include "core/nonbonded/fitted_splits.inc"
@@ -33,11 +34,12 @@ const std::vector<FittedSplit>& fitted_splits() {
   return splits;
 }
 
-/// The error doubles towards the least cutoff. Towards longer ones it is taken to fall only as that of uncorrelated
-/// charges, although that of water falls faster.
+/// The error doubles towards the least cutoff, or grows as the inverse cube if the mesh is halved. Towards longer
+/// cutoffs it is taken to fall only as that of uncorrelated charges, although that of water falls faster.
 double expected_error(const FittedSplit& split, double cutoff) {
   constexpr double rounding = 5e-6;  // of the charges on the mesh
-  return std::hypot(split.error * std::pow(fitted_cutoff / cutoff, cutoff < fitted_cutoff ? 1.2 : 0.5), rounding);
+  const double power = cutoff >= fitted_cutoff ? 0.5 : split.halved ? 3 : 1.2;
+  return std::hypot(split.error * std::pow(fitted_cutoff / cutoff, power), rounding);
 }
 
 std::vector<double> chi_of(const FittedSplit& split) {
@@ -67,11 +69,21 @@ Splitting choose_splitting(const Interactions& interactions) {
     throw InputError(fmt::format("ewald-tolerance is {:g}, but must be between {:g} and {:g}", tolerance,
                                  least_ewald_tolerance, greatest_ewald_tolerance));
   }
+  if (interactions.halved_mesh && !can_halve_mesh(interactions)) {
+    throw InputError(fmt::format("a halved mesh cannot meet an ewald-tolerance of {:g} with a cutoff of {:g} nm",
+                                 tolerance, cutoff));
+  }
   const std::vector<FittedSplit>& splits = fitted_splits();
   const FittedSplit& split = *std::find_if(splits.begin(), splits.end() - 1, [&](const FittedSplit& candidate) {
-    return expected_error(candidate, cutoff) <= tolerance;
+    return candidate.halved == interactions.halved_mesh && expected_error(candidate, cutoff) <= tolerance;
   });
-  return {chi_of(split), split.order, cutoff / split.points_per_cutoff};
+  return {chi_of(split), split.order, cutoff / split.points_per_cutoff, split.halved};
+}
+
+bool can_halve_mesh(const Interactions& interactions) {
+  return std::ranges::any_of(fitted_splits(), [&](const FittedSplit& split) {
+    return split.halved && expected_error(split, interactions.cutoff) <= interactions.ewald_tolerance;
+  });
 }
 
 Int3 choose_mesh(const Cell& cell, double spacing) {
@@ -103,6 +115,8 @@ Int3 mesh_of_at_least(const Double3& points, const Cell& cell) {
   return mesh;
 }
 
-bool prefers_distributed_mesh(const Int3& mesh) { return product(mesh) >= least_distributed_points; }
+bool prefers_distributed_mesh(const Int3& mesh, bool halved) {
+  return product(mesh) >= (halved ? least_distributed_halved_points : least_distributed_points);
+}
 
 }  // namespace tessera

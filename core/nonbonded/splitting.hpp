@@ -17,10 +17,14 @@ struct Splitting {
   std::vector<double> chi;  // in powers of x^2; chi(1) = 0, and its integral over [0, 1] is 1
   int order;                // of the B-splines: 4, 6 or 8
   double spacing;           // of the mesh, at most, in nm
+  bool halved;              // the splines then lie on a mesh twice as fine; see halving.hpp
 };
 
-/// The cheapest that meets the tolerance at this cutoff. Throws InputError if the tolerance is out of range.
+/// The cheapest that meets the tolerance at this cutoff. Throws InputError if the tolerance is out of range, or if a
+/// halved mesh is asked for and cannot meet it.
 Splitting choose_splitting(const Interactions& interactions);
+/// Whether a halved mesh can meet the tolerance at this cutoff.
+bool can_halve_mesh(const Interactions& interactions);
 
 /// Even sizes of at least 16, with no prime factor above 7. Throws InputError if the mesh would be too large to index.
 Int3 choose_mesh(const Cell& cell, double spacing);
@@ -28,6 +32,6 @@ Int3 choose_mesh(const Cell& cell, double spacing);
 Int3 mesh_of_at_least(const Double3& points, const Cell& cell);
 
 /// Whether a mesh of this size is by default divided among the ranks, however many they are.
-bool prefers_distributed_mesh(const Int3& mesh);
+bool prefers_distributed_mesh(const Int3& mesh, bool halved);
 
 }  // namespace tessera

@@ -22,6 +22,7 @@ struct Interactions {
   double cutoff = 0.9;             // nm. Direct sums have no cutoff and use this only to size patches.
   double switch_distance = 0;      // nm
   double ewald_tolerance = 7e-4;   // relative RMS force error
+  bool halved_mesh = false;        // see core/nonbonded/halving.hpp
   double rf_dielectric = 78.3;     // may be infinite
   bool rf_excluded_pairs = false;  // excluded pairs and self terms feel the reaction field, as in GROMACS
   bool dispersion_correction = false;

@@ -168,6 +168,10 @@ class Host {
   void replay(int /*key*/, Work&& work) {
     work();
   }
+  /// Renews the recording of a key that has been replayed before, and runs nothing. The host can do that while it would
+  /// wait anyway.
+  template <class Work>
+  void record_ahead(int /*key*/, Work&& /*work*/) {}
   /// Drops the recordings, whose pointers and counts are out of date.
   void forget() {}
 

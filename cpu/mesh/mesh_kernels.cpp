@@ -9,6 +9,7 @@
 #include "cpu/dynamics/step_kernels.hpp"
 #include "cpu/executor/part_locks.hpp"
 #include "cpu/executor/quad.hpp"
+#include "cpu/mesh/piece_filter.hpp"
 
 namespace tessera::cpu {
 namespace {
@@ -49,7 +50,7 @@ void copy_run(const float* source, int length, float* target) {
 
 struct alignas(64) ThreadScratch {
   HostArray<std::uint32_t> charge;
-  HostArray<float> potential;
+  HostArray<float> potential, filtered;
 };
 
 }  // namespace
@@ -59,14 +60,16 @@ struct MeshKernels::Scratch {
   std::vector<ThreadScratch> threads;
   PartLocks plane_locks;
 
-  /// Calls body(piece, scratch) for each patch that has charges.
+  /// Calls body(piece, scratch) for each patch that has charges. A halved mesh's pieces are of the fine mesh.
   template <class Body>
   void for_each_piece(const ForceInputs& inputs, const MeshView& mesh, Body body) {
     threads.resize(omp_get_max_threads());
+    MeshView splined = mesh;
+    if (mesh.halved) splined.window = mesh.fine_window();
     Shares patches(inputs.patches);
 #pragma omp parallel
     patches.take([&](int patch) {
-      Piece piece{.mesh = &mesh,
+      Piece piece{.mesh = &splined,
                   .particles = inputs.particle,
                   .forces = inputs.forces,
                   .centre = inputs.patch[patch].centre,
@@ -81,11 +84,16 @@ MeshKernels::MeshKernels(Host& host) : scratch_(new Scratch{*host.instructions.s
 MeshKernels::~MeshKernels() = default;
 
 void MeshKernels::spread(const ForceInputs& inputs, const MeshView& mesh) {
-  scratch_->for_each_piece(inputs, mesh, [&](const Piece& piece, ThreadScratch& own) {
-    own.charge.reserve(spreading_copies * piece.points());
+  scratch_->for_each_piece(inputs, mesh, [&](const Piece& fine, ThreadScratch& own) {
+    const Piece piece = mesh.halved ? coarse_piece(fine, mesh) : fine;
+    own.charge.reserve(spreading_copies * fine.points());
     std::uint32_t* const source = own.charge.data();
     auto* const target = reinterpret_cast<std::uint32_t*>(mesh.charge);
-    scratch_->kernels.spread(piece, source);
+    scratch_->kernels.spread(fine, source);
+    if (mesh.halved) {
+      own.filtered.reserve(fine.points());
+      restrict_piece(fine, piece, source, own.filtered.data());
+    }
     for (int plane = 0; plane < piece.extent.x; ++plane) {
       const auto lock = scratch_->plane_locks.lock(window_plane(piece, plane));
       for_each_run(piece, plane, [=](std::ptrdiff_t from, std::ptrdiff_t to, int length) {
@@ -99,11 +107,12 @@ void MeshKernels::spread(const ForceInputs& inputs, const MeshView& mesh) {
 
 void MeshKernels::gather(const ForceInputs& inputs, const MeshView& mesh) {
   const Cell inverse = inputs.matrices->cell.inverse();
-  const Double3 n = vec_cast<double>(mesh.window.size);
+  const Double3 n = vec_cast<double>(mesh.halved ? mesh.fine_window().size : mesh.window.size);
   const Cell points_per_nm{n.x * inverse.ax, n.x * inverse.bx, n.y * inverse.by,
                            n.x * inverse.cx, n.y * inverse.cy, n.z * inverse.cz};
   const Triangular<float> to_quanta = points_per_nm.scaled<float>(-quanta_per_force);
-  scratch_->for_each_piece(inputs, mesh, [&](const Piece& piece, ThreadScratch& own) {
+  scratch_->for_each_piece(inputs, mesh, [&](const Piece& fine, ThreadScratch& own) {
+    const Piece piece = mesh.halved ? coarse_piece(fine, mesh) : fine;
     own.potential.reserve(piece.points());
     float* const target = own.potential.data();
     const float* const source = mesh.potential;
@@ -112,7 +121,11 @@ void MeshKernels::gather(const ForceInputs& inputs, const MeshView& mesh) {
         copy_run(source + from, length, target + to);
       });
     }
-    scratch_->kernels.gather(piece, target, to_quanta);
+    if (mesh.halved) {
+      own.filtered.reserve(fine.points());
+      prolong_piece(piece, fine, target, own.filtered.data());
+    }
+    scratch_->kernels.gather(fine, mesh.halved ? own.filtered.data() : target, to_quanta);
   });
 }
 

@@ -85,6 +85,10 @@ struct Splines {
       greatest = tessera::greater(greatest, high[axis][lane]);
     }
     if (least > greatest) return false;
+    if (piece.mesh->halved) {
+      least &= ~1;
+      greatest = (greatest + 1) & ~1;
+    }
     piece.low[axis] = least;
     piece.extent[axis] = greatest - least + piece.mesh->order;
   }

@@ -155,9 +155,7 @@ class Store {
   /// Copies the owned atoms' values to the halo.
   template <class T>
   void share(T* values) {
-    if (alone()) return;
-    halo_.start_out(halo::Copy<T>{values});
-    halo_.finish_out(halo::Copy<T>{values});
+    if (!alone()) halo_.send_out(halo::Copy<T>{values});
   }
 
   void adopt(Partition partition) {

@@ -111,7 +111,8 @@ class ForceField {
 
     run(Phase::collect);
     exec_.fork(streams::halo, [] {});
-    on_halo([&] { store_.halo().start_out(positions); });
+    const int fuse = getenv("TUNE_FUSE") ? atoi(getenv("TUNE_FUSE")) : 0;
+    on_halo([&] { fuse & 1 ? store_.halo().send_out(positions) : store_.halo().start_out(positions); });
     if (has_mesh) {
       exec_.fork(streams::mesh, [&] {
         run(Phase::spread);
@@ -120,17 +121,20 @@ class ForceField {
     }
     // Whatever may block the host comes after the interior pairs are enqueued.
     run(Phase::interior);
-    on_halo([&] { store_.halo().finish_out(positions); });
-    exec_.resume(streams::halo, [&] { run(Phase::boundary); });
+    if (!(fuse & 1)) on_halo([&] { store_.halo().finish_out(positions); });
+    if (fuse & 8) exec_.resume(streams::mesh, [&] { run(Phase::solve); });
+    if (fuse & 8) exec_.resume(streams::halo, [&] { terms_[0]->add_forces(Phase::boundary, wanted); exec_.join(streams::mesh); terms_[1]->add_forces(Phase::boundary, wanted); });
+    else if (fuse & 4) exec_.resume(streams::halo, [&] { exec_.fork(3, [&] { terms_[0]->add_forces(Phase::boundary, wanted); }); terms_[1]->add_forces(Phase::boundary, wanted); exec_.join(3); });
+    else exec_.resume(streams::halo, [&] { run(Phase::boundary); });
     run(Phase::whole);
-    exec_.resume(streams::mesh, [&] { run(Phase::solve); });
-    on_halo([&] { store_.halo().start_back(forces); });
+    if (!(fuse & 8)) exec_.resume(streams::mesh, [&] { run(Phase::solve); });
+    if (!(fuse & 2)) on_halo([&] { store_.halo().start_back(forces); });
     if (has_mesh) {
       if (shared) exec_.resume(streams::halo, [&] { exec_.join(streams::mesh); });  // (2)
       exec_.resume(streams::mesh, [&] { run(Phase::gather); });
       exec_.join(streams::mesh);
     }
-    on_halo([&] { store_.halo().finish_back(forces); });
+    on_halo([&] { fuse & 2 ? store_.halo().send_back(forces) : store_.halo().finish_back(forces); });
     exec_.join(streams::halo);
   }
 

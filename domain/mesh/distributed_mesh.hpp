@@ -53,7 +53,7 @@ class DistributedMesh {
     patches_ = grid.size;
     owners_.assign(owner_of_patch.begin(), owner_of_patch.end());
 
-    const std::vector<MeshWindow> windows = enclose_patches(size_, view_.order, margin_, grid, owners_, world_.size());
+    const std::vector<MeshWindow> windows = enclose_patches(size_, view_.width(), margin_, grid, owners_, world_.size());
     view_.window = windows[world_.rank()];
     const Routing<Route> window_end = route_window(view_.window, world_.size());
     const SlabRouting slab_end = route_slab(windows, world_.rank());

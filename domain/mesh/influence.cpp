@@ -3,14 +3,28 @@
 #include <cmath>
 #include <complex>
 
-namespace tessera {
+#include "core/nonbonded/halving.hpp"
 
-std::vector<Mode> make_modes(std::span<const int> frequencies, int size, int order) {
+namespace tessera {
+namespace {
+
+/// The transform of what spreading does along an axis, for a wave of so many periods per mesh point.
+double spreading_transform(double periods, int order, bool halved) {
+  if (periods == 0) return 1;
+  const double angle = std::numbers::pi * periods / (halved ? 2 : 1), spline = std::pow(std::sin(angle) / angle, order);
+  if (!halved) return spline;
+  double filter = 0;
+  for (int t = 0; t < halving::taps; ++t) filter += halving::tap(t) / 2.0 * std::cos(angle * (2 * t - halving::lag));
+  return spline * filter;
+}
+
+}  // namespace
+
+std::vector<Mode> make_modes(std::span<const int> frequencies, int size, int order, bool halved) {
   std::vector<Mode> modes;
   for (const int frequency : frequencies) {
     const int number = 2 * frequency <= size ? frequency : frequency - size;
-    const double angle = std::numbers::pi * number / size;
-    const double weight = number == 0 ? 1 : std::pow(angle / std::sin(angle), 2 * order);
+    const double weight = std::pow(spreading_transform(static_cast<double>(number) / size, order, halved), -2);
     modes.push_back({static_cast<float>(number), 2 * number == size ? 0 : static_cast<float>(weight)});
   }
   return modes;

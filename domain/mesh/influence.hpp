@@ -1,6 +1,7 @@
 // The influence function, which turns the spectrum of the mesh charges into that of the potential.
 //
 // With u = |k| cutoff, X the cosine transform of chi and W that of the B-spline, it is 4 pi f X(u) / (V k^2 W(k)^2).
+// On a halved mesh, W includes the filter.
 #pragma once
 
 #include <array>
@@ -24,7 +25,7 @@ struct alignas(8) Mode {
 };
 
 /// `frequencies` are in [0, size).
-std::vector<Mode> make_modes(std::span<const int> frequencies, int size, int order);
+std::vector<Mode> make_modes(std::span<const int> frequencies, int size, int order, bool halved);
 
 /// The Taylor series of X about a multiple of 1 / per_unit. X is zero past the last one.
 struct alignas(16) ScreenPiece {
@@ -43,6 +44,7 @@ struct MeshLaw {
   float quanta_per_charge;  // as in MeshView
   std::vector<ScreenPiece> screen;
   double background;  // the energy of the zero wave times the volume, in kJ/mol nm^3
+  bool halved = false;
 };
 
 /// What depends on the cell.
@@ -117,7 +119,7 @@ template <class Exec>
 class Influence {
  public:
   Influence(Exec& exec, const MeshLaw& law, double cutoff)
-      : exec_(exec), order_(law.order), cutoff_(cutoff), background_(law.background) {
+      : exec_(exec), order_(law.order), halved_(law.halved), cutoff_(cutoff), background_(law.background) {
     cell_.reserve(1);
     view_.cell = cell_.data();
     view_.screen = exec_.upload(screen_, law.screen);
@@ -126,7 +128,7 @@ class Influence {
   /// `frequencies` lists each axis's waves in the order in which they are stored; the first is zero.
   void configure(const Int3& size, const std::array<std::vector<int>, 3>& frequencies, int first_column, int columns) {
     const auto modes = [&](int axis) {
-      return exec_.upload(modes_[axis], make_modes(frequencies[axis], size[axis], order_));
+      return exec_.upload(modes_[axis], make_modes(frequencies[axis], size[axis], order_, halved_));
     };
     points_ = size.x * columns;
     factor_.reserve(points_);
@@ -152,6 +154,7 @@ class Influence {
 
   Exec& exec_;
   int order_;
+  bool halved_;
   double cutoff_, background_;
   int points_ = 0;
   InfluenceView view_{};

@@ -30,7 +30,8 @@ inline float mesh_quanta_per_charge(const Model& model, int order) {
 inline MeshLaw point_charge_law(const BackendSetup& setup) {
   const Splitting splitting = choose_splitting(setup.interactions);
   return {splitting.order, mesh_quanta_per_charge(setup.model, splitting.order), make_screen(splitting.chi),
-          background_coefficient(splitting.chi, setup.interactions.cutoff, setup.model.total_charge * setup.copies)};
+          background_coefficient(splitting.chi, setup.interactions.cutoff, setup.model.total_charge * setup.copies),
+ splitting.halved};
 }
 
 /// For Ewald sums only. Every member but `view` is collective.
@@ -42,20 +43,19 @@ class MeshSolver {
       : exec_(exec),
         setup_(setup),
         mesh_(mesh),
-        order_(law.order),
-        quanta_per_charge_(law.quanta_per_charge),
+        whole_{.order = law.order, .quanta_per_charge = law.quanta_per_charge, .halved = law.halved},
         influence_(exec, law, setup.interactions.cutoff) {}
 
   /// Allocates, which outdates views and recordings. Call `set_cell` and `plan` next.
   void configure(const Layout& layout) {
     const Int3 size = layout.meshes.at(mesh_);
-    const MeshView whole{{size, {0, 0, 0}, size}, order_, quanta_per_charge_};
+    whole_.window = {size, {0, 0, 0}, size};
     replicated_.reset();
     distributed_.reset();
     if (layout.distributed_mesh) {
-      distributed_.emplace(exec_, setup_, influence_, whole);
+      distributed_.emplace(exec_, setup_, influence_, whole_);
     } else {
-      replicated_.emplace(exec_, setup_, influence_, whole);
+      replicated_.emplace(exec_, setup_, influence_, whole_);
     }
   }
 
@@ -86,8 +86,8 @@ class MeshSolver {
  private:
   Exec& exec_;
   BackendSetup setup_;
-  int mesh_, order_;
-  float quanta_per_charge_;
+  int mesh_;
+  MeshView whole_;  // without its pointers
   Cell cell_{};
   Influence<Exec> influence_;
   std::optional<ReplicatedMesh<Exec, Fft>> replicated_;

@@ -5,12 +5,13 @@
 #include <type_traits>
 
 #include "core/numeric/vec.hpp"
+#include "core/nonbonded/halving.hpp"
 
 namespace tessera {
 
 /// A box of `extent` points from `origin`, periodic in `size`, with z fastest. A replicated mesh is one whole window.
 ///
-/// An atom at fraction u of an edge touches the points floor(u * size) + k for k below the spline order. The offset of
+/// An atom at fraction u of an edge touches the points floor(u * size) + k for k below the stencil's width. The offset of
 /// half a stencil is common to spreading and gathering, and so cancels.
 struct MeshWindow {
   Int3 size, origin, extent;
@@ -47,6 +48,19 @@ struct MeshView {
   float quanta_per_charge;
   std::int32_t* charge;    // zero before spreading
   const float* potential;  // kJ/mol/e
+  bool halved;             // see core/nonbonded/halving.hpp
+
+  /// The points along an axis that an atom touches.
+  TESSERA_INLINE int width() const { return halved ? halving::width : order; }
+
+  /// Where a halved mesh's splines lie. This window holds a stencil if the coarse one holds all that it reaches.
+  TESSERA_INLINE MeshWindow fine_window() const {
+    MeshWindow fine{2 * window.size, 2 * window.origin, 2 * window.extent};
+    for (int axis = 0; axis < 3; ++axis) {
+      if (window.extent[axis] < window.size[axis]) fine.extent[axis] -= 2 * (halving::width - 1) - (order - 1);
+    }
+    return fine;
+  }
 };
 
 }  // namespace tessera

@@ -1,4 +1,4 @@
-// One block per patch. Forces on the atoms of its eight corners gather in shared memory, which spares global memory
+// One block per patch, or several if the patches are few. Forces on the atoms of its eight corners gather in shared memory, which spares global memory
 // nine atomic additions in ten.
 #include <algorithm>
 
@@ -16,16 +16,17 @@ __device__ __noinline__ void carry_over(const Forces& forces, int atom, Long3 qu
 /// With `Tallied` it also sums the energies and the virial, and can use the wide force sums.
 template <bool Tallied>
 __global__ void __launch_bounds__(threads, Tallied ? 2 : 4)
-    add_tuple_forces(const __grid_constant__ TupleInputs s, int capacity) {
+    add_tuple_forces(const __grid_constant__ TupleInputs s, int capacity, int most_parts) {
   extern __shared__ std::int32_t sums[];
   __shared__ int first_slot[corners + 1], slot_less_atom[corners];
-  const int patch = blockIdx.x;
+  const int patch = blockIdx.x % s.inputs.patches, part = blockIdx.x / s.inputs.patches;
   int tuples = 0;
   for_each_bonded_kind(s, [&]<class Kind>(Kind, int kind) {
     const auto [begin, end] = s.items<Kind>(kind, patch);
     tuples += end - begin;
   });
-  if (tuples == 0) return;
+  const int parts = min(most_parts, divide_up(tuples, threads));
+  if (part >= parts) return;
 
   if (const int corner = threadIdx.x; corner < warp_size) {
     const int holder = s.inputs.patch[patch].shell[shell_of_corner(corner % corners)];
@@ -62,14 +63,15 @@ __global__ void __launch_bounds__(threads, Tallied ? 2 : 4)
       atomicAdd(sums + 3 * slot + 2, rounded.z);
     }
   };
-  // Each kind of tuple starts at the warp where the one before ended, which spreads short lists over the block.
-  unsigned taken = 0;
+  // Each kind of tuple starts at the warp where the one before ended, which spreads short lists over the patch's blocks.
+  const int team = parts * threads;
+  int place = part * threads + threadIdx.x;
   for_each_bonded_kind(s, [&]<class Kind>(Kind, int kind) {
     const auto [begin, end] = s.items<Kind>(kind, patch);
-    for (int item = begin + (threadIdx.x - taken) % threads; item < end; item += threads) {
-      add_tuple<Kind, Tallied>(s, nm, kind, item, tally, add_force);
-    }
-    taken += divide_up(end - begin, warp_size) * warp_size;
+    int item = begin + place;
+    for (; item < end; item += team) add_tuple<Kind, Tallied>(s, nm, kind, item, tally, add_force);
+    place = item - begin - divide_up(end - begin, warp_size) * warp_size;
+    place += place < 0 ? team : 0;
   });
   __syncthreads();
   if constexpr (Tallied) tally.flush();
@@ -94,8 +96,11 @@ void Tuples::add_forces(const TupleInputs& s, Wanted wanted) {
   // Atoms past the capacity, in crowded patches, get their forces straight in global memory.
   const int capacity = std::clamp(s.inputs.home_atoms / s.inputs.patches * (corners + 1), 1024, 3072) / 4 * 4;
   const bool tallied = wanted != Wanted::forces || s.inputs.forces.is_exact();
-  device_.launch(tallied ? add_tuple_forces<true> : add_tuple_forces<false>, s.inputs.patches, threads,
-                 capacity * sizeof(Int3), s, capacity);
+  constexpr int finest = 16;
+  const int wanted_blocks = (getenv("TUNE_TUPLES") ? atof(getenv("TUNE_TUPLES")) : 0.5) * device_.properties().multiProcessorCount;
+  const int parts = std::clamp(wanted_blocks / s.inputs.patches, 1, finest);
+  device_.launch(tallied ? add_tuple_forces<true> : add_tuple_forces<false>, s.inputs.patches * parts, threads,
+                 capacity * sizeof(Int3), s, capacity, parts);
 }
 
 }  // namespace tessera::gpu

@@ -68,6 +68,13 @@ void Device::replay(int key, const std::function<void()>& work) {
   check(cudaGraphLaunch(recording.graph.get(), stream()));
 }
 
+void Device::record_ahead(int key, const std::function<void()>& work) {
+  Recording& recording = recordings_[key];
+  if (!recording.graph || getenv("TUNE_LATE")) return;
+  record(recording, work);
+  recording.runs = 2;
+}
+
 void Device::record(Recording& recording, const std::function<void()>& work) {
   cudaGraph_t captured = nullptr;
   check(cudaStreamBeginCapture(stream(), cudaStreamCaptureModeThreadLocal));

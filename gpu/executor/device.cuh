@@ -177,6 +177,7 @@ class Device {
   void join(int number) { order(number, current_); }
 
   void replay(int key, const std::function<void()>& work);
+  void record_ahead(int key, const std::function<void()>& work);
   void forget();
   double time(const std::function<void()>& work);
   std::int64_t bytes_in_use() const;

@@ -1,8 +1,9 @@
 // One block per patch works on the patch's piece of the mesh in shared memory. The few atoms that have strayed from the
-// piece use global memory, with the same arithmetic.
+// piece use global memory, with the same arithmetic. So do all atoms where the patches are too few or too wide.
 #include <stdexcept>
 
-#include "core/nonbonded/bspline.hpp"
+#include "gpu/mesh/halved_kernels.cuh"
+#include "gpu/mesh/stencil.cuh"
 #include "gpu/mesh/mesh_kernels.cuh"
 #include "gpu/mesh/mesh_piece.cuh"
 
@@ -10,80 +11,22 @@ namespace tessera::gpu {
 namespace {
 
 template <int Order>
-struct Stencil {
-  Int3 first;
-  float weight[3][Order], slope[3][Order];
-
-  __device__ Stencil(const Fraction& position, const Int3& size) {
-#pragma unroll
-    for (int axis = 0; axis < 3; ++axis) {
-      first[axis] = static_cast<int>(__umulhi(position[axis], size[axis]));
-      bspline<Order>(0x1p-32F * static_cast<float>(position[axis] * size[axis]), weight[axis], slope[axis]);
-    }
-  }
-
-  /// `point(i, j, k)` addresses the mesh from the stencil's corner.
-  template <class Point>
-  __device__ __forceinline__ void spread(float quanta, Point point) const {
-    constexpr float rounder = 0x1.8p23F;  // leaves the nearest integer in the low bits of a sum
-#pragma unroll
-    for (int i = 0; i < Order; ++i) {
-#pragma unroll
-      for (int j = 0; j < Order; ++j) {
-        const float share = quanta * weight[0][i] * weight[1][j];
-#pragma unroll
-        for (int k = 0; k < Order; ++k) {
-          atomicAdd(point(i, j, k), __float_as_int(fmaf(share, weight[2][k], rounder)) - __float_as_int(rounder));
-        }
-      }
-    }
-  }
-
-  /// The gradient of the potential by mesh points.
-  template <class Point>
-  __device__ __forceinline__ Float3 gather(Point point) const {
-    Float3 gradient{};
-#pragma unroll
-    for (int i = 0; i < Order; ++i) {
-      Float3 plane{};  // the value, and its slopes by y and z
-#pragma unroll
-      for (int j = 0; j < Order; ++j) {
-        float value = 0, by_z = 0;
-#pragma unroll
-        for (int k = 0; k < Order; ++k) {
-          const float potential = *point(i, j, k);
-          value = fmaf(potential, weight[2][k], value);
-          by_z = fmaf(potential, slope[2][k], by_z);
-        }
-        plane = {fmaf(weight[1][j], value, plane.x), fmaf(slope[1][j], value, plane.y),
-                 fmaf(weight[1][j], by_z, plane.z)};
-      }
-      gradient = {fmaf(slope[0][i], plane.x, gradient.x), fmaf(weight[0][i], plane.y, gradient.y),
-                  fmaf(weight[0][i], plane.z, gradient.z)};
-    }
-    return gradient;
-  }
-};
-
-__device__ int window_offset(const MeshWindow& window, const Int3& at) {
-  const auto local = [&](int axis) { return window.local(axis, PatchGrid::wrap(at[axis], window.size[axis])); };
-  return (local(0) * window.extent.y + local(1)) * window.extent.z + local(2);
+__device__ __forceinline__ Float3 gather_from_window(const MeshView& mesh, const Stencil<Order>& stencil) {
+  const WindowOffsets<Order> offset(mesh.window, stencil.first);
+  return stencil.gather([&](int i, int j, int k) { return mesh.potential + offset(i, j, k); });
 }
 
 template <int Order>
 __device__ __noinline__ void spread_stray(const MeshView& mesh, Particle particle) {
   const Stencil<Order> stencil(particle.position, mesh.window.size);
-  stencil.spread(particle.charge * mesh.quanta_per_charge, [&](int i, int j, int k) {
-    return mesh.charge + window_offset(mesh.window, stencil.first + Int3{i, j, k});
-  });
+  const WindowOffsets<Order> offset(mesh.window, stencil.first);
+  stencil.spread(particle.charge * mesh.quanta_per_charge,
+                 [&](int i, int j, int k) { return mesh.charge + offset(i, j, k); });
 }
 
 template <int Order>
 __device__ __noinline__ Float3 gather_stray(const MeshView& mesh, Particle particle) {
-  const Stencil<Order> stencil(particle.position, mesh.window.size);
-  return stencil.gather([&](int i, int j, int k) {
-    return mesh.potential + window_offset(mesh.window, stencil.first + Int3{i, j, k});
-  });
+  return gather_from_window(mesh, Stencil<Order>(particle.position, mesh.window.size));
 }
 
 /// The launch bounds leave registers for a block of the pair kernel and one of the tuple kernel beside it.
@@ -125,7 +68,6 @@ __global__ void __launch_bounds__(piece_threads, Order == 4 ? 4 : 2)
   const Triangular<float> counts = a.inputs.matrices->counts;
   await_earlier_kernels();
   piece.fetch(potential, a.mesh);
-  const Float3 size = vec_cast<float>(a.mesh.window.size);
   for (int atom = first + threadIdx.x; atom < end; atom += piece_threads) {
     if (atom >= first + piece_threads) particle = a.inputs.particle[atom];
     const Stencil<Order> stencil(particle.position, a.mesh.window.size);
@@ -134,9 +76,62 @@ __global__ void __launch_bounds__(piece_threads, Order == 4 ? 4 : 2)
     const Float3 gradient =
         corner < 0 ? gather_stray<Order>(a.mesh, particle)
                    : stencil.gather([&](int i, int j, int k) { return potential + corner + piece.offset(i, j, k); });
-    const Float3 by_nm = counts.transposed({gradient.x * size.x, gradient.y * size.y, gradient.z * size.z});
-    a.inputs.forces.add(atom, (-particle.charge * (quanta_per_force * 0x1p-32F)) * by_nm);
+    add_mesh_force(a.inputs.forces, atom, particle.charge, counts, a.mesh.window.size, gradient);
   }
+}
+
+/// A thread for each of an atom's points along z, so that a warp's additions fall in few memory sectors.
+template <int Order>
+struct SpreadAtom {
+  static constexpr bool awaits_earlier_kernels = true;
+  const Particle* particles;
+  Forces forces;
+  MeshView mesh;
+
+  __device__ void operator()(int thread) const {
+    const int atom = thread / Order, k = thread % Order;
+    await_earlier_kernels();
+    const Particle particle = particles[atom];
+    if (particle.charge == 0) return;
+    const Stencil<Order> stencil(particle.position, mesh.window.size);
+    if (!mesh.window.holds(stencil.first, Order)) return forces.flag(atom, NarrowForce::not_finite);
+    const WindowOffsets<Order> offset(mesh.window, stencil.first + Int3{0, 0, k});
+    float along_z = 0;
+#pragma unroll
+    for (int z = 0; z < Order; ++z) along_z = z == k ? stencil.weight[2][z] : along_z;
+#pragma unroll
+    for (int i = 0; i < Order; ++i) {
+#pragma unroll
+      for (int j = 0; j < Order; ++j) {
+        const float share = particle.charge * mesh.quanta_per_charge * stencil.weight[0][i] * stencil.weight[1][j];
+        atomicAdd(mesh.charge + offset(i, j, 0), rounded_product(share, along_z));
+      }
+    }
+  }
+};
+
+template <int Order>
+struct GatherAtom {
+  static constexpr bool awaits_earlier_kernels = true;
+  const Particle* particles;
+  const CellMatrices* matrices;
+  Forces forces;
+  MeshView mesh;
+
+  __device__ void operator()(int atom) const {
+    const Particle particle = particles[atom];
+    const Triangular<float> counts = matrices->counts;
+    const Stencil<Order> stencil(particle.position, mesh.window.size);
+    await_earlier_kernels();
+    if (particle.charge == 0 || !mesh.window.holds(stencil.first, Order)) return;
+    add_mesh_force(forces, atom, particle.charge, counts, mesh.window.size, gather_from_window(mesh, stencil));
+  }
+};
+
+/// Whether a block for each patch would leave much of the device idle, or many atoms outside the pieces.
+bool works_by_atom(const Device& device, const PieceArguments& a, const char* tune) {
+  if (const char* forced = getenv(tune)) return atoi(forced) != 0;
+  return a.is_cut_short || 2 * a.inputs.patches < device.properties().multiProcessorCount;
 }
 
 template <class Visitor>
@@ -152,21 +147,27 @@ auto visit_order(int order, Visitor visit) {
 }  // namespace
 
 void MeshKernels::spread(const ForceInputs& inputs, const MeshView& mesh) {
-  const auto kernel = visit_order(mesh.order, [](auto order) { return &spread_charges<order()>; });
+  if (mesh.halved) return spread_halved(device_, inputs, mesh);
   const PieceArguments arguments(inputs, mesh);
-  device_.launch(kernel, inputs.patches, piece_threads, arguments.shared_bytes(), arguments);
+  visit_order(mesh.order, [&](auto order) {
+    if (works_by_atom(device_, arguments, "TUNE_SPREAD")) {
+      device_.for_each(inputs.home_atoms * order(), SpreadAtom<order()>{inputs.particle, inputs.forces, mesh});
+    } else {
+      device_.launch(spread_charges<order()>, inputs.patches, piece_threads, arguments.shared_bytes(), arguments);
+    }
+  });
 }
 
 void MeshKernels::gather(const ForceInputs& inputs, const MeshView& mesh) {
-  const auto kernel = visit_order(mesh.order, [](auto order) { return &gather_forces<order()>; });
+  if (mesh.halved) return gather_halved(device_, inputs, mesh);
   const PieceArguments arguments(inputs, mesh);
-  // In a small system, blocks that start early take room from the pairs while they wait.
-  constexpr int many_blocks = 16;  // for each multiprocessor
-  if (inputs.patches > many_blocks * device_.properties().multiProcessorCount) {
-    device_.launch_early(kernel, inputs.patches, piece_threads, arguments.shared_bytes(), arguments);
-  } else {
-    device_.launch(kernel, inputs.patches, piece_threads, arguments.shared_bytes(), arguments);
-  }
+  visit_order(mesh.order, [&](auto order) {
+    if (works_by_atom(device_, arguments, "TUNE_GATHER")) {
+      device_.for_each(inputs.home_atoms, GatherAtom<order()>{inputs.particle, inputs.matrices, inputs.forces, mesh});
+    } else {
+      launch_gathering(device_, gather_forces<order()>, arguments);
+    }
+  });
 }
 
 }  // namespace tessera::gpu

@@ -7,6 +7,7 @@
 
 #include "domain/atoms/force_inputs.hpp"
 #include "domain/mesh/mesh_window.hpp"
+#include "gpu/executor/device.cuh"
 
 namespace tessera::gpu {
 
@@ -15,20 +16,34 @@ inline constexpr int piece_threads = 256;
 struct PieceArguments {
   ForceInputs inputs;
   MeshView mesh;
-  Int3 side;  // of a piece
+  Int3 side;                  // of a piece
+  bool is_cut_short = false;  // the patch is wider than the largest piece
 
   PieceArguments(const ForceInputs& atoms, const MeshView& view) : inputs(atoms), mesh(view) {
     constexpr int max_side = 23;
     for (int axis = 0; axis < 3; ++axis) {
       // A patch is at least a cutoff wide, and atoms reach and drift about a sixth of that beyond it on either side.
       const float width = static_cast<float>(mesh.window.size[axis]) / static_cast<float>(inputs.grid.size[axis]);
-      const int points = static_cast<int>(1.3F * width + 1.5F) + mesh.order;
-      side[axis] = std::min({points, max_side, mesh.window.size[axis] + mesh.order - 1});
+      const int points = std::min(static_cast<int>(1.3F * width + 1.5F), mesh.window.size[axis] - 1) + mesh.order;
+      side[axis] = std::min(points, max_side);
+      is_cut_short = is_cut_short || points > max_side;
     }
   }
 
   std::size_t shared_bytes() const { return (product(side) + 3) * sizeof(float); }
 };
+
+/// Launches a block for each patch. In a small system, blocks that start early would take room from the pairs while
+/// they wait.
+template <class Arguments>
+void launch_gathering(Device& device, void (*kernel)(Arguments), const Arguments& a) {
+  constexpr int many_blocks = 16;  // for each multiprocessor
+  if (a.inputs.patches > many_blocks * device.properties().multiProcessorCount) {
+    device.launch_early(kernel, a.inputs.patches, piece_threads, a.shared_bytes(), a);
+  } else {
+    device.launch(kernel, a.inputs.patches, piece_threads, a.shared_bytes(), a);
+  }
+}
 
 /// In assembly, since the compiler would branch around the atomic addition instead of predicating it.
 __device__ __forceinline__ void add_unless_zero(std::int32_t* total, std::int32_t value) {

@@ -167,6 +167,7 @@ int Pairs::greatest_slot_capacity(const Level& level) const {
 // Cuts patches so that the multiprocessors have equal work. The constants were measured on Hopper; no result depends
 // on them.
 int Pairs::fastest_chunks() const {
+  if (getenv("TUNE_CHUNKS")) return atoi(getenv("TUNE_CHUNKS"));
   constexpr int finest = 16;
   constexpr double cost_of_a_cut = 0.15;  // of a patch's time, since each chunk stages most of the shell
   constexpr double liquid_pairs = 210;    // per atom and cubed list radius
@@ -211,7 +212,7 @@ void Pairs::add_forces(const ForceInputs& inputs, PatchRange range, Wanted wante
   const PairArguments arguments{inputs, model_, view(), range.first * chunks_per_patch_, wanted != Wanted::forces};
   const auto shared_bytes = [&](int warps) { return pair_shared_bytes(lists_.slot_capacity, warps); };
   // In a small system, the only block on a multiprocessor leaves registers for the mesh kernels.
-  const int warps = std::min(warps_per_block(20, 12, shared_bytes), max_pair_threads / warp_size);
+  const int warps = getenv("TUNE_WARPS") ? atoi(getenv("TUNE_WARPS")) : std::min(warps_per_block(20, 12, shared_bytes), max_pair_threads / warp_size);
   const PairKernel kernel = pair_kernel(model_.parameters, wanted == Wanted::energies || inputs.forces.is_exact());
   const int blocks = range.count * chunks_per_patch_;
   // Starting early puts the pairs ahead of the mesh. That pays only if they take longer than the mesh's chain of

@@ -35,6 +35,17 @@ TEST(Splitting, TheDefaultUsesTheFastKernelsAtEveryCutoff) {
   EXPECT_EQ(choose_mesh({6.2, 0, 6.2, 0, 0, 6.2}, choose_splitting({}).spacing), (Int3{36, 36, 36}));
 }
 
+TEST(Splitting, AHalvedMeshHasUnderAThirdOfThePointsAndTheFastPairs) {
+  for (const double cutoff : {0.9, 1.2, greatest_cutoff}) {
+    const Splitting halved = choose_splitting({.cutoff = cutoff, .halved_mesh = true});
+    EXPECT_TRUE(halved.halved);
+    EXPECT_GT(std::pow(halved.spacing / choose_splitting({.cutoff = cutoff}).spacing, 3), 3);
+    EXPECT_EQ(make_pair_parameters({.cutoff = cutoff}, halved.chi).coulomb_form, CoulombForm::cubic);
+  }
+  EXPECT_FALSE(can_halve_mesh({.ewald_tolerance = 1e-4}));
+  EXPECT_THROW(choose_splitting({.ewald_tolerance = 1e-4, .halved_mesh = true}), InputError);
+}
+
 TEST(Splitting, RefusesAToleranceOutOfRange) {
   for (const double tolerance : {0.0, 9e-6, 6e-3, std::nan("")}) {
     EXPECT_THROW(choose_splitting({.ewald_tolerance = tolerance}), InputError);

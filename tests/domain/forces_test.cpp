@@ -81,6 +81,16 @@ TEST_P(ForcesOf, EwaldSumsMatchTheReferenceToTheirTolerance) {
   expect_reference(sample);
 }
 
+// In the thin cell, most atoms lie outside their patch's piece of the mesh on the GPU.
+TEST_P(ForcesOf, AHalvedMeshMatchesTheReferenceToItsTolerance) {
+  for (const Cell& cell : {skewed_box, box(4.4, 4.4, 2.5), box(2, 2, 2)}) {
+    Sample sample = solution(cell, ewald);
+    sample.interactions.halved_mesh = true;
+    sample.distributed_mesh = cell.bx != 0;
+    expect_reference(sample);
+  }
+}
+
 TEST_P(ForcesOf, DirectSumsMatchTheReference) {
   Sample sample = solution(small_box, direct);
   sample.cell = box(7, 6, 6);

@@ -30,13 +30,17 @@ TEST_P(WaterAccuracy, MeetsTheToleranceWithANetCharge) {
   const double energy = water_energy * static_cast<double>(water.charges.size());
   for (const double cutoff : {0.5, 0.7, 0.9, 1.2, 2.5}) {
     for (const double tolerance : {greatest_ewald_tolerance, 7e-4, 2e-4, 5e-5, least_ewald_tolerance}) {
-      SCOPED_TRACE(testing::Message() << "cutoff " << cutoff << ", tolerance " << tolerance);
-      const int copies = static_cast<int>(std::ceil(2 * cutoff));  // enough to outgrow the least mesh
-      const Coulomb sum = split_sum(water, copies, {.cutoff = cutoff, .ewald_tolerance = tolerance});
-      EXPECT_LT(rms_difference(sum.forces, exact.forces), tolerance * water_force);
-      EXPECT_NEAR(sum.energy, exact.energy, tolerance * energy);
-      for (int k = 0; k < Symmetric<double>::size; ++k) {
-        EXPECT_NEAR(sum.virial.value[k], exact.virial.value[k], 2 * tolerance * energy) << "component " << k;
+      for (const bool halved : {false, true}) {
+        const Interactions interactions{.cutoff = cutoff, .ewald_tolerance = tolerance, .halved_mesh = halved};
+        if (halved && !can_halve_mesh(interactions)) continue;
+        SCOPED_TRACE(testing::Message() << "cutoff " << cutoff << ", tolerance " << tolerance << ", halved " << halved);
+        const int copies = static_cast<int>(std::ceil((halved ? 3 : 2) * cutoff));  // enough to outgrow the least mesh
+        const Coulomb sum = split_sum(water, copies, interactions);
+        EXPECT_LT(rms_difference(sum.forces, exact.forces), tolerance * water_force);
+        EXPECT_NEAR(sum.energy, exact.energy, tolerance * energy);
+        for (int k = 0; k < Symmetric<double>::size; ++k) {
+          EXPECT_NEAR(sum.virial.value[k], exact.virial.value[k], 2 * tolerance * energy) << "component " << k;
+        }
       }
     }
   }

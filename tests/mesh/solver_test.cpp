@@ -81,7 +81,7 @@ TEST_P(Solver, GivesALoneRanksBitsWhoeverOwnsThePatches) {
       [&](const PatchGrid& /*grid*/, int patch) { return patch % ranks; },
       [&](const PatchGrid& /*grid*/, int /*patch*/) { return ranks / 2; },
   };
-  for (const Interactions& interactions : {Interactions{}, Interactions{.cutoff = 1.2, .ewald_tolerance = 1e-5}}) {
+  for (const Interactions& interactions : {Interactions{}, Interactions{.halved_mesh = true}, Interactions{.cutoff = 1.2, .ewald_tolerance = 1e-5}}) {
     MeshRun lone = start(skewed_ions(), interactions, alone), run = start(skewed_ions(), interactions);
     for (int atom = 0; atom < 2000; ++atom) {  // out of their patches
       Double3 step{};
@@ -121,9 +121,8 @@ TEST_P(Solver, ForcesDependNeitherOnWhatIsWantedNorOnThreads) {
   expect_same_bits(run.evaluate(Wanted::forces), {all.forces});
 }
 
-TEST_P(Solver, VirialIsTheEnergysResponseToStrain) {
+void expect_response_to_strain(MeshRun run) {
   const Cell cell = skewed_ions().cell;
-  MeshRun run = start(skewed_ions());
   const Coulomb before = run.evaluate();
   const auto energy_with = [&](int row, int column, double strain) {
     const auto strained = [&](Double3 edge) {
@@ -144,6 +143,26 @@ TEST_P(Solver, VirialIsTheEnergysResponseToStrain) {
   }
   run.set_cell(cell);
   expect_same_bits(run.evaluate(), before);
+}
+
+TEST_P(Solver, VirialIsTheEnergysResponseToStrain) {
+  for (const bool halved : {false, true}) expect_response_to_strain(start(skewed_ions(), {.halved_mesh = halved}));
+}
+
+TEST_P(Solver, ForcesOfAHalvedMeshAreTheEnergysGradient) {
+  MeshRun run = start(random_ions(skewed_ions().cell, 20), {.halved_mesh = true});
+  const std::vector<Double3> forces = run.evaluate().forces;
+  for (int atom = 0; atom < 9; ++atom) {
+    constexpr double distance = 5e-3;  // nm
+    Double3 step{};
+    step[atom % 3] = distance;
+    run.move(atom, step);
+    const double ahead = run.evaluate().energy;
+    run.move(atom, -2.0 * step);
+    const double behind = run.evaluate().energy;
+    run.move(atom, step);
+    EXPECT_NEAR(forces[atom][atom % 3], (behind - ahead) / (2 * distance), 0.05) << atom;
+  }
 }
 
 TEST_P(Solver, FlagsAnAtomOutsideTheWindow) {

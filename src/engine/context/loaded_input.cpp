@@ -54,6 +54,8 @@ RunIdentity identify(const Options& options, const Input& input, bool has_old_de
   if (const char* name = "restraint-scaling"; options.has(name)) {
     identity.settings[name].is_default = options.choice<RestraintScaling>(name) == RestraintScaling::all;
   }
+  // Likewise, its mesh was not halved.
+  if (const char* name = "halve-mesh"; options.has(name)) identity.settings[name].is_default = !options.boolean(name);
   if (input.reference) identity.settings["restraint-reference"] = {reference_fingerprint(*input.reference), false};
   if (options.command() == Command::minimize) mark_as_minimization(identity);
   return identity;

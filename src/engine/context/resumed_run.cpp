@@ -25,9 +25,10 @@ bool inherit_settings(Job& job) {
   }
   if (!seed.empty() && options.text("seed") == "random")
     options.resolve("seed", seed, resumes ? "from the checkpoint" : "drawn at random");
+  const std::string reason = "as when the run began";
+  if (resumes && saved("halve-mesh").empty()) options.prefer("halve-mesh", value::spelling(false), reason);
   if (!has_old_defaults) return false;
 
-  const std::string reason = "as when the run began";
   options.prefer("restraint-scaling", "all", reason);
   for (const auto* name :
        {"rigid-water", "temperature", "barostat", "pressure", "pressure-coupling", "barostat-every"}) {

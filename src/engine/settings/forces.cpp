@@ -104,6 +104,13 @@ void choose_switch_distance(Options& options, const System::Preferences& wanted,
 
 void choose_cutoff(Options& options, const System& system, Physics& physics) {
   Interactions& interactions = physics.interactions;
+  if (interactions.electrostatics == Electrostatics::direct) {
+    for (const auto* name : {"cutoff", "lj-modifier", "switch-distance", "dispersion-correction"}) {
+      const bool off = options.has(name) && (options.text(name) == "none" || options.text(name) == "false");
+      options.ignore(name, off ? "" : "direct sums have no cutoff");
+    }
+    return;
+  }
   const System::Preferences& wanted = system.preferences;
   const Convention convention = convention_of(system.family);
   const std::string usual = fmt::format("usual with {} input", convention.family);
@@ -135,6 +142,21 @@ void choose_cutoff(Options& options, const System& system, Physics& physics) {
                  wanted.dispersion_correction ? wanted.source : usual);
   interactions.dispersion_correction = options.boolean("dispersion-correction");
   if (interactions.dispersion_correction && !obstacle.empty()) options.fail("dispersion-correction", obstacle);
+}
+
+/// Call it once the cutoff is chosen.
+void choose_halving(Options& options, const Input& input, Interactions& interactions) {
+  if (interactions.electrostatics != Electrostatics::ewald || interactions.model) {
+    return options.ignore("halve-mesh", "there are no Ewald sums of point charges");
+  }
+  // A smaller system waits for the mesh's chain of kernels, which the filters make longer.
+  constexpr std::int64_t least_atoms = 60'000;
+  const bool possible = can_halve_mesh(interactions);
+  const bool large = std::ssize(input.system.atoms) * input.start->copies() >= least_atoms;
+  if (!possible) options.prefer("halve-mesh", value::spelling(false), "the tolerance is too tight for it");
+  options.prefer("halve-mesh", value::spelling(large), large ? "the system is large" : "the system is small");
+  interactions.halved_mesh = options.boolean("halve-mesh");
+  if (interactions.halved_mesh && !possible) options.fail("halve-mesh", "it cannot meet this ewald-tolerance");
 }
 
 /// Whether grompp would leave some water flexible. Without settles, a water is rigid only if constraints hold its three
@@ -178,6 +200,8 @@ OptionGroup force_options() {
           {"periodic", value::one_of(periodic_names), "", must_match, "the periodic axes; the others are open"},
           {"ewald-tolerance", value::number(least_ewald_tolerance, greatest_ewald_tolerance), "7e-4", must_match,
            "the relative RMS force error of Ewald sums"},
+          {"halve-mesh", value::boolean(), "", must_match,
+           "filter the charges onto an Ewald mesh of a quarter of the points; by default in large systems"},
           {"rf-dielectric", value::number(1, std::numeric_limits<double>::infinity()), "78.3", must_match,
            "the dielectric constant beyond the cutoff of a reaction field; may be inf"},
           {"rf-excluded-pairs", value::boolean(), "false", must_match,
@@ -200,16 +224,13 @@ OptionGroup force_options() {
 void choose_forces(Options& options, const Input& input, Physics& physics) {
   choose_boundaries(options, input, physics);
   choose_constraints(options, input.system, physics.constraints);
-  if (input.system.nonbonded) return choose_hippo_forces(options, input, physics.interactions);
-  choose_coulomb(options, input.system.preferences, physics.interactions);
-  if (physics.interactions.electrostatics == Electrostatics::direct) {
-    for (const auto* name : {"cutoff", "lj-modifier", "switch-distance", "dispersion-correction"}) {
-      const bool off = options.has(name) && (options.text(name) == "none" || options.text(name) == "false");
-      options.ignore(name, off ? "" : "direct sums have no cutoff");
-    }
+  if (input.system.nonbonded) {
+    choose_hippo_forces(options, input, physics.interactions);
   } else {
+    choose_coulomb(options, input.system.preferences, physics.interactions);
     choose_cutoff(options, input.system, physics);
   }
+  choose_halving(options, input, physics.interactions);
 }
 
 }  // namespace tessera

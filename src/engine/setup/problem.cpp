@@ -57,7 +57,7 @@ Geometry choose_geometry(const Problem& problem, const Start& start, const Cell&
   geometry.divide(physics.interactions, problem.atoms());
   if (physics.interactions.electrostatics == Electrostatics::ewald) {
     geometry.layout.distributed_mesh =
-        physics.layout.distributed_mesh.value_or(prefers_distributed_mesh(geometry.layout.meshes[electrostatic_mesh]));
+        physics.layout.distributed_mesh.value_or(prefers_distributed_mesh(geometry.layout.meshes[electrostatic_mesh], physics.interactions.halved_mesh));
   }
   return geometry;
 }

@@ -67,6 +67,9 @@ class SameBits(ProgramTest):
     def test_with_a_distributed_mesh(self) -> None:
         self.compare([*DIPEPTIDE, "--mesh", "distributed"], [{"ranks": 3}])
 
+    def test_with_a_halved_mesh(self) -> None:
+        self.compare([*PEPTIDE, "--halve-mesh", "true"], [{"ranks": 3}, {"threads": 2}])
+
     def test_without_a_box(self) -> None:
         self.compare(VACUUM, [{"ranks": 3}])
         self.assertEqual(read_trajectory(self.folder / "one.dcd")[0].cell, ())
