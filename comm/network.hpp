@@ -41,6 +41,8 @@ class Network {
   virtual void check_health() = 0;
   /// Asked when no call has been made for a long time: whether work is still enqueued.
   virtual bool is_stalled() { return false; }
+  /// Whether all its work is enqueued in streams, so that a CUDA graph can record it.
+  virtual bool recordable() const { return false; }
   /// Stops enqueued work and disconnects, without waiting for other ranks. Does not throw.
   virtual void abandon() {}
 

@@ -2,7 +2,6 @@
 // and by messages to the rest.
 #pragma once
 
-#include <array>
 #include <memory>
 #include <vector>
 
@@ -27,8 +26,8 @@ class RoutedChannel final : public Channel {
  private:
   using Sizes = std::span<const std::int64_t>;
   bool is_remote(int rank) const;
-  Halves plan_mailboxes(Sizes send_bytes, Sizes receive_bytes);
-  void plan_messages(Sizes send_bytes, Sizes receive_bytes, const Halves& inbox);
+  void plan_mailboxes(Sizes send_bytes, Sizes receive_bytes);
+  void plan_buffers(Sizes send_bytes, Sizes receive_bytes);
   void meet(Meet what, Stream stream);
   void start_messages(Stream stream);
   Inbox finish_messages(Stream stream);
@@ -37,18 +36,14 @@ class RoutedChannel final : public Channel {
   Space& space_;
   std::unique_ptr<Exchange> exchange_;
   Traffic& traffic_;
-  Buffer remote_outboxes_;
+  Buffer buffer_;  // for the messages, and for what this rank sends to itself
   NodeWindow mailbox_;
   MeetingPlace place_;
 
   Round plans_ = 0;
-  std::vector<std::byte*> outboxes_;         // by rank
-  std::vector<std::int64_t> inbox_offsets_;  // by rank
-  std::array<std::byte*, 2> inbox_{};        // its halves
-  std::vector<Message> sends_;
-  std::array<std::vector<Message>, 2> receives_;  // into each half
-  int half_ = 0;                                  // of the last round; rounds with messages are never replayed
-  std::vector<Peer> partners_;                    // the peers with words in either direction
+  std::vector<std::byte*> outboxes_, inboxes_;  // by rank
+  std::vector<Message> sends_, receives_;
+  std::vector<Peer> partners_;  // the peers with words in either direction
 
   Traffic per_round_;
 };

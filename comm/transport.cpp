@@ -89,7 +89,8 @@ class RoutedTransport final : public Transport {
     comm::wait_for_event(*space_, event, [this] { check_health(); });
   }
 
-  bool recordable() const override { return !network_; }
+  bool has_network() const override { return network_ != nullptr; }
+  bool recordable() const override { return !network_ || network_->recordable(); }
   int ranks_per_node() const override { return ranks_per_node_; }
   Traffic traffic() const override { return traffic_; }
 

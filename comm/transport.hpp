@@ -30,16 +30,24 @@ class Window {
   virtual std::byte* of(int rank) const = 0;
 };
 
-/// The senders' bytes in rank order without gaps, aligned to 16 bytes. Their place changes from round to round, so
-/// back-end code looks it up, and a recorded round can be replayed.
+/// The senders' messages, each aligned to 16 bytes. Their places may change from round to round, so back-end code looks
+/// them up, and a recorded round can be replayed.
 struct Inbox {
-  const std::byte* const* place = nullptr;
+  const std::byte* const* by_rank = nullptr;
 
   template <class T>
-  TESSERA_INLINE const T* as() const {
-    return reinterpret_cast<const T*>(*place);
+  TESSERA_INLINE const T* from(int rank) const {
+    return reinterpret_cast<const T*>(by_rank[rank]);
   }
 };
+
+/// By rank; see `Channel::outboxes`.
+using Outboxes = std::byte* const*;
+
+template <class T>
+TESSERA_INLINE T* outbox(Outboxes outboxes, int rank) {
+  return reinterpret_cast<T*>(outboxes[rank]);
+}
 
 /// A repeated exchange among neighbours. One round is: write the outboxes, `start`, `finish`, read the inbox, all in
 /// the order of one stream. Every rank takes part in every round, and a rank may send to itself.
@@ -51,8 +59,8 @@ class Channel {
   /// rank, until a plan changes what `outboxes` returns.
   virtual void plan(std::span<const std::int64_t> send_bytes, std::span<const std::int64_t> receive_bytes) = 0;
   /// Says that later rounds fill only so many bytes at the start of each planned message, which spares a network the
-  /// rest. It neither communicates nor moves anything in the inbox. The two ends must agree, unless the transport is
-  /// recordable: it then only corrects the count of traffic.
+  /// rest. It neither communicates nor moves anything in the inbox. The two ends must agree if the transport has a
+  /// network. Without one, this only corrects the count of traffic.
   virtual void trim(std::span<const std::int64_t> send_bytes, std::span<const std::int64_t> receive_bytes) = 0;
   /// A table in back-end memory: where this round's bytes for each rank go. Under `p2p` that is the peer's memory.
   /// Its entries change from round to round, and hold from the last `finish` until `start`.
@@ -81,7 +89,9 @@ class Transport {
   virtual void wait(Stream stream) = 0;
   /// The same for the work before an event, which is a cudaEvent_t for device memory.
   virtual void wait_for_event(void* event) = 0;
-  /// Whether a CUDA graph may record rounds and sums: if no network is involved. The same on all ranks.
+  /// Whether some ranks are reached by messages rather than through their memory. The same on all ranks.
+  virtual bool has_network() const = 0;
+  /// Whether a CUDA graph may record rounds and sums, which it cannot if MPI carries them. The same on all ranks.
   virtual bool recordable() const = 0;
   /// If the ranks fill equal nodes in order, those of one node, and otherwise all. The same on all ranks.
   virtual int ranks_per_node() const = 0;

@@ -20,7 +20,7 @@ namespace halo {
 struct alignas(16) Link {
   std::int32_t atom;        // local
   std::int32_t rank, slot;  // the other end, and the position in the message
-  std::int32_t first;       // the number of whole links to lower ranks, which says where the message lies in the inbox
+  std::int32_t first;       // the number of whole links to lower ranks
 };
 
 /// Links in the order of the messages, which is by rank.
@@ -63,11 +63,9 @@ struct Pack {
   }
 };
 
-/// The planned messages have `room` bytes for each whole link.
 template <class Value>
-TESSERA_INLINE const Value& received(const Inbox& inbox, const Link& link, int room, int stride) {
-  const std::byte* message = inbox.as<std::byte>() + std::int64_t{link.first} * room;
-  return *reinterpret_cast<const Value*>(message + std::int64_t{link.slot} * stride);
+TESSERA_INLINE const Value& received(const Inbox& inbox, const Link& link, int stride) {
+  return *reinterpret_cast<const Value*>(inbox.from<std::byte>(link.rank) + std::int64_t{link.slot} * stride);
 }
 
 template <class Payload>
@@ -75,11 +73,11 @@ struct Unpack {
   Payload payload;
   LinkView view;
   Inbox inbox;
-  int room, stride;
+  int stride;
 
   TESSERA_INLINE void operator()(int i) const {
     const Link link = view.links[i];
-    if (view.has(i)) payload.write(link.atom, received<typename Payload::Value>(inbox, link, room, stride));
+    if (view.has(i)) payload.write(link.atom, received<typename Payload::Value>(inbox, link, stride));
   }
 };
 
@@ -111,11 +109,10 @@ struct ReceiveFlags {
   const Link* links;
   int count;
   Inbox inbox;
-  int room;
   std::int32_t* flags;
 
   TESSERA_INLINE void operator()(int i) const {
-    flags[i] = i < count ? received<std::int32_t>(inbox, links[i], room, sizeof(std::int32_t)) : 0;
+    flags[i] = i < count ? received<std::int32_t>(inbox, links[i], sizeof(std::int32_t)) : 0;
   }
 };
 
@@ -191,7 +188,7 @@ class Halo {
     out_->trim(bytes(exports_.of_rank, stride), bytes(imports_.of_rank, stride));
     exec_.for_each(exports_.count, halo::Pack<Payload>{payload, exports_.whole(), out_->outboxes(), stride});
     const Inbox inbox = out_->exchange(exec_.stream());
-    exec_.for_each(imports_.count, halo::Unpack<Payload>{payload, imports_.whole(), inbox, whole_room, stride});
+    exec_.for_each(imports_.count, halo::Unpack<Payload>{payload, imports_.whole(), inbox, stride});
   }
 
   /// Keeps the copies for which used[atom] is 1 rather than 0. The host waits for
@@ -205,10 +202,10 @@ class Halo {
     back_->start(exec_.stream());
     keep_flagged(imports_, kept_of_rank_.data());
     const Inbox inbox = back_->finish(exec_.stream());
-    exec_.for_each(exports_.count + 1, halo::ReceiveFlags{exports_.links.data(), exports_.count, inbox, back_stride,
+    exec_.for_each(exports_.count + 1, halo::ReceiveFlags{exports_.links.data(), exports_.count, inbox,
                                                           exports_.kept_before.data()});
     keep_flagged(exports_, kept_of_rank_.data() + ranks_);
-    if (!transport_.recordable()) trim_messages();
+    if (transport_.has_network()) trim_messages();
   }
 
   /// Waits for the last `narrow`, and tells the channels how much of their messages is used. Not collective.
@@ -231,7 +228,7 @@ class Halo {
   }
   template <class Payload>
   void finish_out(const Payload& payload) {
-    unpack(out_->finish(exec_.stream()), imports_, payload, whole_room, out_stride);
+    unpack(out_->finish(exec_.stream()), imports_, payload, out_stride);
   }
 
   /// An owned atom gets one `write` from each of its copies, possibly at the same time.
@@ -243,7 +240,7 @@ class Halo {
   }
   template <class Payload>
   void finish_back(const Payload& payload) {
-    unpack(back_->finish(exec_.stream()), exports_, payload, back_stride, back_stride);
+    unpack(back_->finish(exec_.stream()), exports_, payload, back_stride);
   }
 
   /// A start and its finish, in fewer launches.
@@ -251,13 +248,13 @@ class Halo {
   void send_out(const Payload& payload) {
     static_assert(sizeof(typename Payload::Value) <= out_stride);
     pack(*out_, exports_, payload, out_stride);
-    unpack(out_->exchange(exec_.stream()), imports_, payload, whole_room, out_stride);
+    unpack(out_->exchange(exec_.stream()), imports_, payload, out_stride);
   }
   template <class Payload>
   void send_back(const Payload& payload) {
     static_assert(sizeof(typename Payload::Value) <= back_stride);
     pack(*back_, imports_, payload, back_stride);
-    unpack(back_->exchange(exec_.stream()), exports_, payload, back_stride, back_stride);
+    unpack(back_->exchange(exec_.stream()), exports_, payload, back_stride);
   }
 
  private:
@@ -315,8 +312,8 @@ class Halo {
   }
 
   template <class Payload>
-  void unpack(const Inbox& inbox, const Links& to, const Payload& payload, int room, int stride) {
-    exec_.for_each(to.count, halo::Unpack<Payload>{payload, to.narrowed(), inbox, room, stride});
+  void unpack(const Inbox& inbox, const Links& to, const Payload& payload, int stride) {
+    exec_.for_each(to.count, halo::Unpack<Payload>{payload, to.narrowed(), inbox, stride});
   }
 
   Exec& exec_;

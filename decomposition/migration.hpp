@@ -143,13 +143,13 @@ class Migration {
   int exchange_messages(const Items& items, const migration::Routes& routes, migration::Receive& receive) {
     const std::vector<std::int32_t> counted = exec_.download(outgoing_.data(), regions());
     const std::vector<std::int64_t> out(counted.begin(), counted.end()), in = world_.all_to_all(out);
-    std::vector<std::int64_t> send_bytes(world_.size()), receive_bytes(world_.size()), out_word, in_word{0};
+    std::vector<std::int64_t> send_bytes(world_.size()), receive_bytes(world_.size()), out_word, in_word;
     std::vector<std::int32_t> in_item{0};
     for (int region = 0; region < regions(); ++region) {
       constexpr std::int64_t word_bytes = sizeof(Word);
       const int rank = region / kinds_, width = layout_.width[region % kinds_] + 1;
       out_word.push_back(send_bytes[rank] / word_bytes);
-      in_word.push_back(in_word.back() + in[region] * width);
+      in_word.push_back(receive_bytes[rank] / word_bytes);
       in_item.push_back(in_item.back() + static_cast<int>(in[region]));
       send_bytes[rank] += out[region] * width * word_bytes;
       receive_bytes[rank] += in[region] * width * word_bytes;

@@ -38,7 +38,7 @@ struct Destination {
 /// have an entry per rank and kind.
 struct MessageLayout {
   const std::int32_t* first_item;  // over all messages
-  const std::int64_t* first_word;  // within its outbox, or within the whole inbox
+  const std::int64_t* first_word;  // within its message
 };
 
 struct Routes {
@@ -112,7 +112,7 @@ struct Receive {
   TESSERA_INLINE void operator()(int arrival) const {
     const int region = segment_containing(message.first_item, regions, arrival), kind = region % self->layout.kinds;
     const int width = self->layout.width[kind];
-    const Word* in = inbox.as<Word>() + message.first_word[region] +
+    const Word* in = inbox.from<Word>(region / self->layout.kinds) + message.first_word[region] +
                      std::int64_t{arrival - message.first_item[region]} * (width + 1);
     if (!write) {
       slot[arrival] = ~atomic_add_across_ranks(self->arrived() + kind * self->layout.patches + in[0], 1);

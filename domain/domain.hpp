@@ -87,7 +87,8 @@ class Domain final : public Backend {
       field_.build_lists();
     });
     field_.mark_lists_built();
-    if (!store_.alone() && records_steps()) exec_.record_ahead(1, [&] { enqueue_steps(1); });
+    // A network needs the sizes of the messages, which follow from the lists.
+    if (!store_.alone() && records_steps() && !setup_.transport.has_network()) exec_.record_ahead(1, [&] { enqueue_steps(1); });
     await_lists();
     field_.narrow_halo();
     if (repartition) field_.plan();

@@ -28,7 +28,7 @@ __global__ void meet_kernel(Meeting meeting, Meet what, std::int64_t limit_ns, v
   if (what != Meet::await) {
     ++round;
     __syncthreads();
-    if (threadIdx.x == 0) meeting.begin(round);
+    if (threadIdx.x == 0) *meeting.round = round;
     for (int p = threadIdx.x; p < meeting.peer_count; p += blockDim.x) signal_peer(meeting, meeting.peers[p], round);
     __syncthreads();
   }
@@ -122,7 +122,7 @@ class DeviceSpace final : public Space {
   }
 
   void move(const Move& move, Stream stream) override {
-    constexpr std::int64_t block_size = 256, most_blocks = 1024;
+    constexpr std::int64_t block_size = 128, most_blocks = 2048;
     if (move.width == 0) return;
     const auto blocks = static_cast<unsigned>(std::min((move.units() - 1) / block_size + 1, most_blocks));
     move_kernel<<<blocks, block_size, 0, as_cuda(stream)>>>(move);

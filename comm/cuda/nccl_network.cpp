@@ -119,6 +119,8 @@ class NcclNetwork final : public Network {
 
   bool is_stalled() override { return cudaStreamQuery(stream_.get()) == cudaErrorNotReady; }
 
+  bool recordable() const override { return getenv("TUNE_NOGRAPH") == nullptr; }
+
   void abandon() override {
     if (communicator_ != nullptr) nccl().comm_abort(std::exchange(communicator_, nullptr));
   }

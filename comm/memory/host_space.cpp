@@ -88,7 +88,7 @@ class HostSpace final : public Space {
   void meet(const Meeting& meeting, Meet what, Stream /*stream*/) override {
     const std::span peers(meeting.peers, meeting.peer_count);
     if (what != Meet::await) {
-      meeting.begin(*meeting.round + 1);
+      ++*meeting.round;
       for (const Peer& peer : peers) signal_peer(meeting, peer, *meeting.round);
     }
     if (what == Meet::signal) return;

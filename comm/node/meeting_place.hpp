@@ -16,11 +16,11 @@ class MeetingPlace {
   /// Copies the tables of a Meeting that starts after `round` to the back end. Tables that are unchanged, as they
   /// usually are on a rank without peers, are not copied again.
   void arrange(Round round, std::span<const Peer> peers, std::span<std::byte* const> outboxes = {},
-               const Halves& inbox = {}) {
+               std::span<std::byte* const> inboxes = {}) {
     if (peers.empty()) round = 0;
     image_.clear();
     append(std::span(&round, 1));
-    const std::size_t inbox_at = append(std::span(&inbox, 1)), outboxes_at = append(outboxes), peers_at = append(peers);
+    const std::size_t inboxes_at = append(inboxes), outboxes_at = append(outboxes), peers_at = append(peers);
     if (image_ == uploaded_) return;
     std::byte* base = buffer_.reserve(image_.size());
     space_.upload(base, image_);
@@ -29,7 +29,7 @@ class MeetingPlace {
                 static_cast<int>(peers.size()), nullptr, nullptr};
     if (outboxes.empty()) return;
     meeting_.outboxes = reinterpret_cast<std::byte**>(base + outboxes_at);
-    meeting_.inbox = reinterpret_cast<Halves*>(base + inbox_at);
+    meeting_.inboxes = reinterpret_cast<const std::byte**>(base + inboxes_at);
   }
   const Meeting& meeting() const { return meeting_; }
 

@@ -31,31 +31,14 @@ struct Peer {
   std::int64_t rank;
 };
 
-/// The two halves of a channel's mailbox. The half that the last round filled is the channel's inbox.
-struct Halves {
-  const std::byte* current;  // that of the last round signalled
-  std::byte* half[2];
-  std::int64_t own_offset;  // of the bytes that this rank sends to itself
-  std::int64_t rank;
-};
-
 /// What a rank needs in order to meet its peers: to signal that it has written a round, and to await their signals.
 /// The pointers are to back-end memory.
 struct Meeting {
   Round* round;  // the last one signalled
   const Peer* peers;
   int peer_count;
-  std::byte** outboxes;  // by rank, kept pointing at the next round's half; null for a sum
-  Halves* inbox;         // null for a sum
-
-  /// Advances to the round `next`. Exactly one thread calls this in each round, and `signal_peer` is called once for
-  /// each peer.
-  TESSERA_INLINE void begin(Round next) const {
-    *round = next;
-    if (inbox == nullptr) return;
-    inbox->current = inbox->half[next % 2];
-    outboxes[inbox->rank] = inbox->half[(next + 1) % 2] + inbox->own_offset;
-  }
+  std::byte** outboxes;       // by rank, kept pointing at the next round's half; null for a sum
+  const std::byte** inboxes;  // likewise, at the half of the last round signalled
 };
 
 enum class Meet : std::uint8_t { signal, await, signal_and_await };
@@ -67,8 +50,9 @@ TESSERA_INLINE void signal_peer(const Meeting& meeting, const Peer& peer, Round 
 #else
   __atomic_store_n(peer.flag_there, round, __ATOMIC_RELEASE);
 #endif
-  if (meeting.outboxes != nullptr)
-    meeting.outboxes[peer.rank] = reinterpret_cast<std::byte*>(peer.there[(round + 1) % 2]);
+  if (meeting.outboxes == nullptr) return;
+  meeting.outboxes[peer.rank] = reinterpret_cast<std::byte*>(peer.there[(round + 1) % 2]);
+  meeting.inboxes[peer.rank] = reinterpret_cast<const std::byte*>(peer.here[round % 2]);
 }
 
 /// Whether the peer has signalled `round`. It may have signalled the next one too, but cannot be further ahead.
@@ -97,7 +81,7 @@ struct Shares {
 /// One pass of a sum over its words. A meeting separates the passes that read what peers have written.
 struct Move {
   enum class Kind : std::uint8_t {
-    scatter,       // sends each peer its share of this rank's values
+    scatter,       // sends each peer its share of this rank's values, which may be all of them
     add,           // adds what the peers have scattered to this rank's share
     add_and_send,  // does the same, and sends the result to every peer
     gather         // copies the peers' results into their shares of the values
@@ -116,7 +100,7 @@ struct Move {
   }
   /// The number of calls that the pass can be divided into, each of which then moves one unit.
   TESSERA_INLINE std::int64_t units() const {
-    return (is_aligned() ? width / 4 : width) * (adds() ? 1 : meeting.peer_count);
+    return (is_aligned() ? width / 4 : width) * (adds() || broadcasts() ? 1 : meeting.peer_count);
   }
 
   /// Does the units first, first + step, and so on.
@@ -132,11 +116,17 @@ struct Move {
 
   TESSERA_INLINE bool adds() const { return kind == Kind::add || kind == Kind::add_and_send; }
 
+  TESSERA_INLINE bool broadcasts() const { return kind == Kind::scatter && shares.stride == 0; }
+
   template <int N>
   TESSERA_INLINE void run(std::int64_t first, std::int64_t step) const {
     const Round now = *meeting.round % 2, next = 1 - now;
     if (adds()) return add<N>(first, step, now, next);
     const std::int64_t each = width / N;
+    if (broadcasts()) {
+      for (std::int64_t i = first; i < each; i += step) send_to_all(i, reinterpret_cast<Words<N>*>(values)[i], next);
+      return;
+    }
     for (std::int64_t p = first / each, i = first % each; p < meeting.peer_count; ++p, i -= each) {
       const Peer& peer = meeting.peers[p];
       Word* const share = values + shares.begin(peer.rank);
@@ -148,20 +138,43 @@ struct Move {
     }
   }
 
+  // These two take the peers a few at a time, so that the latencies of their loads overlap.
+  static constexpr int at_once = 4;
+
   template <int N>
-  TESSERA_INLINE void add(std::int64_t first, std::int64_t step, Round now, Round next) const {
+  TESSERA_INLINE void send_to_all(std::int64_t i, const Words<N> unit, Round half) const {
+    for (int first = 0; first < meeting.peer_count; first += at_once) {
+      Word* there[at_once];
+      TESSERA_UNROLL
+      for (int p = 0; p < at_once; ++p) there[p] = meeting.peers[lesser(first + p, meeting.peer_count - 1)].there[half];
+      TESSERA_UNROLL
+      for (int p = 0; p < at_once; ++p) {
+        if (first + p < meeting.peer_count) reinterpret_cast<Words<N>*>(there[p])[i] = unit;
+      }
+    }
+  }
+
+  template <int N>
+  TESSERA_INLINE void add(std::int64_t first_unit, std::int64_t step, Round now, Round next) const {
     auto* const own = reinterpret_cast<Words<N>*>(values + shares.begin(rank));
     const std::int64_t count = shares.size(rank) / N;
-    const int receivers = kind == Kind::add_and_send ? meeting.peer_count : 0;
-    for (std::int64_t i = first; i < count; i += step) {
+    for (std::int64_t i = first_unit; i < count; i += step) {
       Words<N> total = own[i];
-      for (int p = 0; p < meeting.peer_count; ++p) {
-        const Words<N> part = reinterpret_cast<const Words<N>*>(meeting.peers[p].here[now])[i];
+      for (int first = 0; first < meeting.peer_count; first += at_once) {
+        Words<N> parts[at_once];
         TESSERA_UNROLL
-        for (int k = 0; k < N; ++k) total.word[k] += part.word[k];
+        for (int p = 0; p < at_once; ++p) {
+          const Peer& peer = meeting.peers[lesser(first + p, meeting.peer_count - 1)];
+          parts[p] = reinterpret_cast<const Words<N>*>(peer.here[now])[i];
+        }
+        TESSERA_UNROLL
+        for (int p = 0; p < at_once; ++p) {
+          TESSERA_UNROLL
+          for (int k = 0; k < N; ++k) total.word[k] += first + p < meeting.peer_count ? parts[p].word[k] : 0;
+        }
       }
       own[i] = total;
-      for (int p = 0; p < receivers; ++p) reinterpret_cast<Words<N>*>(meeting.peers[p].there[next])[i] = total;
+      if (kind == Kind::add_and_send) send_to_all(i, total, next);
     }
   }
 };

@@ -23,8 +23,7 @@ struct Pattern {
   int from = 0, to = 0, senders = 1;
   std::uint32_t* values = nullptr;       // where the words are, unless they are in a channel:
   std::byte* const* outboxes = nullptr;  // for writing
-  Inbox inbox{};                         // for comparing, `offset` words in
-  std::int64_t offset = 0;
+  Inbox inbox{};                         // for comparing
   std::int64_t slots = 0;       // for claiming: how many follow the counter
   int* wrong_sender = nullptr;  // is set to `from` if a comparison fails
 
@@ -48,7 +47,7 @@ struct Pattern {
   }
 
   TESSERA_INLINE void compare(std::int64_t first, std::int64_t step) const {
-    const std::uint32_t* found = values != nullptr ? values : inbox.as<std::uint32_t>() + offset;
+    const std::uint32_t* found = values != nullptr ? values : inbox.from<std::uint32_t>(from);
     for (std::int64_t i = first; i < count; i += step) {
       std::uint32_t expected = 0;
       for (int sender = from; sender < from + senders; ++sender) expected += word(sender, i);

@@ -59,7 +59,6 @@ void PatternCheck::test_channel(Channel& channel, std::span<const int> partners,
     for (const int partner : partners) {
       compare.from = partner;
       space_.run(compare, stream_);
-      compare.offset += words;
     }
     conclude_round([](int sender) { return fmt::format("received a damaged test pattern from rank {}", sender); });
   }

@@ -30,6 +30,7 @@ class SupervisedNetwork final : public Network {
   std::unique_ptr<Exchange> make_exchange() override;
   void sum(std::span<std::int32_t> values, Stream stream) override;
   void check_health() override;
+  bool recordable() const override { return library_->recordable(); }
   std::string describe() const override { return library_->describe(); }
 
   /// During the trial: waits for the stream, and returns this rank's first failure so far, or nothing.

@@ -15,6 +15,8 @@ constexpr int least_mesh_size = 16, greatest_mesh_size = 4096;
 constexpr double greatest_mesh_points = 1e9;
 // Here, summing a whole mesh over eight GPUs and transforming it on each costs about four rounds of messages.
 constexpr std::int64_t least_distributed_points = 1'000'000, least_distributed_halved_points = 400'000;
+// Systems of this size, about 8 million atoms, have work for several nodes.
+constexpr std::int64_t least_two_level_points = 4'500'000;
 
 struct FittedSplit {
   bool halved;
@@ -115,8 +117,16 @@ Int3 mesh_of_at_least(const Double3& points, const Cell& cell) {
   return mesh;
 }
 
-bool prefers_distributed_mesh(const Int3& mesh, bool halved) {
-  return product(mesh) >= (halved ? least_distributed_halved_points : least_distributed_points);
+Int3 choose_two_level_mesh(const Cell& cell, double spacing) {
+  constexpr int coarsening = 3;
+  choose_mesh(cell, spacing);  // refuses what is too large
+  return coarsening * choose_mesh(cell, coarsening * spacing);
+}
+
+MeshSharing usual_sharing(const Int3& mesh, bool halved) {
+  if (halved && product(mesh) >= least_two_level_points) return MeshSharing::two_level;
+  const std::int64_t least = halved ? least_distributed_halved_points : least_distributed_points;
+  return product(mesh) >= least ? MeshSharing::distributed : MeshSharing::replicated;
 }
 
 }  // namespace tessera

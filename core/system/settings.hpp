@@ -7,7 +7,7 @@
 #include <optional>
 #include <string_view>
 
-#include "core/numeric/vec.hpp"
+#include "core/geometry/cell.hpp"
 
 namespace tessera {
 
@@ -77,6 +77,7 @@ struct Layout {
   Int3 patches{1, 1, 1};
   Meshes meshes{};
   bool distributed_mesh = false;
+  std::optional<Cell> two_level_cell;  // if a distributed mesh has two levels, the cell in which they are fitted
   double list_radius = 0;    // nm
   int rebuild_interval = 1;  // steps; divides 100
   /// If atoms migrate less often than that, each migration makes outer lists, and each rebuild prunes them.

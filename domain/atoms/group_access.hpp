@@ -9,6 +9,7 @@
 #include "core/numeric/early_start.hpp"
 #include "core/system/system.hpp"
 #include "domain/atoms/atom_view.hpp"
+#include "domain/atoms/streams.hpp"
 
 namespace tessera {
 
@@ -171,7 +172,7 @@ class Group {
 };
 
 /// A loop body over groups that calls operation(atoms, group, extra...) with the `Group` of the right shape. General
-/// groups are rare and need a large stack, so they have a loop of their own.
+/// groups are rare and need a large stack, so they have a loop of their own, which runs beside the other.
 template <class Operation, bool General>
 struct EachGroup {
   static constexpr bool awaits_earlier_kernels = AwaitsEarlierKernels<Operation>;
@@ -206,8 +207,10 @@ struct EachGroup {
 template <class Exec, class Operation>
 void for_each_group(Exec& exec, const AtomView& atoms, const Operation& operation) {
   const auto loop = [&](const auto& body) { exec.for_each(body.count(), body); };
+  const bool has_general = atoms.general_groups > 0;
+  if (has_general) exec.fork(streams::mesh, [&] { loop(EachGroup<Operation, true>{atoms, operation}); });
   loop(EachGroup<Operation, false>{atoms, operation});
-  loop(EachGroup<Operation, true>{atoms, operation});
+  if (has_general) exec.join(streams::mesh);
 }
 
 /// The operation takes a `Tally<N>` as well.

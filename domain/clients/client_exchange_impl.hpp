@@ -7,12 +7,9 @@
 
 #include "domain/clients/exchange_steps.hpp"
 #include "domain/clients/pull_kernel_impl.hpp"
+#include "domain/atoms/streams.hpp"
 
 namespace tessera {
-
-namespace streams {
-inline constexpr int clients = 3;
-}
 
 /// The buffers of one evaluation lie side by side, so on several ranks one sum brings all values to the root, and one
 /// more takes all results from it.

@@ -124,6 +124,7 @@ class ForceField {
     if (!(fuse & 1)) on_halo([&] { store_.halo().finish_out(positions); });
     if (fuse & 8) exec_.resume(streams::mesh, [&] { run(Phase::solve); });
     if (fuse & 8) exec_.resume(streams::halo, [&] { terms_[0]->add_forces(Phase::boundary, wanted); exec_.join(streams::mesh); terms_[1]->add_forces(Phase::boundary, wanted); });
+    else if (fuse & 16) exec_.resume(streams::halo, [&] { exec_.fork(3, [&] { terms_[1]->add_forces(Phase::boundary, wanted); }); terms_[0]->add_forces(Phase::boundary, wanted); exec_.join(3); });
     else if (fuse & 4) exec_.resume(streams::halo, [&] { exec_.fork(3, [&] { terms_[0]->add_forces(Phase::boundary, wanted); }); terms_[1]->add_forces(Phase::boundary, wanted); exec_.join(3); });
     else exec_.resume(streams::halo, [&] { run(Phase::boundary); });
     run(Phase::whole);

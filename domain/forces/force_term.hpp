@@ -9,14 +9,11 @@
 #include "domain/atoms/store.hpp"
 #include "domain/forces/profiler.hpp"
 #include "domain/forces/tuple_inputs.hpp"
+#include "domain/atoms/streams.hpp"
 
 namespace tessera {
 
 /// The mesh is a long chain of short kernels, and peers wait for the halo, so both go ahead of the interior pairs.
-namespace streams {
-inline constexpr int mesh = 1, halo = 2;
-}
-
 /// The places in an evaluation at which a term may enqueue work, each on its own stream. `ForceField::add_forces` has a
 /// diagram of them.
 enum class Phase : std::uint8_t {

@@ -191,8 +191,7 @@ class Evaluator final : public ForceTerm {
   void send_out(T* values) {
     if (!shared()) return;
     timed_("halo", [&] {
-      store_.halo().start_out(halo::Copy<T>{values});
-      store_.halo().finish_out(halo::Copy<T>{values});
+      store_.halo().send_out(halo::Copy<T>{values});
     });
   }
 

@@ -1,7 +1,6 @@
 // The Ewald mesh divided among the ranks. Its bits are the same on any number of them.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <memory>
@@ -46,14 +45,9 @@ class DistributedMesh {
 
   bool plan(const Cell& cell, const PatchGrid& grid, std::span<const std::int32_t> owner_of_patch) {
     if (world_.size() == 1) return false;
-    const Double3 margin = window_margin(cell, size_, grid, cutoff_);
-    const bool fits = margin.x <= margin_.x && margin.y <= margin_.y && margin.z <= margin_.z;
-    if (fits && grid.size == patches_ && std::ranges::equal(owner_of_patch, owners_)) return false;
-    margin_ = 1.1 * margin;  // room for a barostat
-    patches_ = grid.size;
-    owners_.assign(owner_of_patch.begin(), owner_of_patch.end());
-
-    const std::vector<MeshWindow> windows = enclose_patches(size_, view_.width(), margin_, grid, owners_, world_.size());
+    const auto fitted = fitted_windows_.refit(view_, cell, cutoff_, grid, owner_of_patch, world_.size());
+    if (!fitted) return false;
+    const std::vector<MeshWindow>& windows = *fitted;
     view_.window = windows[world_.rank()];
     const Routing<Route> window_end = route_window(view_.window, world_.size());
     const SlabRouting slab_end = route_slab(windows, world_.rank());
@@ -180,11 +174,7 @@ class DistributedMesh {
   Array<float> potential_;
   Array<Complex> spectrum_;  // of the planes
 
-  // What the windows were fitted to.
-  Double3 margin_{};
-  Int3 patches_{};
-  std::vector<std::int32_t> owners_;
-
+  FittedWindows fitted_windows_;
   Exchange windows_, transposition_;
   Array<Route> window_routes_, y_routes_, x_routes_;
   Array<std::int32_t> first_run_;

@@ -2,13 +2,12 @@
 
 #include <cmath>
 #include <complex>
+#include <numbers>
 
 #include "core/nonbonded/halving.hpp"
 
 namespace tessera {
-namespace {
 
-/// The transform of what spreading does along an axis, for a wave of so many periods per mesh point.
 double spreading_transform(double periods, int order, bool halved) {
   if (periods == 0) return 1;
   const double angle = std::numbers::pi * periods / (halved ? 2 : 1), spline = std::pow(std::sin(angle) / angle, order);
@@ -17,8 +16,6 @@ double spreading_transform(double periods, int order, bool halved) {
   for (int t = 0; t < halving::taps; ++t) filter += halving::tap(t) / 2.0 * std::cos(angle * (2 * t - halving::lag));
   return spline * filter;
 }
-
-}  // namespace
 
 std::vector<Mode> make_modes(std::span<const int> frequencies, int size, int order, bool halved) {
   std::vector<Mode> modes;
@@ -58,6 +55,12 @@ std::vector<ScreenPiece> make_screen(std::span<const double> chi) {
     for (int k = 0; k < 4; ++k) screen[i].c[k] = static_cast<float>(sums[i][k]);
   }
   return screen;
+}
+
+ReciprocalCell reciprocal_cell(const Cell& cell, double cutoff, double background) {
+  constexpr double pi = std::numbers::pi;
+  return {cell.inverse().scaled<float>(2 * pi * cutoff),
+          static_cast<float>(4 * pi * units::coulomb * cutoff * cutoff / cell.volume()), background / cell.volume()};
 }
 
 double background_coefficient(std::span<const double> chi, double cutoff, double charge) {

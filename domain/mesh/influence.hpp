@@ -6,7 +6,6 @@
 
 #include <array>
 #include <cstdint>
-#include <numbers>
 #include <span>
 #include <vector>
 
@@ -23,6 +22,9 @@ struct alignas(8) Mode {
   float number;  // of periods along the edge, signed
   float weight;  // 1 / W^2; zero for the Nyquist wave, whose direction in a skewed cell is ambiguous
 };
+
+/// W along an axis, for a wave of so many periods per mesh point.
+double spreading_transform(double periods, int order, bool halved);
 
 /// `frequencies` are in [0, size).
 std::vector<Mode> make_modes(std::span<const int> frequencies, int size, int order, bool halved);
@@ -54,6 +56,36 @@ struct ReciprocalCell {
   double background;          // kJ/mol
 };
 
+ReciprocalCell reciprocal_cell(const Cell& cell, double cutoff, double background);
+
+struct Wave {
+  Float3 u;       // k cutoff
+  float factor;   // the influence function
+  float stretch;  // its derivative by u_a is stretch * u_a
+  int copies;     // 2 if the wave also stands for its conjugate
+
+  /// What the wave adds to the virial, if it adds power * factor to the energy.
+  TESSERA_INLINE Symmetric<float> virial(float power) const {
+    const float energy = power * factor;
+    Symmetric<float> sum{{energy, energy, energy, 0, 0, 0}};
+    add_outer(sum, power * stretch * u, u);
+    return sum;
+  }
+};
+
+TESSERA_INLINE Wave wave_of(const ReciprocalCell& reciprocal, const ScreenPiece* screen, Mode x, Mode y, Mode z) {
+  const Float3 u = reciprocal.inverse.transposed({x.number, y.number, z.number});
+  const float u2 = norm2(u), length = std::sqrt(u2);
+  const int nearest = round_to_int(length * ScreenPiece::per_unit);
+  if (u2 == 0 || nearest >= ScreenPiece::count) return {};
+  const ScreenPiece piece = screen[nearest];
+  const float d = length - static_cast<float>(nearest) / ScreenPiece::per_unit;
+  const float value = mul_add(mul_add(mul_add(piece.c[3], d, piece.c[2]), d, piece.c[1]), d, piece.c[0]);
+  const float slope = mul_add(mul_add(3 * piece.c[3], d, 2 * piece.c[2]), d, piece.c[1]);
+  const float inverse_u2 = 1 / u2, bare = reciprocal.scale * (x.weight * y.weight * z.weight) * inverse_u2;
+  return {u, bare * value, bare * mul_add(length, slope, -2 * value) * inverse_u2, z.number == 0 ? 1 : 2};
+}
+
 /// A share of the half spectrum: every x of some consecutive columns, where column y * depth + z is a line along x.
 /// Point x * columns + c of the share lies in column first_column + c. Pointers are to back-end memory.
 struct InfluenceView {
@@ -63,26 +95,9 @@ struct InfluenceView {
   ReciprocalCell* cell;
   float* factor;  // by point
 
-  struct Wave {
-    Float3 u;       // k cutoff
-    float factor;   // the influence function
-    float stretch;  // its derivative by u_a is stretch * u_a
-    int copies;     // 2 if the wave also stands for its conjugate
-  };
-
   TESSERA_INLINE Wave wave(const ReciprocalCell& reciprocal, int point) const {
     const int column = first_column + point % columns;
-    const Mode x = x_modes[point / columns], y = y_modes[column / depth], z = z_modes[column % depth];
-    const Float3 u = reciprocal.inverse.transposed({x.number, y.number, z.number});
-    const float u2 = norm2(u), length = std::sqrt(u2);
-    const int nearest = round_to_int(length * ScreenPiece::per_unit);
-    if (u2 == 0 || nearest >= ScreenPiece::count) return {};
-    const ScreenPiece piece = screen[nearest];
-    const float d = length - static_cast<float>(nearest) / ScreenPiece::per_unit;
-    const float value = mul_add(mul_add(mul_add(piece.c[3], d, piece.c[2]), d, piece.c[1]), d, piece.c[0]);
-    const float slope = mul_add(mul_add(3 * piece.c[3], d, 2 * piece.c[2]), d, piece.c[1]);
-    const float inverse_u2 = 1 / u2, bare = reciprocal.scale * (x.weight * y.weight * z.weight) * inverse_u2;
-    return {u, bare * value, bare * mul_add(length, slope, -2 * value) * inverse_u2, z.number == 0 ? 1 : 2};
+    return wave_of(reciprocal, screen, x_modes[point / columns], y_modes[column / depth], z_modes[column % depth]);
   }
 
   /// Adds a point's energy and virial, given the transform of the charges there. The zero wave has the background's.
@@ -97,10 +112,7 @@ struct InfluenceView {
     }
     const Wave w = wave(*cell, point);
     const float power = 0.5F * static_cast<float>(w.copies) * mul_add(charge.re, charge.re, charge.im * charge.im);
-    const float energy = power * w.factor;
-    Symmetric<float> virial{{energy, energy, energy, 0, 0, 0}};
-    add_outer(virial, power * w.stretch * w.u, w.u);
-    add(energy, virial);
+    add(power * w.factor, w.virial(power));
   }
 };
 
@@ -138,11 +150,7 @@ class Influence {
 
   /// Leaves the view as it is.
   void set_cell(const Cell& cell) {
-    constexpr double pi = std::numbers::pi;
-    const ReciprocalCell reciprocal{cell.inverse().scaled<float>(2 * pi * cutoff_),
-                                    static_cast<float>(4 * pi * units::coulomb * cutoff_ * cutoff_ / cell.volume()),
-                                    background_ / cell.volume()};
-    exec_.for_each(points_, ComputeInfluence{view_, reciprocal});
+    exec_.for_each(points_, ComputeInfluence{view_, reciprocal_cell(cell, cutoff_, background_)});
   }
 
   const InfluenceView& view() const { return view_; }

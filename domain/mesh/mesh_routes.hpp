@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <span>
 #include <vector>
+#include <optional>
 
 #include "decomposition/patch_grid.hpp"
 #include "domain/mesh/mesh_window.hpp"
@@ -20,17 +21,19 @@ struct Slab {
 
 Slab slab_of(int size, int rank, int ranks);
 
+/// The shortest cyclic range that covers every index in use. Requires that there is one.
+Slab cyclic_hull(const std::vector<bool>& used);
+
 /// Where some elements go and come back from. Offsets count elements.
 struct alignas(16) Route {
   std::int32_t rank;
-  std::int32_t sent;      // offset in the message to that rank
-  std::int32_t received;  // offset in the inbox
+  std::int32_t offset;  // in the messages to and from that rank
   std::int32_t stride;    // from one group of lines to the next
 };
 
 /// The part of a slab's line along z that one rank's window holds. It may wrap.
 struct alignas(16) Run {
-  std::int32_t rank, sent, received;
+  std::int32_t rank, offset;
   std::int16_t origin, length;
 };
 
@@ -45,12 +48,19 @@ struct Routing {
 /// lines. A message is ordered by x, then y, then z.
 Routing<Route> route_transposition(int axis, int length, int groups, int depth, int ranks);
 
-/// How far outside its patch an atom may lie, in mesh points.
-Double3 window_margin(const Cell& cell, const Int3& mesh, const PatchGrid& grid, double cutoff);
+/// Each rank's least box around its patches, the margin that atoms may stray into, and their stencils. It is empty for
+/// a rank without patches.
+class FittedWindows {
+ public:
+  /// Returns them by rank, unless the last ones still serve. They have room for the cell to shrink by a tenth.
+  std::optional<std::vector<MeshWindow>> refit(const MeshView& mesh, const Cell& cell, double cutoff, const PatchGrid& grid,
+                                               std::span<const std::int32_t> owner_of_patch, int ranks);
 
-/// Each rank's least box around its patches, their margin and the stencil. It is empty for a rank without patches.
-std::vector<MeshWindow> enclose_patches(const Int3& mesh, int order, const Double3& margin, const PatchGrid& grid,
-                                        std::span<const std::int32_t> owner_of_patch, int ranks);
+ private:
+  Double3 margin_{};  // in mesh points
+  Int3 patches_{};
+  std::vector<std::int32_t> owners_;
+};
 
 /// One entry per plane of the window.
 Routing<Route> route_window(const MeshWindow& window, int ranks);

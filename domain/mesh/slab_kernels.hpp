@@ -12,13 +12,6 @@
 
 namespace tessera {
 
-using Outboxes = std::byte* const*;
-
-template <class T>
-TESSERA_INLINE T* outbox(Outboxes outboxes, int rank) {
-  return reinterpret_cast<T*>(outboxes[rank]);
-}
-
 /// Sends four points of the window to their slab, and clears them. A window's planes have a multiple of four points.
 struct SendWindow {
   const Route* planes;
@@ -29,7 +22,7 @@ struct SendWindow {
   TESSERA_INLINE void operator()(int i) const {
     const FourPoints<std::int32_t> quanta = charge[i];
     const Route route = planes[i / plane_fours];
-    outbox<FourPoints<std::int32_t>>(outboxes, route.rank)[route.sent / 4 + i % plane_fours] = quanta;
+    outbox<FourPoints<std::int32_t>>(outboxes, route.rank)[route.offset / 4 + i % plane_fours] = quanta;
     charge[i] = {};
   }
 };
@@ -41,7 +34,8 @@ struct ReceiveWindow {
   FourPoints<float>* potential;
 
   TESSERA_INLINE void operator()(int i) const {
-    potential[i] = inbox.as<FourPoints<float>>()[planes[i / plane_fours].received / 4 + i % plane_fours];
+    const Route route = planes[i / plane_fours];
+    potential[i] = inbox.from<FourPoints<float>>(route.rank)[route.offset / 4 + i % plane_fours];
   }
 };
 
@@ -56,11 +50,11 @@ struct SharedLines {
   /// Requires zero quanta.
   template <int Step>
   TESSERA_INLINE void read(int line, Batch<Step> batch, std::int32_t (&quanta)[batch_size]) const {
-    const auto* const received = inbox.as<std::int32_t>();
     for (int i = first_run[line], end = first_run[line + 1]; i < end; ++i) {
       const Run run = runs[i];
       std::int32_t held[batch_size] = {};
-      for_held(run, batch, [&](int k, int offset) { held[k] = received[run.received + offset]; });
+      const std::int32_t* const source = inbox.from<std::int32_t>(run.rank) + run.offset;
+      for_held(run, batch, [&](int k, int offset) { held[k] = source[offset]; });
       batch.each([&](int k, int /*z*/) { quanta[k] = static_cast<std::int32_t>(std::int64_t{quanta[k]} + held[k]); });
     }
   }
@@ -69,7 +63,7 @@ struct SharedLines {
   TESSERA_INLINE void write(int line, Batch<Step> batch, const float (&values)[batch_size]) const {
     for (int i = first_run[line], end = first_run[line + 1]; i < end; ++i) {
       const Run run = runs[i];
-      float* const target = outbox<float>(outboxes, run.rank) + run.sent;
+      float* const target = outbox<float>(outboxes, run.rank) + run.offset;
       for_held(run, batch, [&](int k, int offset) { target[offset] = values[k]; });
     }
   }
@@ -196,11 +190,11 @@ struct SharedRows {
   Outboxes outboxes;
 
   TESSERA_INLINE Complex read(int group, int row, int line) const {
-    return inbox.as<Complex>()[rows[row].received + group * rows[row].stride + line];
+    return inbox.from<Complex>(rows[row].rank)[rows[row].offset + group * rows[row].stride + line];
   }
   TESSERA_INLINE void write(int group, int row, int line, Complex value) const {
     const Route route = rows[row];
-    outbox<Complex>(outboxes, route.rank)[route.sent + group * route.stride + line] = value;
+    outbox<Complex>(outboxes, route.rank)[route.offset + group * route.stride + line] = value;
   }
 };
 

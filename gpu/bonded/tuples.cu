@@ -9,16 +9,17 @@
 namespace tessera::gpu {
 namespace {
 
-constexpr int threads = 256;
+constexpr int most_threads = 256;
 
 __device__ __noinline__ void carry_over(const Forces& forces, int atom, Long3 quanta) { forces.add_wide(atom, quanta); }
 
 /// With `Tallied` it also sums the energies and the virial, and can use the wide force sums.
 template <bool Tallied>
-__global__ void __launch_bounds__(threads, Tallied ? 2 : 4)
+__global__ void __launch_bounds__(most_threads, Tallied ? 2 : 4)
     add_tuple_forces(const __grid_constant__ TupleInputs s, int capacity, int most_parts) {
   extern __shared__ std::int32_t sums[];
   __shared__ int first_slot[corners + 1], slot_less_atom[corners];
+  const int threads = blockDim.x;
   const int patch = blockIdx.x % s.inputs.patches, part = blockIdx.x / s.inputs.patches;
   int tuples = 0;
   for_each_bonded_kind(s, [&]<class Kind>(Kind, int kind) {
@@ -99,7 +100,7 @@ void Tuples::add_forces(const TupleInputs& s, Wanted wanted) {
   constexpr int finest = 16;
   const int wanted_blocks = (getenv("TUNE_TUPLES") ? atof(getenv("TUNE_TUPLES")) : 0.5) * device_.properties().multiProcessorCount;
   const int parts = std::clamp(wanted_blocks / s.inputs.patches, 1, finest);
-  device_.launch(tallied ? add_tuple_forces<true> : add_tuple_forces<false>, s.inputs.patches * parts, threads,
+  device_.launch(tallied ? add_tuple_forces<true> : add_tuple_forces<false>, s.inputs.patches * parts, getenv("TUNE_TT") ? atoi(getenv("TUNE_TT")) : most_threads,
                  capacity * sizeof(Int3), s, capacity, parts);
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "gpu/executor/device.cuh"
+#include "comm/mpi/watchdog.hpp"
 
 namespace tessera::gpu {
 namespace {
@@ -40,6 +41,7 @@ Device::Device(Transport& transport) : transport_(transport), bounce_(make_pinne
     properties_.sharedMemPerBlockOptin = std::min(properties_.sharedMemPerBlockOptin, cap);
     properties_.sharedMemPerMultiprocessor = std::min(properties_.sharedMemPerMultiprocessor, cap);
   }
+  if (getenv("TUNE_SMS")) properties_.multiProcessorCount = atoi(getenv("TUNE_SMS"));
   check(cudaDeviceGetStreamPriorityRange(&lowest, &highest));
   for (int number = 0; number < static_cast<int>(streams_.size()); ++number) {
     cudaStream_t stream = nullptr;
@@ -65,6 +67,7 @@ void Device::replay(int key, const std::function<void()>& work) {
   const int runs = std::exchange(recording.runs, lesser(recording.runs + 1, 2));
   if (runs == 0) return work();
   if (runs == 1) record(recording, work);
+  const comm::BlockingCall limited;  // the queue may be full of work that waits for a network
   check(cudaGraphLaunch(recording.graph.get(), stream()));
 }
 

@@ -11,6 +11,7 @@
 #include <span>
 #include <utility>
 #include <vector>
+#include <algorithm>
 
 #include "comm/cuda_check.hpp"
 #include "comm/transport.hpp"
@@ -103,17 +104,21 @@ class Device {
 
   template <class Body>
   void for_each_in_segments(int segments, const std::int32_t* first, Body body) {
-    launch(each_in_segment<Body>, segments, segment_threads, 0, first, body);
+    const int parts = parts_for(segments);
+    launch(each_in_segment<Body>, segments * parts, segment_threads, 0, first, parts, body);
   }
 
   template <class Body>
   void select_in_segments(int segments, const std::int32_t* first, Body body) {
-    launch(select_in_segment<Body>, segments, segment_threads, 0, first, body);
+    constexpr int many = 4 * segment_threads;
+    if (parts_for(segments) > 1) return launch(select_in_segment<many, Body>, segments, many, 0, first, body);
+    launch(select_in_segment<segment_threads, Body>, segments, segment_threads, 0, first, body);
   }
 
   template <class Body>
   void sort_segments(int segments, const std::int32_t* first, Body body) {
-    launch(sort_segment<Body>, segments, sort_threads, 0, first, body);
+    const int parts = parts_for(segments);
+    launch(sort_segment<Body>, segments * parts, sort_threads, 0, first, parts, body);
   }
 
   template <class Body>
@@ -203,6 +208,8 @@ class Device {
   int threads_for(int count) const {
     return count <= warp_size ? warp_size : count < 256 * properties_.multiProcessorCount ? 64 : 128;
   }
+  /// The blocks that share a segment. Few segments are long ones, since patches are wide in a small cell.
+  int parts_for(int segments) const { return std::clamp(properties_.multiProcessorCount / std::max(segments, 1), 1, 8); }
   void order(int before, int after);
   /// Whether the kernel's code has the wait of `core/numeric/early_start.hpp`, which that for older GPUs lacks on any
   /// device.
@@ -214,7 +221,7 @@ class Device {
 
   Transport& transport_;
   cudaDeviceProp properties_{};
-  std::array<StreamState, 4> streams_;
+  std::array<StreamState, 5> streams_;
   int current_ = 0;
   bool recording_ = false;
   PinnedBytes bounce_;

@@ -33,19 +33,21 @@ __global__ void sum_items(int count, ExactSum* totals, const __grid_constant__ B
   tally.flush();
 }
 
+/// Here and in `sort_segment`, `parts` consecutive blocks share a segment.
 template <class Body>
-__global__ void each_in_segment(const std::int32_t* first, const __grid_constant__ Body body) {
-  const int segment = blockIdx.x, end = first[segment + 1];
-  for (int i = first[segment] + threadIdx.x; i < end; i += segment_threads) body(segment, i);
+__global__ void each_in_segment(const std::int32_t* first, int parts, const __grid_constant__ Body body) {
+  const int segment = blockIdx.x / parts, end = first[segment + 1];
+  const int place = blockIdx.x % parts * segment_threads + threadIdx.x;
+  for (int i = first[segment] + place; i < end; i += parts * segment_threads) body(segment, i);
 }
 
-template <class Body>
-__global__ void select_in_segment(const std::int32_t* first, const __grid_constant__ Body body) {
-  using Scan = cub::BlockScan<int, segment_threads, cub::BLOCK_SCAN_WARP_SCANS>;
+template <int Threads, class Body>
+__global__ void __launch_bounds__(Threads) select_in_segment(const std::int32_t* first, const __grid_constant__ Body body) {
+  using Scan = cub::BlockScan<int, Threads, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ typename Scan::TempStorage storage;
   const int segment = blockIdx.x, end = first[segment + 1];
   int total = 0;
-  for (int start = first[segment]; start < end; start += segment_threads) {
+  for (int start = first[segment]; start < end; start += Threads) {
     const int i = start + threadIdx.x;
     const bool kept = i < end && body.keeps(segment, i);
     int slot = 0, count = 0;
@@ -60,10 +62,10 @@ __global__ void select_in_segment(const std::int32_t* first, const __grid_consta
 /// Ranks each key by counting the smaller ones. A patch holds a few hundred atoms, where that beats a radix sort, and
 /// it needs no capacity.
 template <class Body>
-__global__ void sort_segment(const std::int32_t* first, const __grid_constant__ Body body) {
+__global__ void sort_segment(const std::int32_t* first, int parts, const __grid_constant__ Body body) {
   __shared__ std::uint64_t keys[sort_threads];
-  const int segment = blockIdx.x, begin = first[segment], end = first[segment + 1];
-  for (int start = begin; start < end; start += sort_threads) {
+  const int segment = blockIdx.x / parts, begin = first[segment], end = first[segment + 1];
+  for (int start = begin + blockIdx.x % parts * sort_threads; start < end; start += parts * sort_threads) {
     const int i = start + threadIdx.x;
     const std::uint64_t key = i < end ? body.key(i) : 0;
     int smaller = 0;

@@ -83,14 +83,12 @@ __global__ void __launch_bounds__(piece_threads, Order == 4 ? 4 : 2)
 /// A thread for each of an atom's points along z, so that a warp's additions fall in few memory sectors.
 template <int Order>
 struct SpreadAtom {
-  static constexpr bool awaits_earlier_kernels = true;
   const Particle* particles;
   Forces forces;
   MeshView mesh;
 
   __device__ void operator()(int thread) const {
     const int atom = thread / Order, k = thread % Order;
-    await_earlier_kernels();
     const Particle particle = particles[atom];
     if (particle.charge == 0) return;
     const Stencil<Order> stencil(particle.position, mesh.window.size);
@@ -112,13 +110,14 @@ struct SpreadAtom {
 
 template <int Order>
 struct GatherAtom {
-  static constexpr bool awaits_earlier_kernels = true;
+  [[maybe_unused]] static constexpr bool awaits_earlier_kernels = true;
   const Particle* particles;
   const CellMatrices* matrices;
   Forces forces;
   MeshView mesh;
 
   __device__ void operator()(int atom) const {
+    let_next_kernels_start();  // the one before this writes only the potential, which they do not read
     const Particle particle = particles[atom];
     const Triangular<float> counts = matrices->counts;
     const Stencil<Order> stencil(particle.position, mesh.window.size);

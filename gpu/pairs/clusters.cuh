@@ -9,7 +9,6 @@
 namespace tessera::gpu {
 namespace clusters {
 
-inline constexpr int threads = 256;
 /// A crowded patch is clustered a tile at a time. Its atoms are stored along a curve, so tiles are compact.
 inline constexpr int index_bits = 10, tile = 1 << index_bits;
 
@@ -45,9 +44,11 @@ struct Cuts {
 
 }  // namespace clusters
 
-/// One block per patch. It also resets the status for the list builder.
-__global__ void __launch_bounds__(clusters::threads) form_clusters(const ForceInputs inputs, const ListView lists) {
+/// `parts` consecutive blocks take a patch's tiles in turn. It also resets the status for the list builder.
+__global__ void __launch_bounds__(clusters::tile)
+    form_clusters(const ForceInputs inputs, const ListView lists, int parts) {
   using namespace clusters;
+  const int patch = blockIdx.x / parts, threads = blockDim.x;
   // A sort key has a coordinate in its high bits and the atom's number in the tile below. The key of the fourth level
   // puts atoms without Lennard-Jones terms last.
   __shared__ std::uint32_t key[4][tile];
@@ -55,15 +56,15 @@ __global__ void __launch_bounds__(clusters::threads) form_clusters(const ForceIn
   __shared__ int place[tile], bounds[6];
   if (blockIdx.x == 0 && threadIdx.x == 0) *lists.status = {};
 
-  const int first = inputs.first_atom[blockIdx.x], end = inputs.first_atom[blockIdx.x + 1];
-  const Fraction centre = inputs.patch[blockIdx.x].centre;
+  const int first = inputs.first_atom[patch], end = inputs.first_atom[patch + 1];
+  const Fraction centre = inputs.patch[patch].centre;
   const Triangular<float> nm = inputs.matrices->nm;
   constexpr int middle = 1 << (30 - index_bits);
   const float scale = 0x1p-32F * middle /
                       fmaxf(fmaxf(nm.ax / inputs.grid.size.x, nm.by / inputs.grid.size.y), nm.cz / inputs.grid.size.z) /
                       2;
 
-  for (int start = first; start < end; start += tile) {
+  for (int start = first + blockIdx.x % parts * tile; start < end; start += parts * tile) {
     const int atoms = min(tile, end - start), count = divide_up(atoms, cluster_size);
     __syncthreads();
     if (threadIdx.x < 6) bounds[threadIdx.x] = INT_MIN;

@@ -87,7 +87,9 @@ void Pairs::build(const ForceInputs& inputs) {
 
   const ListView lists = view(searched());
   const int warps = warps_per_block(32, 32, [&](int w) { return list_shared_bytes(lists.slot_capacity, w); });
-  device_.launch(form_clusters, patches_, clusters::threads, 0, inputs, lists);
+  const int atoms_per_patch = home_atoms_ / patches_, parts = 1 + atoms_per_patch / clusters::tile;
+  const int sorting_threads = atoms_per_patch < 400 ? 256 : clusters::tile;
+  device_.launch(form_clusters, patches_ * parts, sorting_threads, 0, inputs, lists, parts);
   device_.launch(build_lists, patches_ * chunks_per_patch_, warps * warp_size,
                  list_shared_bytes(lists.slot_capacity, warps), inputs, lists,
                  (prunes() ? model_.outer_radius : model_.list_radius) / model_.parameters.cutoff);
@@ -168,7 +170,7 @@ int Pairs::greatest_slot_capacity(const Level& level) const {
 // on them.
 int Pairs::fastest_chunks() const {
   if (getenv("TUNE_CHUNKS")) return atoi(getenv("TUNE_CHUNKS"));
-  constexpr int finest = 16;
+  const int finest = std::max(16, home_atoms_ / (patches_ * (getenv("TUNE_LEAST") ? atoi(getenv("TUNE_LEAST")) : 4) * cluster_size));
   constexpr double cost_of_a_cut = 0.15;  // of a patch's time, since each chunk stages most of the shell
   constexpr double liquid_pairs = 210;    // per atom and cubed list radius
   constexpr double few_pairs = 160e3;     // take a multiprocessor about as long as the mesh's chain of kernels
@@ -217,7 +219,7 @@ void Pairs::add_forces(const ForceInputs& inputs, PatchRange range, Wanted wante
   const int blocks = range.count * chunks_per_patch_;
   // Starting early puts the pairs ahead of the mesh. That pays only if they take longer than the mesh's chain of
   // kernels.
-  if (blocks > device_.properties().multiProcessorCount) {
+  if (getenv("TUNE_EARLY") ? atoi(getenv("TUNE_EARLY")) : blocks > device_.properties().multiProcessorCount) {
     device_.launch_early(kernel, blocks, warps * warp_size, shared_bytes(warps), arguments);
   } else {
     device_.launch(kernel, blocks, warps * warp_size, shared_bytes(warps), arguments);

@@ -102,8 +102,7 @@ class BenchImpl final : public Bench {
   void narrow(const Ints& used) override { halo_.narrow(exec_.upload(input_, used)); }
   Ints send_out(const Ints& values) override {
     return change(values, [&](auto* data) {
-      halo_.start_out(halo::Copy<std::int32_t>{data});
-      halo_.finish_out(halo::Copy<std::int32_t>{data});
+      halo_.send_out(halo::Copy<std::int32_t>{data});
     });
   }
   Ints add_back(const Ints& values) override {

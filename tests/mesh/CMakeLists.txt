@@ -1,4 +1,4 @@
-tessera_test(mesh RANKS 1 2 3 4 USES tessera_cpu tessera_gpu)
+tessera_test(mesh RANKS 1 2 3 4 USES tessera_cpu tessera_gpu tessera_transport_rig)
 if(TESSERA_CUDA)
   target_sources(test_mesh PRIVATE device_solver.cu)
 endif()

@@ -8,7 +8,7 @@ namespace tessera {
 namespace {
 
 constexpr std::array<std::string_view, 4> transport_names = {"auto", "p2p", "nccl", "mpi"};  // as TransportKind
-constexpr std::array<std::string_view, 3> mesh_choices = {"auto", "replicated", "distributed"};
+constexpr std::array<std::string_view, 4> mesh_choices = {"auto", "replicated", "distributed", "two-level"};
 
 }  // namespace
 
@@ -24,7 +24,7 @@ OptionGroup machine_options() {
                "of the CPU's vector units; auto is the fastest that every rank has"},
               {"rebalance", value::boolean(), "true", may_change, "move patches between ranks to even out the work"},
               {"mesh", value::one_of(mesh_choices), "auto", must_match,
-               "whether each rank transforms the whole Ewald mesh or a part; auto goes by its size"},
+               "how the ranks share the Ewald mesh; auto goes by its size"},
               {"list-radius", value::number(least_cutoff, 2 * greatest_cutoff, value::length), "", must_match,
                "of the pair lists; by default it follows from a bound on the energy drift"},
               {"rebuild-interval", value::integer(1, schedule_period), "", must_match,
@@ -52,7 +52,10 @@ void choose_layout(Options& options, Physics& physics) {
   if (physics.interactions.electrostatics != Electrostatics::ewald) {
     options.ignore("mesh", "there are no Ewald sums");
   } else if (options.text("mesh") != "auto") {
-    layout.distributed_mesh = options.text("mesh") == "distributed";
+    layout.mesh_sharing = static_cast<MeshSharing>(options.choice<int>("mesh") - 1);
+    if (layout.mesh_sharing == MeshSharing::two_level && !physics.interactions.halved_mesh) {
+      options.fail("mesh", "two levels need halve-mesh, and so point charges and an ewald-tolerance near the default");
+    }
   }
   if (physics.interactions.electrostatics == Electrostatics::direct) {
     options.ignore("list-radius", "direct sums have no cutoff");

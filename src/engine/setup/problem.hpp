@@ -14,6 +14,7 @@
 #include "src/engine/setup/geometry.hpp"
 #include "src/engine/setup/schedule.hpp"
 #include "src/engine/setup/start.hpp"
+#include "core/nonbonded/splitting.hpp"
 
 namespace tessera {
 
@@ -21,7 +22,7 @@ namespace tessera {
 struct LayoutRequest {
   std::optional<double> list_radius;
   std::optional<int> rebuild_interval, migration_interval;
-  std::optional<bool> distributed_mesh;
+  std::optional<MeshSharing> mesh_sharing;
 };
 
 /// How the references of position restraints follow the cell: by their common centre, each by itself, or not at all.

@@ -57,11 +57,11 @@ struct Compare {
 /// Finds no word right in an inbox that is not aligned.
 struct CompareMessage {
   Inbox inbox;
-  int offset, from, to;
+  int from, to;
   Score* score;
   TESSERA_INLINE void operator()(int i) const {
-    const auto* words = inbox.as<std::int32_t>();
-    if (reinterpret_cast<std::uintptr_t>(words) % 16 == 0) Compare{words + offset, from, from + 1, to, score}(i);
+    const auto* words = inbox.from<std::int32_t>(from);
+    if (reinterpret_cast<std::uintptr_t>(words) % 16 == 0) Compare{words, from, from + 1, to, score}(i);
   }
 };
 

@@ -100,8 +100,8 @@ void CheckedChannel::pack() {
 
 void CheckedChannel::check(Inbox inbox) {
   const int self = world().rank();
-  for (int from = 0, offset = 0; from < world().size(); offset += words_(from++, self)) {
-    compare(CompareMessage{inbox, offset, from, self, score()}, words_(from, self));
+  for (int from = 0; from < world().size(); ++from) {
+    compare(CompareMessage{inbox, from, self, score()}, words_(from, self));
   }
 }
 

@@ -1,0 +1,186 @@
+// The influence function G in two levels: G = L + R' C R.
+//
+// L is a stencil on the mesh. R filters the charges onto a top mesh three times coarser, C is a factor for each wave
+// there, and R' is the transpose of R. L and C minimise the force error together.
+//
+// Both are linear in G, and G is nearly linear in a small strain of the cell. So each has seven components, which are
+// fitted in one cell: that of G, and the six of the virial, which is minus G's derivative by the strain.
+#pragma once
+
+#include <cmath>
+#include <numbers>
+#include <vector>
+
+#include "domain/mesh/influence.hpp"
+
+namespace tessera::two_level {
+
+inline constexpr int coarsening = 3;
+/// Of both R and L, in points along an axis.
+inline constexpr int reach = 6, taps = 2 * reach + 1;
+inline constexpr int components = 1 + Symmetric<float>::size;
+
+/// Top point j takes tap(t) of the point 3 j - reach + t. These are the convolution of boxes of widths 3, 3, 3, 3, 2
+/// and 4. As integers they filter a rank's partial charges exactly, and their multiple zeros at the aliases of the zero
+/// wave keep the longest waves, which are the strongest, out of the others.
+TESSERA_INLINE constexpr int tap(int t) {
+  constexpr int half[] = {1, 6, 20, 46, 80, 110, 122};
+  return half[t <= reach ? t : taps - 1 - t];
+}
+/// Of every third tap.
+inline constexpr int tap_sum = 216;
+
+/// A wave along one axis of the mesh, with R's response to it, squared.
+struct AxisWave {
+  Mode mode;
+  float response;
+};
+
+/// For `count` waves evenly over the spectrum of an axis of `size` points, from `shift` times their distance on.
+std::vector<AxisWave> make_axis_waves(int size, int count, double shift);
+
+/// What gives G at a wave.
+struct Spectrum {
+  const AxisWave* waves[3];
+  Int3 top;      // a third of their numbers
+  double shift;  // as for `make_axis_waves`
+  ReciprocalCell cell;
+  const ScreenPiece* screen;
+  float cutoff;  // nm
+  float points;  // of the mesh, by which a stencil's transform exceeds the influence function that does the same
+};
+
+struct Phase {
+  double re, im;
+
+  TESSERA_INLINE Phase operator*(const Phase& b) const { return {re * b.re - im * b.im, re * b.im + im * b.re}; }
+};
+
+/// The 27 waves of the mesh that R folds onto one wave of the top mesh.
+struct Aliases {
+  static constexpr int count = coarsening * coarsening * coarsening;
+
+  double importance[count];         // of an error in G for the forces
+  double share[count];              // the best C is the sum of share * (G - L)
+  double g[count][components];      // G, as the transform of a stencil
+  double saving;                    // that C lowers the squared error by saving * C^2
+  Phase phase[3][2 * taps - 1];     // of the top wave, along each axis at the offsets from -2 reach to 2 reach
+
+  TESSERA_INLINE Aliases(const Spectrum& s, const Int3& top_wave) {
+    double felt = 0, spread = 0;
+    for (int n = 0; n < count; ++n) {
+      const Int3 alias = digits(n);
+      const auto along = [&](int axis) { return s.waves[axis][top_wave[axis] + alias[axis] * s.top[axis]]; };
+      const AxisWave x = along(0), y = along(1), z = along(2);
+      const Wave wave = wave_of(s.cell, s.screen, x.mode, y.mode, z.mode);
+      const Symmetric<float> virial = wave.virial(s.points);
+      g[n][0] = s.points * wave.factor;
+      for (int k = 1; k < components; ++k) g[n][k] = virial.value[k - 1];
+
+      // A wave's force goes as k^2, and its charge as a liquid's structure factor, for which k is in 1/nm.
+      const double k2 = norm2(s.cell.inverse.transposed({x.mode.number, y.mode.number, z.mode.number})) / (s.cutoff * s.cutoff);
+      const double window = 1 / (double{x.mode.weight} * y.mode.weight * z.mode.weight);
+      const double force = k2 * window, charge = (k2 + 1) / (k2 + 100) * window;
+      const double response = double{x.response} * y.response * z.response;
+      importance[n] = force * charge;
+      share[n] = force * charge * response;
+      felt += force * response;
+      spread += charge * response;
+    }
+    saving = felt * spread;
+    // The zero wave has no force. C there takes back what L does to a net charge.
+    const bool is_zero = s.shift == 0 && top_wave == Int3{0, 0, 0};
+    for (int n = 0; n < count; ++n) share[n] = !is_zero ? share[n] / saving : n == 0 ? 1 : 0;
+
+    for (int axis = 0; axis < 3; ++axis) {
+      const double angle = 2 * std::numbers::pi * (top_wave[axis] + s.shift) / (coarsening * s.top[axis]);
+      const Phase step{std::cos(angle), std::sin(angle)};
+      Phase* const middle = phase[axis] + 2 * reach;
+      middle[0] = {1, 0};
+      for (int d = 1; d <= 2 * reach; ++d) {
+        middle[d] = middle[d - 1] * step;
+        middle[-d] = {middle[d].re, -middle[d].im};
+      }
+    }
+  }
+
+  TESSERA_INLINE static Int3 digits(int n) { return {n / 9, n / 3 % 3, n % 3}; }
+};
+
+/// The sum over aliases of weight * cos(k d), for any offset d of up to twice the reach. The aliases differ by thirds of
+/// a turn, so only 27 sums are needed.
+class CosineSum {
+ public:
+  template <class Weight>
+  TESSERA_INLINE CosineSum(const Aliases& aliases, Weight weight) : aliases_(aliases) {
+    constexpr double sine = std::numbers::sqrt3 / 2;
+    for (int c = 0; c < Aliases::count; ++c) {
+      double by_turn[coarsening]{};
+      for (int n = 0; n < Aliases::count; ++n) {
+        const Int3 a = Aliases::digits(n), d = Aliases::digits(c);
+        by_turn[(a.x * d.x + a.y * d.y + a.z * d.z) % coarsening] += weight(n);
+      }
+      sums_[c] = {by_turn[0] - (by_turn[1] + by_turn[2]) / 2, sine * (by_turn[1] - by_turn[2])};
+    }
+  }
+
+  TESSERA_INLINE double operator()(const Int3& offset) const {
+    const Int3 d = offset + Int3{2 * reach, 2 * reach, 2 * reach};  // which keeps the remainders
+    const auto& phase = aliases_.phase;
+    return (phase[0][d.x] * phase[1][d.y] * phase[2][d.z] * sums_[d.x % 3 * 9 + d.y % 3 * 3 + d.z % 3]).re;
+  }
+
+ private:
+  const Aliases& aliases_;
+  Phase sums_[Aliases::count];
+};
+
+/// L has all offsets along z within the reach, on some lines.
+struct alignas(8) Line {
+  std::int32_t x, y;
+};
+
+/// A line's taps are followed by zeros, up to a whole number of wide loads.
+inline constexpr int padded_taps = 16;
+
+/// Those within a radius of about the reach. The second half of them are the opposites of the first, in reverse order.
+std::vector<Line> choose_lines(const Cell& cell, const Int3& size);
+
+/// L by component, line and offset along z.
+std::vector<float> fit_stencil(const Cell& cell, const Int3& size, const std::vector<Line>& lines,
+                               const std::vector<ScreenPiece>& screen, double cutoff);
+
+/// Writes C by component and wave of the top mesh, for a transform that is not normalised.
+struct FitTopWave {
+  Spectrum spectrum;
+  const Line* lines;
+  int line_count;
+  const float* stencil;
+  float* factors;
+
+  TESSERA_INLINE void operator()(int wave) const {
+    const Int3 top = spectrum.top;
+    const int depth = top.z / 2 + 1;
+    const Int3 at{wave / depth / top.y, wave / depth % top.y, wave % depth};
+    const Aliases aliases(spectrum, at);
+    const CosineSum cosines(aliases, [&](int n) { return aliases.share[n]; });
+    double sum[components]{};
+    for (int n = 0; n < Aliases::count; ++n) {
+      for (int k = 0; k < components; ++k) sum[k] += aliases.share[n] * aliases.g[n][k];
+    }
+    for (int line = 0; line <= line_count / 2; ++line) {
+      const double copies = line < line_count / 2 ? 2 : 1;  // with its opposite
+      for (int t = 0; t < taps; ++t) {
+        const double cosine = copies * cosines({lines[line].x, lines[line].y, t - reach});
+        for (int k = 0; k < components; ++k) sum[k] -= cosine * stencil[(k * line_count + line) * padded_taps + t];
+      }
+    }
+    const bool is_nyquist = 2 * at.x == top.x || 2 * at.y == top.y || 2 * at.z == top.z;
+    const std::int64_t waves = top.x * top.y * depth;
+    for (int k = 0; k < components; ++k) {
+      factors[k * waves + wave] = is_nyquist ? 0 : static_cast<float>(sum[k] / spectrum.points);
+    }
+  }
+};
+
+}  // namespace tessera::two_level
