@@ -4,9 +4,11 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
+#include "src/engine/context/hamiltonian.hpp"
 #include "src/engine/context/job.hpp"
 #include "src/engine/context/loaded_input.hpp"
 #include "src/engine/dynamics/energies.hpp"
@@ -64,6 +66,21 @@ class Context {
   /// Holds the thermostat at this temperature in K, which ends any ramp.
   void set_temperature(double temperature) { set_controls({.temperature = {temperature, temperature, 0}}); }
 
+  /// The one that this context's options describe, whichever it runs under now. It is the same on all of its ranks, and
+  /// may be asked for before `load` or `resume`.
+  const Hamiltonian& own_hamiltonian();
+  /// Runs under `hamiltonian` from the present step on. No atom moves, and lists and recorded steps stay valid.
+  /// Snapshots and checkpoints hold it, so a resumed context goes on under it. Rows that pulls have yet to hand over
+  /// are of the earlier Hamiltonian, so report first. Throws InputError if it differs in what cannot be swapped.
+  void set_hamiltonian(const Hamiltonian& hamiltonian);
+  /// The energy in kJ/mol whose Boltzmann distribution the steps sample, with restraints, clients and the dispersion
+  /// correction, but without pV. Exchanges and reweighting need this one; see `Job::exchanges`.
+  double potential_energy();
+  /// The same under each of `states`, at the present positions and on all ranks. The trajectory keeps its bits, and no
+  /// result depends on which other states are asked for. It costs one evaluation of the forces, and two more if any
+  /// state is tempered otherwise than the present one. Restraints add a few small kernels for each state.
+  std::vector<double> potential_energies(std::span<const Hamiltonian> states);
+
   /// A reporter's file is named after the option output, and is created now. Throws InputError if it exists already.
   void add_reporter(std::unique_ptr<Reporter> reporter);
 
@@ -107,6 +124,7 @@ class Context {
   Machine machine_;
   std::unique_ptr<Simulation> simulation_;
   std::optional<StartingVelocities> unprepared_;  // present until `prepare_dynamics` has been done
+  std::optional<Hamiltonian> own_hamiltonian_;    // once it has been asked for
 
   RunSettings report_settings_;
   Reporters reporters_;

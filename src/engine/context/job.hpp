@@ -28,6 +28,10 @@ struct Job {
   std::optional<InMemoryInput> in_memory;  // until the input is loaded
   Clock::time_point start = Clock::now();  // from which max-hours counts
   FileRegistry files;
+  /// Set it before making a context that will exchange its temperature or Hamiltonian. Restraints with a force constant
+  /// of zero are then kept, since another state may need them. Unmodified Lennard-Jones energies are summed as shifted
+  /// ones, as under a Monte Carlo barostat, since it is those that the forces belong to.
+  bool exchanges = false;
   /// On the root, the checkpoint that a run or minimisation goes on from. It is opened once, when the prefix is locked.
   std::unique_ptr<CheckpointReader> resumed;
 
