@@ -101,6 +101,8 @@ class Backend {
   /// Computes the forces at the present positions and leaves them for `kinetics`, `gather_forces` and `advance`.
   /// The dispersion correction is the caller's to add.
   virtual Evaluation evaluate(Wanted wanted) = 0;
+  /// Enqueues the work of `evaluate`, and does not wait. The next call must be that `evaluate`.
+  virtual void start_evaluation(Wanted wanted) = 0;
   virtual Kinetics kinetics() = 0;
   /// Waits for all work. Nothing computed after a fault is meaningful.
   virtual std::optional<Fault> fault() = 0;

@@ -127,7 +127,7 @@ class Domain final : public Backend {
     if (unchecked_lists_) steps_on_unchecked_ = count;
   }
 
-  Evaluation evaluate(Wanted wanted) override {
+  void start_evaluation(Wanted wanted) override {
     discard_forces();
     set_clock();
     replay(evaluate_key - static_cast<int>(wanted), [&] {
@@ -136,7 +136,12 @@ class Domain final : public Backend {
       sum_over_groups<Symmetric<float>::size>(exec_, store_.atoms(), field_.sums() + term::virial,
                                               dynamics::InspectForces{});
     });
-    forces_ready_ = true;
+    forces_ready_ = evaluation_started_ = true;
+  }
+
+  Evaluation evaluate(Wanted wanted) override {
+    if (!evaluation_started_) start_evaluation(wanted);
+    evaluation_started_ = false;
     const std::vector<double> totals = total_over_ranks(exec_, setup_.world, field_.sums(), evaluation_sums);
     Evaluation result;
     if (wanted == Wanted::energies) std::copy_n(totals.begin(), term::count, result.energy.begin());
@@ -419,8 +424,9 @@ class Domain final : public Backend {
   Cell cell_{};
   std::int64_t step_ = 0, clock_ = 0;  // the present step, and the one in back-end memory
   bool forces_ready_ = false;          // otherwise all forces are zero
-  bool exact_steps_ = true;            // until `fault` finds that steps have met no large force
-  std::int64_t polled_step_ = 0;       // when `fault` last looked
+  bool evaluation_started_ = false;
+  bool exact_steps_ = true;       // until `fault` finds that steps have met no large force
+  std::int64_t polled_step_ = 0;  // when `fault` last looked
   bool unchecked_lists_ = false;
   int steps_on_unchecked_ = 0;
   std::optional<Partition> next_partition_;

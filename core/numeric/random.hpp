@@ -10,7 +10,7 @@
 
 namespace tessera {
 
-enum class Purpose : std::uint8_t { langevin, initial_velocity, thermostat, barostat };
+enum class Purpose : std::uint8_t { langevin, initial_velocity, thermostat, barostat, exchange };
 
 /// `Word` is a 32-bit word or a vector pack of them, here and below.
 template <class Word>

@@ -2,6 +2,7 @@
 #include <fmt/chrono.h>
 #include <fmt/ranges.h>
 #include <malloc.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <atomic>
@@ -16,7 +17,7 @@
 #include "comm/launcher.hpp"
 #include "comm/process.hpp"
 #include "src/cli/results.hpp"
-#include "src/engine/run/commands.hpp"
+#include "src/engine/ensemble/commands.hpp"
 #include "src/engine/runtime/agreement.hpp"
 #include "src/engine/runtime/build_info.hpp"
 #include "src/engine/settings/groups.hpp"
@@ -28,6 +29,15 @@ namespace {
 
 constexpr int bad_input = 2, failure = 3;
 
+/// Each replica has streams and files of its own, and the defaults allow for few of either.
+void prepare_for_replicas() {
+  setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", 0);  // streams that share a hardware queue wait for each other
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
+}
+
 struct CommandEntry {
   std::string_view name;
   void (*execute)(Job&);
@@ -35,16 +45,27 @@ struct CommandEntry {
   std::string_view help;
 };
 
+template <class One, class Several>
+void execute(Job& job, One for_one, Several for_ensemble) {
+  if (!is_ensemble(job.options)) return print_result(job, for_one(job));
+  prepare_for_replicas();
+  print_result(job, for_ensemble(job));
+}
+
 constexpr CommandEntry commands[] = {
-    {"run", [](Job& job) { print_result(job, run_command(job)); }, true,
-     "molecular dynamics; the same command again resumes it"},
-    {"minimize", [](Job& job) { print_result(job, minimize_command(job)); }, true,
+    {"run",
+     [](Job& job) {
+       execute(
+           job, [](Job& one) { return run_command(one); }, run_ensemble);
+     },
+     true, "molecular dynamics; the same command again resumes it"},
+    {"minimize", [](Job& job) { execute(job, minimize_command, minimize_ensemble); }, true,
      "lower the energy, and write a checkpoint for the next stage to start from"},
-    {"energy", [](Job& job) { print_result(job, energy_command(job)); }, false,
+    {"energy", [](Job& job) { execute(job, energy_command, energy_of_ensemble); }, false,
      "the energy, virial and forces of the coordinates as given"},
-    {"bench", [](Job& job) { print_result(job, bench_command(job)); }, false,
+    {"bench", [](Job& job) { execute(job, bench_command, bench_ensemble); }, false,
      "time --steps steps of run after a warm-up, and write no files"},
-    {"info", [](Job& job) { print_result(job, info_command(job)); }, false,
+    {"info", [](Job& job) { execute(job, info_command, info_on_ensemble); }, false,
      "the build, the devices, and what would be read and run"},
     {"check", [](Job& job) { print_result(job, check_command(job)); }, false,
      "test and time each transport between all ranks, and write a report"},

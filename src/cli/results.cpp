@@ -86,18 +86,9 @@ Lines add_energies(Json& object, const Energies& energies) {
   return lines;
 }
 
-}  // namespace
+using Printout = std::pair<Json, Lines>;
 
-void print_result(const Job& job, const RunResult& result) {
-  Json migrated = {{"atoms", result.migrated.atoms}};
-  for (const auto& [kind, count] : result.migrated.tuples) migrated[std::string(kind)] = count;
-  print(
-      job,
-      {{"step", result.step}, {"finished", result.finished}, {"ns_per_day", result.ns_per_day}, {"migrated", migrated}},
-      {});
-}
-
-void print_result(const Job& job, const EnergyResult& result) {
+Printout describe(const EnergyResult& result) {
   Json object = {{"atoms", result.atoms}};
   Lines lines = add_energies(object, result.energies);
   const Symmetric<double>& virial = result.energies.virial;
@@ -107,10 +98,10 @@ void print_result(const Job& job, const EnergyResult& result) {
     object["virial"].push_back(triple(values));
     lines.push_back(fmt::format("{:18.4f}{:18.4f}{:18.4f}", values.x, values.y, values.z));
   }
-  print(job, object, lines);
+  return {object, lines};
 }
 
-void print_result(const Job& job, const MinimizeResult& result) {
+Printout describe(const MinimizeResult& result) {
   const Minimum& minimum = result.minimum;
   Json object = {{"atoms", result.atoms},
                  {"steps", minimum.steps},
@@ -121,6 +112,52 @@ void print_result(const Job& job, const MinimizeResult& result) {
                  {"largest_force_atom", minimum.atom + 1},
                  {"initial_potential", minimum.initial_potential}};
   const Lines lines = add_energies(object, result.energies);
+  return {object, lines};
+}
+
+template <class Result>
+Printout describe_each(const Job& job, const std::vector<Result>& results) {
+  auto [all, lines] = describe(results.front());
+  all["replicas"] = job.options.has("replicas") ? job.options.integer("replicas") : 1;
+  if (!job.options.has("replicas")) return {all, lines};
+  lines.clear();
+  for (const Result& result : results) {
+    const auto [object, own_lines] = describe(result);
+    lines.push_back(fmt::format("Replica {}", all["by_replica"].size()));
+    lines.insert(lines.end(), own_lines.begin(), own_lines.end());
+    all["by_replica"].push_back(object);
+  }
+  return {all, lines};
+}
+
+void print(const Job& job, const Printout& printout) { print(job, printout.first, printout.second); }
+
+}  // namespace
+
+void print_result(const Job& job, const RunResult& result) {
+  Json migrated = {{"atoms", result.migrated.atoms}};
+  for (const auto& [kind, count] : result.migrated.tuples) migrated[std::string(kind)] = count;
+  print(job,
+        {{"step", result.step},
+         {"finished", result.finished},
+         {"ns_per_day", result.ns_per_day},
+         {"replicas", result.replicas},
+         {"total_ns_per_day", result.total_ns_per_day},
+         {"acceptance", result.acceptance},
+         {"round_trips", result.round_trips},
+         {"migrated", migrated}},
+        {});
+}
+
+void print_result(const Job& job, const EnergyResult& result) { print(job, describe(result)); }
+void print_result(const Job& job, const MinimizeResult& result) { print(job, describe(result)); }
+void print_result(const Job& job, const std::vector<EnergyResult>& results) { print(job, describe_each(job, results)); }
+
+void print_result(const Job& job, const std::vector<MinimizeResult>& results) {
+  auto [object, lines] = describe_each(job, results);
+  object["finished"] = results.back().minimum.finished();
+  object["converged"] =
+      std::ranges::all_of(results, [](auto& one) { return one.minimum.reason == Minimum::tolerance; });
   print(job, object, lines);
 }
 
@@ -133,6 +170,8 @@ void print_result(const Job& job, const BenchResult& bench) {
                  {"ranks", job.world.size()},
                  {"backend", machine.backend},
                  {"ns_per_day", speed},
+                 {"replicas", bench.replicas},
+                 {"total_ns_per_day", bench.total_ns_per_day},
                  {"us_per_step", microseconds},
                  {"steps", result.steps},
                  {"warm_up_steps", result.warm_up_steps},
@@ -143,6 +182,10 @@ void print_result(const Job& job, const BenchResult& bench) {
   Lines lines = {fmt::format("{:.2f} ns/day, {:.1f} us/step over {} steps: {} atoms, {} rank(s), {}, imbalance {:.1f}%",
                              speed, microseconds, result.steps, bench.atoms, job.world.size(), machine.backend,
                              100 * result.imbalance())};
+  if (bench.replicas > 1) {
+    lines.push_back(fmt::format("{:.1f} ns/day in all, {:.2f} us for a step of one of the {} replicas",
+                                bench.total_ns_per_day, microseconds / bench.replicas, bench.replicas));
+  }
 
   const auto per_step = [&](auto total) {
     return static_cast<double>(total) / static_cast<double>(result.profiled_steps);
@@ -177,12 +220,9 @@ void print_result(const Job& job, const BenchResult& bench) {
 }
 
 void print_result(const Job& job, const InfoResult& result) {
-  const auto& [machine, devices, input] = result;
-  Json object = {{"version", program_version()},
-                 {"build", build_description()},
-                 {"backend", machine.backend},
-                 {"ranks", machine.ranks},
-                 {"devices", Json::array()}};
+  const auto& [machine, devices, input, replicas, replica_lines] = result;
+  Json object = {{"version", program_version()}, {"build", build_description()}, {"backend", machine.backend},
+                 {"ranks", machine.ranks},       {"replicas", replicas},         {"devices", Json::array()}};
   Lines lines = {fmt::format("tessera {} ({})", program_version(), build_description())};
 
   if (devices.visible.empty()) lines.push_back("No GPU: " + devices.why_none);
@@ -203,6 +243,7 @@ void print_result(const Job& job, const InfoResult& result) {
     add_input(object, job.options, *input);
     for (std::string& line : summary_lines(job.options, *input)) lines.push_back(std::move(line));
   }
+  lines.insert(lines.end(), replica_lines.begin(), replica_lines.end());
   print(job, object, lines);
 }
 

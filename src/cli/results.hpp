@@ -9,6 +9,9 @@ namespace tessera {
 void print_result(const Job& job, const RunResult& result);
 void print_result(const Job& job, const MinimizeResult& result);
 void print_result(const Job& job, const EnergyResult& result);
+/// The first result stands for all, and each is also listed by its replica.
+void print_result(const Job& job, const std::vector<EnergyResult>& results);
+void print_result(const Job& job, const std::vector<MinimizeResult>& results);
 void print_result(const Job& job, const BenchResult& result);
 void print_result(const Job& job, const InfoResult& result);
 /// Also writes the object to the result's `json_file`, and then throws SimulationError if the check has failed.

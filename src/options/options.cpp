@@ -64,7 +64,8 @@ void Options::set(std::string_view name, std::string_view text, int layer, const
   if (!index_.contains(name)) fail_unknown(name, place);
   Entry& target = entry(name);
   const std::string source = place.empty() ? std::string(command_line) : place;
-  std::string value = canonical(target.option, text, folder, Origin::user, source);
+  const bool is_pattern = has_placeholder(text);
+  std::string value = is_pattern ? std::string(text) : canonical(target.option, text, folder, Origin::user, source);
   const bool repeatable = target.option.type.words == ValueType::Words::repeated;
   if (target.layer == layer && !repeatable && !place.empty() && value != target.values.front()) {
     fail_at(name, Origin::user, source, fmt::format("it already has another value, at {}", target.source));
@@ -74,7 +75,11 @@ void Options::set(std::string_view name, std::string_view text, int layer, const
     target.replaced_source = target.source;
   }
   std::erase(target.replaced, value);
-  if (target.layer != layer || !repeatable) target.values.clear();
+  if (target.layer != layer || !repeatable) {
+    target.values.clear();
+    target.patterns.clear();
+  }
+  if (is_pattern) target.patterns.push_back({target.values.size(), folder, source});
   target.values.push_back(std::move(value));
   target.origin = Origin::user;
   target.source = source;
@@ -92,6 +97,30 @@ void Options::prefer(std::string_view name, std::string_view text, std::string r
 void Options::resolve(std::string_view name, std::string text, std::string reason) {
   entry(name).values = {std::move(text)};
   entry(name).source = std::move(reason);
+}
+
+void Options::derive(std::string_view name, std::string_view text, std::string reason) {
+  entry(name).origin = Origin::fallback;
+  prefer(name, text, std::move(reason));
+}
+
+void Options::rewrite(std::string_view name, const std::function<std::string(const std::string&)>& change) {
+  for (std::string& value : entry(name).values) value = change(value);
+}
+
+void Options::fill(const PlaceholderValues& value_of) {
+  for (Entry& target : entries_) {
+    for (const Entry::Pattern& pattern : std::exchange(target.patterns, {})) {
+      std::string& value = target.values[pattern.index];
+      try {
+        value = fill_placeholders(value, value_of);
+      } catch (const InputError& error) {
+        fail_at(target.option.name, Origin::user, pattern.source, error.what());
+      }
+      value = canonical(target.option, value, pattern.folder, Origin::user, pattern.source);
+    }
+  }
+  is_filled_ = true;
 }
 
 void Options::ignore(std::string_view name, std::string_view reason) {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "src/options/checks.hpp"
+#include "src/options/placeholders.hpp"
 #include "src/options/value_types.hpp"
 
 namespace tessera {
@@ -47,6 +48,13 @@ class Options {
     int layer = -1;
     std::vector<std::string> replaced;  // the values of an INI file's list that the command line's list has replaced
     std::string replaced_source;
+    /// A value that has placeholders, and stays as it was written until `fill`.
+    struct Pattern {
+      std::size_t index;  // in `values`
+      std::filesystem::path folder;
+      std::string source;
+    };
+    std::vector<Pattern> patterns;
   };
 
   explicit Options(const std::vector<OptionGroup>& groups);
@@ -59,6 +67,14 @@ class Options {
   void prefer(std::string_view name, std::string_view text, std::string reason);
   /// Replaces a value that stands for another, such as a seed of `random`, whoever chose it.
   void resolve(std::string_view name, std::string text, std::string reason);
+  /// Sets a value that follows from other options, whoever has chosen before. Throws InputError if it is not allowed.
+  void derive(std::string_view name, std::string_view text, std::string reason);
+  /// Changes each value of the option, and keeps its source.
+  void rewrite(std::string_view name, const std::function<std::string(const std::string&)>& change);
+  /// Replaces the placeholders in the user's values, and then checks those values. Throws InputError.
+  void fill(const PlaceholderValues& value_of);
+  bool is_filled() const { return is_filled_; }
+  bool has_placeholders(std::string_view name) const { return !entry(name).patterns.empty(); }
   /// The option does not apply to this job. If the user gave it, `notes` has the reason, unless that is empty.
   void ignore(std::string_view name, std::string_view reason);
 
@@ -66,6 +82,8 @@ class Options {
   bool given(std::string_view name) const { return entry(name).origin == Entry::Origin::user; }
   /// Whether the user or a preference has decided, so that `prefer` would do nothing.
   bool chosen(std::string_view name) const { return entry(name).origin != Entry::Origin::fallback; }
+  /// That of `set`, or -1.
+  int layer(std::string_view name) const { return entry(name).layer; }
   /// The answer stays true after `ignore`, unlike that of `given`.
   bool given_on_command_line(std::string_view name) const;
   const std::vector<std::string>& texts(std::string_view name) const { return entry(name).values; }
@@ -115,7 +133,7 @@ class Options {
   std::vector<std::string> notes_;
   std::vector<std::filesystem::path> files_;
   Command command_ = Command::run;
-  bool resuming_ = false;
+  bool resuming_ = false, is_filled_ = false;
 };
 
 }  // namespace tessera

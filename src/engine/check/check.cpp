@@ -179,6 +179,7 @@ bool CheckResult::passed() const {
 
 CheckResult check_command(Job& job) {
   job.options.set_command(Command::bench);
+  select_replica(job);
   CheckResult result;
   result.report_file = job.options.text("output") + ".check.txt";
   result.json_file = job.options.text("output") + ".check.json";

@@ -23,6 +23,15 @@ Sections sections_of(const fs::path& path) {
   }
 }
 
+/// Older checkpoints hold only sizes.
+bool starts_as_recorded(const fs::path& path, const Sections& checkpoint, const std::string& extension) {
+  const std::string name = mark_section(extension);
+  if (checkpoint.has(name)) return starts_as_marked(path, checkpoint.get<ContentMark>(name));
+  // A table must at least end a row where it is to be cut.
+  const std::int64_t size = recorded_size(checkpoint, extension);
+  return size == 0 || extension != "csv" || std::ifstream(path).seekg(size - 1).get() == '\n';
+}
+
 }  // namespace
 
 void refuse_file_of_a_run(const fs::path& path) {
@@ -44,8 +53,12 @@ void refuse_file_of_a_run(const fs::path& path) {
 }
 
 void record_output(Sections& checkpoint, const std::string& extension, const ContentMark& mark) {
-  checkpoint.put(size_section(extension), mark.size);
+  record_size(checkpoint, extension, mark.size);
   checkpoint.put(mark_section(extension), mark);
+}
+
+void record_size(Sections& checkpoint, const std::string& extension, std::int64_t size) {
+  checkpoint.put(size_section(extension), size);
 }
 
 std::vector<std::string> recorded_extensions(const Sections& checkpoint) {
@@ -62,12 +75,20 @@ std::int64_t recorded_size(const Sections& checkpoint, const std::string& extens
   return checkpoint.has(name) ? checkpoint.get<std::int64_t>(name) : 0;
 }
 
-bool starts_as_recorded(const fs::path& path, const Sections& checkpoint, const std::string& extension) {
-  const std::string name = mark_section(extension);
-  if (checkpoint.has(name)) return starts_as_marked(path, checkpoint.get<ContentMark>(name));
-  // A table must at least end a row where it is to be cut.
-  const std::int64_t size = recorded_size(checkpoint, extension);
-  return size == 0 || extension != "csv" || std::ifstream(path).seekg(size - 1).get() == '\n';
+void require_as_recorded(const fs::path& path, const Sections& checkpoint, const std::string& extension,
+                         const fs::path& source) {
+  const std::int64_t size = size_on_disk(path), recorded = recorded_size(checkpoint, extension);
+  if (size >= recorded && starts_as_recorded(path, checkpoint, extension)) return;
+  throw InputError(fmt::format(
+      "{0} {1} when {2} was written; restore it, or choose another --output and give --coordinates {2}", path.string(),
+      size < recorded ? fmt::format("has {} bytes, but had {}", size, recorded) : "no longer starts as it did",
+      source.string()));
+}
+
+void refuse_unrecorded(const fs::path& path, const fs::path& checkpoint) {
+  if (size_on_disk(path) == 0) return;
+  throw InputError(fmt::format("{} exists, but there is no {} to resume from; move it or choose another --output",
+                               path.string(), checkpoint.string()));
 }
 
 }  // namespace tessera

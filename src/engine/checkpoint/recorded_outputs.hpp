@@ -12,11 +12,16 @@
 namespace tessera {
 
 void record_output(Sections& checkpoint, const std::string& extension, const ContentMark& mark);
+/// For a file whose checksum is recorded elsewhere.
+void record_size(Sections& checkpoint, const std::string& extension, std::int64_t size);
 std::vector<std::string> recorded_extensions(const Sections& checkpoint);
 /// Zero if the file is not recorded.
 std::int64_t recorded_size(const Sections& checkpoint, const std::string& extension);
-/// Whether the file starts with the bytes that were recorded. Older checkpoints hold only sizes.
-bool starts_as_recorded(const std::filesystem::path& path, const Sections& checkpoint, const std::string& extension);
+/// Throws InputError unless the file starts with the bytes that were recorded. `source` is the checkpoint's file.
+void require_as_recorded(const std::filesystem::path& path, const Sections& checkpoint, const std::string& extension,
+                         const std::filesystem::path& source);
+/// For a new run, whose checkpoint will be `checkpoint`. Throws InputError if the file exists.
+void refuse_unrecorded(const std::filesystem::path& path, const std::filesystem::path& checkpoint);
 
 /// For an output that the user names. Throws InputError if the file is a checkpoint, or if a checkpoint beside it
 /// needs the file in order to resume.

@@ -85,6 +85,7 @@ struct ClientSetup {
   ClientFactory make;
   Log* log = nullptr;
   FileRegistry* files = nullptr;
+  std::optional<int> replica;  // if the simulation is one of several
   // Of one copy, and only on the root.
   System system;  // in which fixed atoms still have their masses
   std::optional<Selector> selector;

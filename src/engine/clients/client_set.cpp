@@ -21,20 +21,9 @@ std::string client_section(std::string_view name, const char* part) { return fmt
 
 }  // namespace
 
-ClientSet::ClientSet(const Problem& problem, ClientExchange& exchange, const Sections& saved)
-    : problem_(problem),
-      exchange_(exchange),
-      extends_run_(saved.has(names_section) && !saved.has(section::unfinished)) {
-  const std::vector<ClientRequest>& requests = problem.clients->requests;
-  if (saved.has(names_section)) {
-    restore(saved);
-  } else {
-    for (int origin = 0; origin < std::ssize(requests); ++origin) admit(requests[origin], origin, false, {});
-  }
-}
-
-void ClientSet::restore(const Sections& saved) {
-  const std::vector<ClientRequest>& requests = problem_.clients->requests;
+std::vector<SavedClient> saved_clients(const std::vector<ClientRequest>& requests, const Sections& saved) {
+  std::vector<SavedClient> all;
+  if (!saved.has(names_section)) return all;
   for (const std::string_view name : words(saved.text(names_section))) {
     const auto origin = saved.get<std::int32_t>(client_section(name, "origin"));
     const bool added = saved.has(client_section(name, "request"));
@@ -42,7 +31,21 @@ void ClientSet::restore(const Sections& saved) {
         added ? parse_client_request(saved.text(client_section(name, "request"))) : requests.at(origin);
     request.name = name;
     request.folder = requests.at(origin).folder;
-    admit(std::move(request), origin, added, saved.text(client_section(name, "state")));
+    all.push_back({std::move(request), origin, added, saved.text(client_section(name, "state"))});
+  }
+  return all;
+}
+
+ClientSet::ClientSet(const Problem& problem, ClientExchange& exchange, const Sections& saved)
+    : problem_(problem),
+      exchange_(exchange),
+      extends_run_(saved.has(names_section) && !saved.has(section::unfinished)) {
+  const std::vector<ClientRequest>& requests = problem.clients->requests;
+  if (saved.has(names_section)) {
+    for (SavedClient& one : saved_clients(requests, saved))
+      admit(std::move(one.request), one.origin, one.added, one.state);
+  } else {
+    for (int origin = 0; origin < std::ssize(requests); ++origin) admit(requests[origin], origin, false, {});
   }
 }
 

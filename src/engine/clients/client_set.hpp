@@ -14,6 +14,17 @@
 
 namespace tessera {
 
+/// A client as a checkpoint holds it.
+struct SavedClient {
+  ClientRequest request;
+  int origin;  // the request of the options that it stems from
+  bool added;  // by another client
+  std::string state;
+};
+
+/// `requests` are those of the options.
+std::vector<SavedClient> saved_clients(const std::vector<ClientRequest>& requests, const Sections& saved);
+
 /// Nothing here communicates. A failure during the run must not leave the other ranks waiting, so it is kept until
 /// `check`, and no client is called after it.
 class ClientSet {
@@ -49,7 +60,6 @@ class ClientSet {
   };
 
   void admit(ClientRequest request, int origin, bool added, const std::optional<std::string>& state);
-  void restore(const Sections& saved);
   std::string free_name(const ClientRequest& request) const;
   void settle(std::int64_t step);
   std::vector<ClientAccount> audit(std::int64_t step);

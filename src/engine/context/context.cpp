@@ -57,7 +57,7 @@ Context::Context(Job& job, std::unique_ptr<Job>&& owner)
     : own_job_(std::move(owner)),
       job_(job),
       input_(load_and_log(job)),
-      machine_(job.world, choose_machine(job.options), job.log),
+      machine_(job.world, choose_machine(job.options), job.log, job.processors),
       report_settings_{.prefix = job.options.text("output")} {
   const Scope scope(*this);
   simulation_ = std::make_unique<Simulation>(machine_, problem(), job.log,

@@ -94,6 +94,7 @@ class Context {
 
   /// Borrows the job, and reads its input. Call `load` or `resume` next.
   explicit Context(Job& job);
+  const LoadedInput& input() const { return input_; }
   /// Loads the starting coordinates as they are.
   void load();
   /// Loads the state in `checkpoint`, which is null except on the root.

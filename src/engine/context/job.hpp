@@ -9,7 +9,9 @@
 #include "src/engine/runtime/clock.hpp"
 #include "src/engine/runtime/file_registry.hpp"
 #include "src/engine/runtime/log.hpp"
+#include "src/engine/runtime/machine.hpp"
 #include "src/engine/settings/in_memory_input.hpp"
+#include "src/engine/setup/input_cache.hpp"
 #include "src/formats/output/checkpoint.hpp"
 #include "src/options/options.hpp"
 
@@ -34,6 +36,12 @@ struct Job {
   bool exchanges = false;
   /// On the root, the checkpoint that a run or minimisation goes on from. It is opened once, when the prefix is locked.
   std::unique_ptr<CheckpointReader> resumed;
+
+  // What the replicas of an ensemble share. A job that is alone leaves them as they are.
+
+  std::optional<Processors> processors;
+  InputCache* input_cache = nullptr;  // borrowed while the input is loaded
+  double hottest_bath = 0;            // K, among the states that exchanges may bring
 
   // The library changes no setting of the whole process. A program that wants to do so uses these.
 

@@ -11,6 +11,7 @@
 #include "src/engine/context/resumed_run.hpp"
 #include "src/engine/runtime/agreement.hpp"
 #include "src/engine/settings/groups.hpp"
+#include "src/engine/settings/replicas.hpp"
 #include "src/formats/read_watch.hpp"
 
 namespace tessera {
@@ -61,7 +62,7 @@ RunIdentity identify(const Options& options, const Input& input, bool has_old_de
 
 LoadedInput read_and_compile(Job& job, bool has_old_defaults) {
   Options& options = job.options;
-  Input input = read_input(options, std::exchange(job.in_memory, {}), has_old_defaults);
+  Input input = read_input(options, std::exchange(job.in_memory, {}), has_old_defaults, job.input_cache);
   Physics physics;
   choose_forces(options, input, physics);
   auto clients = choose_clients(options, input, job.world.is_root(), job.log);
@@ -71,6 +72,7 @@ LoadedInput read_and_compile(Job& job, bool has_old_defaults) {
   choose_dynamics(options, input, physics);
   choose_ensemble(options, input, physics);
   choose_layout(options, physics);
+  physics.layout.hottest_bath = job.hottest_bath;
   refuse_likely_mistakes(options, input, physics, job.log);
   require_term_outputs(options, physics);
   physics.mends_hydrogens = options.command() == Command::minimize;
@@ -81,6 +83,8 @@ LoadedInput read_and_compile(Job& job, bool has_old_defaults) {
   // The starting coordinates enter the key of the random numbers, so each stage of a protocol gets new noise from one
   // seed.
   if (!has_old_defaults) physics.integration.seed = noise_key(physics.integration.seed, identity.coordinates);
+  if (const auto replica = replica_number(options))
+    physics.integration.seed = noise_key(physics.integration.seed, *replica);
 
   std::vector<int> trajectory_atoms = choose_trajectory_atoms(options, input.system, identity);
   auto terms = count_terms(input.system);
@@ -120,8 +124,13 @@ std::string layout_line(const Layout& layout) {
 
 }  // namespace
 
+void select_replica(Job& job) {
+  agree(job.world, [&] { select_replica(job.options); });
+}
+
 LoadedInput load_input(Job& job) {
   std::optional<LoadedInput> input;
+  select_replica(job);
   const ReadWatch watch([&](const std::filesystem::path& path) { job.files.add_input(path); });
   const bool has_old_defaults = inherit_settings(job);
   agree(job.world, [&] { input = read_and_compile(job, has_old_defaults); });

@@ -21,6 +21,9 @@ struct LoadedInput {
   std::vector<std::string> notes;
 };
 
+/// Collective. Makes the job's options those of one simulation; see settings/replicas.hpp.
+void select_replica(Job& job);
+
 /// Collective. Every rank reads the files, settles the options that depend on them, and keeps only what it needs.
 LoadedInput load_input(Job& job);
 

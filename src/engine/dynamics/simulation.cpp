@@ -140,24 +140,34 @@ void Simulation::restore(const Sections& sections, const AtomSource& atoms) {
 
 void Simulation::advance_to(std::int64_t step) {
   while (step_ < step) {
-    const std::int64_t rebuild_step = next_multiple(step_, geometry_.layout.rebuild_interval);
-    const std::int64_t pause = server_ ? server_->next_pause(step_) : step;
-    const std::int64_t stop = std::min({step, rebuild_step, pause});
-    backend_->advance(static_cast<int>(stop - step_));
-    step_ = stop;
-    if (server_ && step_ == pause) {
-      check();
-      server_->replan(step_);
-    }
-    if (step_ != rebuild_step) continue;
-    couple();
-    if (migrates() && machine_.rebalances() && step_ >= next_rebalance_) {
-      backend_->rebalance();
-      next_rebalance_ = next_multiple(step_, rebalance_interval);
-    }
-    renew_lists(migrates());
-    if (const int every = list_review_interval(problem_); every > 0 && step_ % every == 0) review_lists();
+    start_steps(step);
+    finish_steps();
   }
+}
+
+void Simulation::start_steps(std::int64_t limit) {
+  const std::int64_t pause = server_ ? server_->next_pause(step_) : limit;
+  const std::int64_t stop = std::min({limit, next_multiple(step_, geometry_.layout.rebuild_interval), pause});
+  backend_->advance(static_cast<int>(stop - step_));
+  step_ = stop;
+}
+
+void Simulation::finish_steps() {
+  if (server_ && step_ == server_->next_pause(step_ - 1)) {
+    check();
+    server_->replan(step_);
+  }
+  if (step_ % geometry_.layout.rebuild_interval != 0) return;
+  couple();
+  if (migrates() && machine_.rebalances() && step_ >= next_rebalance_) {
+    backend_->rebalance();
+    next_rebalance_ = next_multiple(step_, rebalance_interval);
+  }
+  // The temperature is measured first, so that the host need not wait for the new lists.
+  const bool reviews = falls_on(step_, list_review_interval(problem_));
+  const double temperature = reviews ? stored_temperature() : 0;
+  renew_lists(migrates());
+  if (reviews) review_lists(temperature);
 }
 
 void Simulation::couple() {
@@ -291,8 +301,7 @@ void Simulation::set_geometry(const Geometry& next) {
   reload(next, backend_->gather_atoms());
 }
 
-void Simulation::review_lists() {
-  const double temperature = stored_temperature();
+void Simulation::review_lists(double temperature) {
   const std::optional<ListConditions> conditions = conditions_to_serve(problem_, geometry_, temperature);
   if (!conditions) return;
   check();

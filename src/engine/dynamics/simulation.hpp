@@ -75,6 +75,11 @@ class Simulation {
 
   /// May return before the work is done, and does not look for faults.
   void advance_to(std::int64_t step);
+  /// The two halves of `advance_to`, for a thread that keeps several simulations busy. The first enqueues the steps up
+  /// to the next rebuild, or to `limit`, which must be ahead. The second does that step's couplings and rebuild, which
+  /// may wait for the device. Only `check` may come between them.
+  void start_steps(std::int64_t limit);
+  void finish_steps();
   /// Waits for the work, and throws FaultError if anything has gone wrong. Call it before writing any result.
   void check();
   /// Describes the fault, and the largest force and its atom's closest contact at the present step.
@@ -114,7 +119,7 @@ class Simulation {
   Cell cell_that_encloses_atoms();
   void regrid(const Cell& cell);
   void follow_cell();
-  void review_lists();
+  void review_lists(double temperature);
   /// `all` is what the back end has gathered.
   void reload(const Geometry& next, std::vector<AtomState> all);
   void load_from_root(const Geometry& geometry, std::span<const AtomState> all);

@@ -46,7 +46,11 @@ void restore_snapshot(Simulation& simulation, const Snapshot& snapshot, const Ru
       throw InputError(fmt::format("the snapshot is of another simulation: {}", fmt::join(changes, "; ")));
     }
   });
-  simulation.restore(shared(world, snapshot.sections), atoms_from_root(world, snapshot.atoms));
+  restore_state(simulation, snapshot.sections, snapshot.atoms);
+}
+
+void restore_state(Simulation& simulation, const Sections& sections, std::span<const AtomState> atoms) {
+  simulation.restore(shared(simulation.world(), sections), atoms_from_root(simulation.world(), atoms));
 }
 
 void save_checkpoint(Simulation& simulation, const std::filesystem::path& path, const RunIdentity& identity,

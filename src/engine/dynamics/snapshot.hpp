@@ -22,6 +22,9 @@ Snapshot take_snapshot(Simulation& simulation, const RunIdentity& identity);
 /// Throws InputError, and changes nothing, if the snapshot has another identity.
 void restore_snapshot(Simulation& simulation, const Snapshot& snapshot, const RunIdentity& identity);
 
+/// The same without the check. Only the root's arguments are read.
+void restore_state(Simulation& simulation, const Sections& sections, std::span<const AtomState> atoms);
+
 /// Writes the present state, without that of the clients, to a checkpoint file that also gets `sections`.
 void save_checkpoint(Simulation& simulation, const std::filesystem::path& path, const RunIdentity& identity,
                      Sections sections);

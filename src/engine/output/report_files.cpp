@@ -1,7 +1,5 @@
 #include "src/engine/output/report_files.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "src/engine/checkpoint/recorded_outputs.hpp"
@@ -41,14 +39,7 @@ ReportFiles::ReportFiles(std::span<const std::unique_ptr<Reporter>> reporters, c
 void ReportFiles::check() const {
   for (const Reporter* reporter : reporters_) refuse_unknown(settings_.file(reporter->file()->extension));
   for (const std::string& extension : recorded_extensions(recorded_)) {
-    const std::filesystem::path path = settings_.file(extension);
-    const std::int64_t size = size_on_disk(path), recorded = recorded_size(recorded_, extension);
-    if (size >= recorded && starts_as_recorded(path, recorded_, extension)) continue;
-    throw InputError(fmt::format(
-        "{0} {1} when {2} was written; restore it, or choose another --output and give --coordinates {2}",
-        path.string(),
-        size < recorded ? fmt::format("has {} bytes, but had {}", size, recorded) : "no longer starts as it did",
-        checkpoint_.string()));
+    require_as_recorded(settings_.file(extension), recorded_, extension, checkpoint_);
   }
 }
 
@@ -60,9 +51,7 @@ void ReportFiles::check_first(const Report& report) const {
 }
 
 void ReportFiles::refuse_unknown(const std::filesystem::path& path) const {
-  if (!checkpoint_.empty() || size_on_disk(path) == 0) return;
-  throw InputError(fmt::format("{} exists, but there is no {} to resume from; move it or choose another --output",
-                               path.string(), settings_.file("chk").string()));
+  if (checkpoint_.empty()) refuse_unrecorded(path, settings_.checkpoint());
 }
 
 void ReportFiles::back_up_companions(Log& log) const {
@@ -117,7 +106,10 @@ void ReportFiles::write(const Report& report, Sections* checkpoint) {
   };
   registry_.confirm_locks();
   append(false);
-  for (const auto& job : report.jobs) job();
+  for (const Report::Frame& frame : report.frames) {
+    const auto extension = [](const FormatReporter* format) { return format->file()->extension; };
+    (*std::ranges::find(formats_, frame.extension, extension))->write(frame);
+  }
   if (checkpoint == nullptr) return append(true);
 
   for (const auto& [extension, text] : texts_) record_output(*checkpoint, extension, mark_of(text.file));

@@ -43,7 +43,8 @@ struct ReportFile {
   std::string role;  // for messages, such as "the trajectory"; see `FileRegistry`
 };
 
-/// What reporters want written for one step. Only the root's report is carried out.
+/// What reporters want written for one step. Only the root's report is carried out. It is plain data, since under
+/// replica exchange the files may belong to another simulation, on another rank.
 struct Report {
   struct Text {
     ReportFile file;
@@ -51,10 +52,17 @@ struct Report {
     /// Provisional text is left out of the checkpoint's record, so a run that is extended drops it again.
     bool is_provisional = false;
   };
-  std::vector<Text> texts;                  // to append
-  std::vector<std::function<void()>> jobs;  // other writing; a job must not use the simulation
+  /// For the `FormatReporter` whose file has this extension.
+  struct Frame {
+    std::string extension;
+    std::int64_t step;
+    Cell cell;
+    std::shared_ptr<const std::vector<AtomState>> atoms;
+  };
+  std::vector<Text> texts;  // to append
+  std::vector<Frame> frames;
 
-  bool empty() const { return texts.empty() && jobs.empty(); }
+  bool empty() const { return texts.empty() && frames.empty(); }
 };
 
 /// A reporter's file is entered in the job's registry and recorded in each checkpoint, and a run that resumes checks it
@@ -81,16 +89,22 @@ class Reporter {
   std::optional<ReportFile> file_;
 };
 
-/// A reporter whose file has a format that is not simply appended to, and which therefore writes it in jobs of its own.
-/// These members are called on the root.
+/// A reporter of the atoms, whose file has a format that is not simply appended to. The members that it adds are called
+/// on the root.
 class FormatReporter : public Reporter {
  public:
   FormatReporter(std::int64_t interval, ReportFile file) : Reporter(interval, std::move(file)) {}
+
+  void report(ReportedStep& now, Report& report) final {
+    report.frames.push_back({file()->extension, now.step(), now.simulation().geometry().cell, now.atoms()});
+  }
 
   /// A second file that it writes once, with its first report.
   virtual std::optional<ReportFile> companion(const Problem& /*problem*/) const { return {}; }
   /// Opens its file and keeps the first `kept_bytes`, which are zero for a new run. It may borrow the other arguments.
   virtual void open(const RunSettings& settings, const Problem& problem, std::int64_t kept_bytes) = 0;
+  /// It may run on a second thread, beside the next steps.
+  virtual void write(const Report::Frame& frame) = 0;
   /// Makes what has been written durable, and describes it for a checkpoint.
   virtual ContentMark sync() = 0;
 };

@@ -3,6 +3,7 @@
 #include "src/engine/checkpoint/recorded_outputs.hpp"
 #include "src/engine/checkpoint/resumption.hpp"
 #include "src/engine/checkpoint/state_sections.hpp"
+#include "src/engine/clients/force_server.hpp"
 #include "src/engine/output/energy_table.hpp"
 
 namespace tessera {
@@ -15,6 +16,22 @@ const CheckpointReader* of_this_run(const CheckpointReader* checkpoint, const Ru
 
 }  // namespace
 
+StepOutput gather_output(Simulation& simulation, const Reporters& reporters, bool is_last, bool with_checkpoint) {
+  ReportedStep now(simulation, is_last);
+  StepOutput due{.step = now.step()};
+  if (with_checkpoint) {
+    due.atoms = now.atoms();
+    simulation.save(due.checkpoint.emplace());
+    if (ForceServer* server = simulation.server()) server->save(due.step, *due.checkpoint);
+  }
+  for (const auto& reporter : reporters) {
+    if (reporter->is_due(now)) reporter->report(now, due.report);
+  }
+  return due;
+}
+
+bool records_reports(const Sections& checkpoint) { return recorded_size(checkpoint, energy_table_extension) > 0; }
+
 RunFiles::RunFiles(const RunSettings& settings, const Problem& problem, const Reporters& reporters,
                    FileRegistry& registry, Log& log, const CheckpointReader* checkpoint)
     : settings_(settings),
@@ -25,7 +42,7 @@ RunFiles::RunFiles(const RunSettings& settings, const Problem& problem, const Re
     const Sections& sections = checkpoint->sections();
     resumed_from_ = checkpoint->path();
     resumed_step_ = sections.get<std::int64_t>(section::step);
-    has_begun_ = recorded_size(sections, energy_table_extension) > 0;
+    has_begun_ = records_reports(sections);
     was_unfinished_ = sections.has(section::unfinished);
   }
   if (!has_begun_ || resumed_step_ < settings.steps) reports_.check();

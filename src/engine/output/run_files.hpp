@@ -17,6 +17,12 @@ struct StepOutput {
   std::shared_ptr<const std::vector<AtomState>> atoms;  // of that checkpoint
 };
 
+/// Collective. Asks the reporters that are due at the present step. `is_last` says that the run ends here.
+StepOutput gather_output(Simulation& simulation, const Reporters& reporters, bool is_last, bool with_checkpoint);
+
+/// Whether a checkpoint records the reports of its step. A run's very first checkpoint is written before them.
+bool records_reports(const Sections& checkpoint);
+
 class RunFiles {
  public:
   /// Checks that `checkpoint`, which is null for a new run, and the reporters' files belong to this run. Changes no
@@ -25,7 +31,7 @@ class RunFiles {
   RunFiles(const RunSettings& settings, const Problem& problem, const Reporters& reporters, FileRegistry& registry,
            Log& log, const CheckpointReader* checkpoint);
 
-  /// Whether the checkpoint records the reports of its step. A run's very first checkpoint is written before them.
+  /// See `records_reports`.
   bool has_begun() const { return has_begun_; }
   /// For a checkpoint that is at or past the last step. If `steps` was lowered to it, it now counts as the run's end.
   void accept_as_finished() const;

@@ -23,8 +23,10 @@ struct RunSettings {
   StopFile stop_file;                    // watched by the root
   bool progress_bar = false;
   RunIdentity identity;
+  std::filesystem::path ensemble_checkpoint;  // empty unless the run is a replica, whose checkpoint is a part of this
 
   std::filesystem::path file(const std::string& extension) const { return prefix.string() + '.' + extension; }
+  std::filesystem::path checkpoint() const { return ensemble_checkpoint.empty() ? file("chk") : ensemble_checkpoint; }
 };
 
 }  // namespace tessera

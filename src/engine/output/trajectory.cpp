@@ -45,6 +45,7 @@ class Trajectory final : public FormatReporter {
   }
 
   void open(const RunSettings& settings, const Problem& problem, std::int64_t kept_bytes) override {
+    problem_ = &problem;
     const std::string& format = file()->extension;
     const std::int64_t chosen = problem.copies() * std::ssize(problem.trajectory_atoms);
     writer_ = open_trajectory(format, settings.file(format),
@@ -56,14 +57,11 @@ class Trajectory final : public FormatReporter {
     if (const auto names = companion(problem); names && kept_bytes == 0) names_due_ = settings.file(names->extension);
   }
 
-  void report(ReportedStep& now, Report& report) override {
-    report.jobs.emplace_back([this, &problem = now.problem(), step = now.step(),
-                              cell = now.simulation().geometry().cell, atoms = now.atoms()] {
-      std::vector<Float3> positions = whole_molecule_positions(problem, cell, *atoms);
-      keep_chosen(problem, positions);
-      if (!names_due_.empty()) write_chosen_structure(std::exchange(names_due_, {}), problem, cell, positions);
-      writer_->write({step, cell, positions});
-    });
+  void write(const Report::Frame& frame) override {
+    std::vector<Float3> positions = whole_molecule_positions(*problem_, frame.cell, *frame.atoms);
+    keep_chosen(*problem_, positions);
+    if (!names_due_.empty()) write_chosen_structure(std::exchange(names_due_, {}), *problem_, frame.cell, positions);
+    writer_->write({frame.step, frame.cell, positions});
   }
 
   ContentMark sync() override {
@@ -72,6 +70,7 @@ class Trajectory final : public FormatReporter {
   }
 
  private:
+  const Problem* problem_ = nullptr;
   std::unique_ptr<TrajectoryWriter> writer_;
   std::filesystem::path names_due_;  // the structure that the next frame must also be written to, if any
 };

@@ -51,13 +51,23 @@ double StepTimings::imbalance() const {
   return total > 0 ? greatest * static_cast<double>(ranks.size()) / total - 1 : 0;
 }
 
+StepTimings plan_timings(std::int64_t steps, int migration_interval) {
+  const auto in_whole_intervals = [&](std::int64_t count) { return next_multiple(count - 1, migration_interval); };
+  return {.warm_up_steps = in_whole_intervals(std::clamp<std::int64_t>(steps / 5, 2L * migration_interval, 1000)),
+          .steps = steps,
+          .profiled_steps = in_whole_intervals(std::min<std::int64_t>(steps, schedule_period))};
+}
+
+void add_profile(const World& world, Simulation& simulation, StepTimings& timings) {
+  simulation.backend().start_profile();
+  take_steps(simulation, timings.profiled_steps, 0);
+  timings.ranks = gather_ranks(world, simulation.backend().stop_profile());
+  timings.patch_counts = simulation.backend().patch_counts();
+}
+
 StepTimings benchmark(Simulation& simulation, std::int64_t steps, std::int64_t energy_every) {
   const World& world = simulation.world();
-  const int interval = simulation.geometry().layout.migration_interval;
-  const auto in_whole_intervals = [&](std::int64_t count) { return next_multiple(count - 1, interval); };
-  StepTimings result{.warm_up_steps = in_whole_intervals(std::clamp<std::int64_t>(steps / 5, 2L * interval, 1000)),
-                     .steps = steps,
-                     .profiled_steps = in_whole_intervals(std::min<std::int64_t>(steps, schedule_period))};
+  StepTimings result = plan_timings(steps, simulation.geometry().layout.migration_interval);
   if (energy_every > 0) simulation.observe();
   take_steps(simulation, result.warm_up_steps, energy_every);
 
@@ -66,10 +76,7 @@ StepTimings benchmark(Simulation& simulation, std::int64_t steps, std::int64_t e
   take_steps(simulation, steps, energy_every);
   result.seconds = std::ranges::max(world.all_gather(seconds_since(start)));
 
-  simulation.backend().start_profile();
-  take_steps(simulation, result.profiled_steps, 0);
-  result.ranks = gather_ranks(world, simulation.backend().stop_profile());
-  result.patch_counts = simulation.backend().patch_counts();
+  add_profile(world, simulation, result);
   return result;
 }
 

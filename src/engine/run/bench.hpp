@@ -22,6 +22,11 @@ struct StepTimings {
   double imbalance() const;
 };
 
+/// The numbers of steps with which `steps` are timed, if atoms migrate at this interval.
+StepTimings plan_timings(std::int64_t steps, int migration_interval);
+/// Collective over `world`, of which the simulation may have only some ranks. Takes and profiles a few more steps.
+void add_profile(const World& world, Simulation& simulation, StepTimings& timings);
+
 /// Collective. Warms up, times `steps` steps with the checks and energies of a run, and then profiles a few more.
 StepTimings benchmark(Simulation& simulation, std::int64_t steps, std::int64_t energy_every);
 

@@ -44,7 +44,10 @@ void write_vectors(const std::filesystem::path& path, std::span<const Double3> v
   file.append(text);
 }
 
-/// Collective. All settings of a run or minimisation but its identity, which follows from the input.
+MachineSummary summarize(const Machine& machine) { return {std::string(machine.backend_name()), machine.ranks()}; }
+
+}  // namespace
+
 RunSettings stage_settings(const Job& job) {
   if (!job.in_memory) job.options.require("topology");
   RunSettings settings;
@@ -55,14 +58,17 @@ RunSettings stage_settings(const Job& job) {
   return settings;
 }
 
-MachineSummary summarize(const Machine& machine) { return {std::string(machine.backend_name()), machine.ranks()}; }
-
-}  // namespace
+std::int64_t steps_to_time(Options& options) {
+  options.prefer("steps", "2000", "default");
+  if (options.integer("steps") == 0) options.fail("steps", "there must be some to time");
+  return options.integer("steps");
+}
 
 // The commands claim their files before they read the input, which can take long, so that a clash is refused at once.
 
 RunResult run_command(Job& job, Reporters more) {
   job.options.set_command(Command::run);
+  select_replica(job);
   RunSettings settings = stage_settings(job);
   Reporters reporters = choose_reporters(job.options);
   std::ranges::move(more, std::back_inserter(reporters));
@@ -83,6 +89,7 @@ RunResult run_command(Job& job, Reporters more) {
 
 MinimizeResult minimize_command(Job& job) {
   job.options.set_command(Command::minimize);
+  select_replica(job);
   job.options.prefer("steps", "5000", "default");
   RunSettings settings = stage_settings(job);
   on_root(job.world, [&] { add_named_inputs(job); });
@@ -98,6 +105,7 @@ MinimizeResult minimize_command(Job& job) {
 
 EnergyResult energy_command(Job& job) {
   job.options.set_command(Command::energy);
+  select_replica(job);
   const std::array<std::string_view, 2> outputs = {"forces", "dipoles"};
   on_root(job.world, [&] {
     add_named_inputs(job);
@@ -119,26 +127,28 @@ EnergyResult energy_command(Job& job) {
 
 BenchResult bench_command(Job& job) {
   job.options.set_command(Command::bench);
-  job.options.prefer("steps", "2000", "default");
-  if (job.options.integer("steps") == 0) job.options.fail("steps", "there must be some to time");
+  select_replica(job);
+  const std::int64_t steps = steps_to_time(job.options);
 
   Context context(job);
   context.load();
   context.prepare_dynamics();
   const double setup_seconds = seconds_since(job.start);
   const Context::Scope scope(context);
-  const StepTimings timings =
-      benchmark(context.simulation(), job.options.integer("steps"), job.options.integer("energy-every"));
+  const StepTimings timings = benchmark(context.simulation(), steps, job.options.integer("energy-every"));
+  const double speed = ns_per_day(timings.steps, context.problem().physics.integration.dt, timings.seconds);
   return {.atoms = context.problem().atoms(),
           .machine = summarize(context.machine()),
           .layout = context.simulation().geometry().layout,
           .setup_seconds = setup_seconds,
-          .ns_per_day = ns_per_day(timings.steps, context.problem().physics.integration.dt, timings.seconds),
-          .timings = timings};
+          .ns_per_day = speed,
+          .timings = timings,
+          .total_ns_per_day = speed};
 }
 
 InfoResult info_command(Job& job) {
   job.options.set_command(Command::info);
+  select_replica(job);
   InfoResult result;
   if (job.in_memory || job.options.has("topology") || job.options.has("coordinates")) result.input = load_input(job);
   Log unheard(false);

@@ -1,5 +1,6 @@
 // The program's commands, as functions that return their results and print nothing. Each is collective, sets the
-// command of the job's options, and throws InputError or SimulationError. A job serves one call.
+// command of the job's options, and throws InputError or SimulationError. A job serves one call. They run one
+// simulation; src/engine/ensemble/commands.hpp has the commands for several.
 #pragma once
 
 #include <optional>
@@ -12,6 +13,9 @@
 #include "src/engine/run/dynamics.hpp"
 
 namespace tessera {
+
+/// Collective. All settings of a run or minimisation but its identity, which follows from the input.
+RunSettings stage_settings(const Job& job);
 
 /// Molecular dynamics with the files that the options ask for. The same options again resume it. `more` are reporters
 /// besides those of the options.
@@ -44,7 +48,11 @@ struct BenchResult {
   Layout layout;
   double setup_seconds, ns_per_day;
   StepTimings timings;
+  int replicas = 1;
+  double total_ns_per_day = 0;
 };
+/// The option steps, with the default of `bench`. Throws InputError.
+std::int64_t steps_to_time(Options& options);
 /// Times steps of dynamics, and writes no files.
 BenchResult bench_command(Job& job);
 
@@ -52,6 +60,8 @@ struct InfoResult {
   MachineSummary machine;
   gpu::Devices devices;
   std::optional<LoadedInput> input;  // absent if the job has none
+  int replicas = 1;
+  std::vector<std::string> replica_lines;  // where the replicas would run, and how they differ
 };
 /// Chooses the machine and loads the input as a run would, but puts no atoms on a device.
 InfoResult info_command(Job& job);

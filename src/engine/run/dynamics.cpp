@@ -16,9 +16,6 @@
 namespace tessera {
 namespace {
 
-/// If a run fails within this many steps and has only its first checkpoint, the next command may reuse its prefix.
-constexpr std::int64_t starting_steps = 1000;
-
 class Run {
  public:
   Run(Job& job, Context& context, const RunSettings& settings, const Reporters& reporters)
@@ -59,7 +56,8 @@ class Run {
       return take_steps(stop_policy);
     } catch (const FaultError& error) {
       on_root(world_, [&] { files_->drain(); });
-      const std::string diagnosis = examine_fault(error, simulation_, settings_, stop_policy, registry_, log_);
+      const std::string diagnosis =
+          examine_fault(error, simulation_, replay(), settings_, stop_policy, registry_, log_);
       give_up_failed_start(error.fault().step);
       throw SimulationError(diagnosis);
     } catch (const SimulationError&) {
@@ -75,6 +73,15 @@ class Run {
     std::optional<StepOutput> first;
     if (!begun) first = due_outputs(true);
     on_root(world_, [&] { files_->open(std::move(first)); });
+  }
+
+  Replay replay() {
+    const auto go_back = [this] {
+      std::unique_ptr<CheckpointReader> checkpoint;
+      on_root(world_, [&] { checkpoint = std::make_unique<CheckpointReader>(settings_.file("chk")); });
+      context_.resume(checkpoint.get());
+    };
+    return {go_back, [this](std::int64_t step) { simulation_.advance_to(step); }};
   }
 
   /// Marks the checkpoint, so that the next command with this prefix starts afresh, whatever its settings.
@@ -114,7 +121,8 @@ class Run {
     if (ForceServer* server = simulation_.server()) server->log_times(simulation_.step());
 
     const std::int64_t step = simulation_.step();
-    const RunResult result{step, step == settings_.steps, progress.speed(step), simulation_.backend().migrated()};
+    const double speed = progress.speed(step);
+    RunResult result{step, step == settings_.steps, speed, simulation_.backend().migrated(), 1, speed};
     if (result.finished) {
       log_.line(fmt::format("Finished at step {}: {:.1f} ns/day", step, result.ns_per_day));
     } else {
@@ -150,17 +158,8 @@ class Run {
   /// `leaving` asks for a checkpoint even if none is due.
   StepOutput due_outputs(bool leaving) {
     const std::int64_t step = simulation_.step();
-    ReportedStep now(simulation_, step == settings_.steps);
-    StepOutput due{.step = step};
-    if (leaving || (step > 0 && falls_on(step, settings_.checkpoint_every))) {
-      due.atoms = now.atoms();
-      simulation_.save(due.checkpoint.emplace());
-      if (ForceServer* server = simulation_.server()) server->save(step, *due.checkpoint);
-    }
-    for (const auto& reporter : reporters_) {
-      if (reporter->is_due(now)) reporter->report(now, due.report);
-    }
-    return due;
+    return gather_output(simulation_, reporters_, step == settings_.steps,
+                         leaving || (step > 0 && falls_on(step, settings_.checkpoint_every)));
   }
 
   void write_outputs(bool leaving) {

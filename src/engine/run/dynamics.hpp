@@ -2,16 +2,24 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "src/engine/context/context.hpp"
 
 namespace tessera {
 
+/// If a run fails within this many steps and has only its first checkpoint, the next command may reuse its prefix.
+inline constexpr std::int64_t starting_steps = 1000;
+
 struct RunResult {
   std::int64_t step;
   bool finished;
-  double ns_per_day;  // zero if no step was taken
+  double ns_per_day;  // of one replica; zero if no step was taken
   MigrationCounts migrated;
+  int replicas = 1;
+  double total_ns_per_day = 0;
+  std::vector<double> acceptance;         // the share of accepted exchanges, by neighbouring pair of states
+  std::vector<std::int64_t> round_trips;  // by walker
 };
 
 /// Collective. `context` is that of `job`, and is not yet loaded. The prefix must be claimed; see `claim_stage`.

@@ -37,9 +37,13 @@ void FinalStructures::write(const RunSettings& settings, const Problem& problem)
     Log unheard(false);  // the run has already said so if it went back to the previous checkpoint
     const auto checkpoint = open_newest_checkpoint(settings.file("chk"), unheard);
     if (!checkpoint) throw OutputError(settings.file("chk").string() + " has gone, so there is no final structure");
-    require_same_run(*checkpoint, settings.identity);
-    write_final_structures(files_, *checkpoint, settings, problem, job_.log);
+    write(*checkpoint, settings, problem);
   });
+}
+
+void FinalStructures::write(CheckpointReader& checkpoint, const RunSettings& settings, const Problem& problem) const {
+  require_same_run(checkpoint, settings.identity);
+  write_final_structures(files_, checkpoint, settings, problem, job_.log);
 }
 
 }  // namespace tessera

@@ -16,13 +16,11 @@ constexpr std::int64_t most_repeated_steps = 100'000;
 
 }  // namespace
 
-std::string examine_fault(const FaultError& error, Simulation& simulation, const RunSettings& settings,
-                          StopPolicy& stop_policy, FileRegistry& files, Log& log) {
+std::string examine_fault(const FaultError& error, Simulation& simulation, const Replay& replay,
+                          const RunSettings& settings, StopPolicy& stop_policy, FileRegistry& files, Log& log) {
   const World& world = simulation.world();
   const Fault& fault = error.fault();
-  std::unique_ptr<CheckpointReader> checkpoint;
-  on_root(world, [&] { checkpoint = std::make_unique<CheckpointReader>(settings.file("chk")); });
-  restore_checkpoint(simulation, checkpoint.get());
+  replay.go_back();
   const std::int64_t good = std::max(fault.step - 1, simulation.step());
   if (good - simulation.step() > most_repeated_steps) return error.what();
 
@@ -30,7 +28,7 @@ std::string examine_fault(const FaultError& error, Simulation& simulation, const
                        simulation.step()));
   while (simulation.step() < good) {
     if (stop_policy.poll(simulation.step(), false) != StopReason::none) return error.what();
-    simulation.advance_to(std::min(good, next_multiple(simulation.step(), schedule_period)));
+    replay.advance_to(std::min(good, next_multiple(simulation.step(), schedule_period)));
   }
   const std::filesystem::path state = settings.file("last-good.chk"), structure = settings.file("last-good.pdb");
   on_root(world, [&] {
@@ -45,7 +43,7 @@ std::string examine_fault(const FaultError& error, Simulation& simulation, const
 
   const std::string saved = fmt::format(". Step {} is saved in {}", good, state.string());
   try {
-    simulation.advance_to(fault.step);
+    replay.advance_to(fault.step);
   } catch (const FaultError& again) {
     return again.what() + saved;
   }

@@ -13,22 +13,29 @@ void show(const std::string& text) { std::fputs(text.c_str(), stderr); }
 
 }  // namespace
 
+Log Log::unshown(bool heard) {
+  Log log(heard);
+  log.shown_ = false;
+  return log;
+}
+
 void Log::line(std::string_view text) {
   if (!heard_) return;
-  show(std::string(std::exchange(status_shown_, false) ? erase_line : "").append(text).append("\n"));
+  if (shown_) show(std::string(std::exchange(status_shown_, false) ? erase_line : "").append(text).append("\n"));
   record(text);
 }
 
 void Log::warn(std::string_view text) {
-  const std::string warning = std::string("warning: ").append(text);
-  if (std::ranges::find(warnings_, warning) == warnings_.end()) warnings_.push_back(warning);
-  line(warning);
+  if (std::ranges::find(warnings_, text) == warnings_.end()) warnings_.emplace_back(text);
+  line(std::string("warning: ").append(text));
 }
 
+std::vector<std::string> Log::take_warnings() { return std::exchange(warnings_, {}); }
+
 void Log::repeat_warnings() {
-  const std::vector<std::string> warnings = std::exchange(warnings_, {});
+  const std::vector<std::string> warnings = take_warnings();
   if (!warnings.empty()) line("Repeated from above:");
-  for (const std::string& warning : warnings) line(warning);
+  for (const std::string& warning : warnings) line("warning: " + warning);
 }
 
 void Log::record(std::string_view text) {

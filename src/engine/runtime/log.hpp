@@ -14,11 +14,15 @@ class Log {
  public:
   /// Only the root's log is heard; the others drop what they are told.
   explicit Log(bool heard) : heard_(heard) {}
+  /// A log that writes only to its file, as that of a replica does.
+  static Log unshown(bool heard);
 
   void line(std::string_view text);
   void warn(std::string_view text);
   /// Ends the log with the warnings so far, which a long run would bury.
   void repeat_warnings();
+  /// The distinct warnings since the last call, for another log to pass on.
+  std::vector<std::string> take_warnings();
   /// Writes a line to the log file, and does not show it.
   void record(std::string_view text);
   /// A line on a terminal that the next status or line replaces.
@@ -29,7 +33,7 @@ class Log {
 
  private:
   bool heard_;
-  bool status_shown_ = false;
+  bool shown_ = true, status_shown_ = false;
   std::string unwritten_;
   std::vector<std::string> warnings_;  // the distinct ones
   std::shared_ptr<OutputFile> file_;

@@ -154,9 +154,8 @@ int choose_gpu(const World& world, const gpu::Devices& devices, Log& log) {
 
 }  // namespace
 
-Machine::Machine(const World& world, const MachineRequest& request, Log& log)
-    : world_(world), rebalance_(request.rebalance) {
-  std::string device;
+Processors choose_processors(const World& world, const MachineRequest& request, Log& log) {
+  Processors chosen;
   if (request.backend != BackendKind::cpu) {
     const gpu::Devices devices = gpu::find_devices();
     if (const std::optional<std::string> why = why_no_gpu(world, devices)) {
@@ -164,28 +163,42 @@ Machine::Machine(const World& world, const MachineRequest& request, Log& log)
       report_unused_gpus(world, request, *why, log);
       log.line(fmt::format("Using the CPU, since there is no GPU to use: {}", *why));
     } else {
-      kind_ = BackendKind::cuda;
-      device_ = choose_gpu(world, devices, log);
-      gpu::use_device(device_);
-      device = fmt::format("GPU {} ({}, {})", device_, devices.visible[device_].name, devices.visible[device_].bus_id);
+      chosen.kind = BackendKind::cuda;
+      chosen.device = choose_gpu(world, devices, log);
+      gpu::use_device(chosen.device);
+      const gpu::DeviceInfo& device = devices.visible[chosen.device];
+      chosen.device_name = fmt::format("{}, {}", device.name, device.bus_id);
     }
   }
-  threads_ = choose_threads(world, request.threads);
-  if (kind_ == BackendKind::cpu) {
-    explain_binding(world, threads_, log);
-    instructions_ = choose_instruction_set(world, request.instruction_set);
-    device = fmt::format("CPU ({}), {} thread{}", instructions_.name, threads_, threads_ == 1 ? "" : "s");
+  chosen.threads = choose_threads(world, request.threads);
+  if (chosen.kind == BackendKind::cpu) {
+    explain_binding(world, chosen.threads, log);
+    chosen.instructions = choose_instruction_set(world, request.instruction_set);
   }
-  transport_ = make_transport(world, request.transport, kind_ == BackendKind::cuda ? Memory::device : Memory::host);
-  ranks_ = world.all_gather(fmt::format("host {}, {}, transport {}", host_name(), device, transport_->describe()));
+  return chosen;
+}
+
+std::string Processors::describe() const {
+  if (kind == BackendKind::cuda) return fmt::format("host {}, GPU {} ({})", host_name(), device, device_name);
+  return fmt::format("host {}, CPU ({}), {} thread{}", host_name(), instructions.name, threads,
+                     threads == 1 ? "" : "s");
+}
+
+Machine::Machine(const World& world, const MachineRequest& request, Log& log, const std::optional<Processors>& given)
+    : world_(world),
+      processors_(given ? *given : choose_processors(world, request, log)),
+      rebalance_(request.rebalance) {
+  const Scope scope(*this);
+  transport_ = make_transport(world, request.transport, on_gpu() ? Memory::device : Memory::host);
+  ranks_ = world.all_gather(fmt::format("{}, transport {}", processors_.describe(), transport_->describe()));
   for (int rank = 0; rank < world.size(); ++rank) log.line(fmt::format("Rank {}: {}", rank, ranks_[rank]));
 }
 
 Machine::Scope::Scope(const Machine& machine)
     : outer_threads_(omp_get_max_threads()), outer_instructions_(cpu::chosen_instruction_set()) {
-  if (machine.kind_ == BackendKind::cuda) gpu::use_device(machine.device_);
-  omp_set_num_threads(machine.threads_);
-  cpu::chosen_instruction_set() = machine.instructions_;
+  if (machine.on_gpu()) gpu::use_device(machine.processors_.device);
+  omp_set_num_threads(machine.processors_.threads);
+  cpu::chosen_instruction_set() = machine.processors_.instructions;
 }
 
 Machine::Scope::~Scope() {
@@ -196,7 +209,7 @@ Machine::Scope::~Scope() {
 std::unique_ptr<Backend> Machine::make_backend(const Model& model, int copies, const Interactions& interactions,
                                                const Integration& integration) const {
   const BackendSetup setup{world_, *transport_, model, copies, interactions, integration};
-  return kind_ == BackendKind::cuda ? gpu::make_backend(setup) : cpu::make_backend(setup);
+  return on_gpu() ? gpu::make_backend(setup) : cpu::make_backend(setup);
 }
 
 double peak_host_mib() {

@@ -33,6 +33,20 @@ struct MachineRequest {
   std::function<void(const std::string&)> on_unused_gpus;
 };
 
+/// What one rank computes on.
+struct Processors {
+  BackendKind kind = BackendKind::cpu;
+  int device = 0, threads = 1;
+  std::string device_name;
+  cpu::InstructionSet instructions = cpu::usable_instruction_sets().back();
+
+  /// Names the host, and the GPU or the threads.
+  std::string describe() const;
+};
+
+/// Collective. All ranks get the same back end and instruction set. Throws InputError on all of them.
+Processors choose_processors(const World& world, const MachineRequest& request, Log& log);
+
 /// The hardware that one simulation runs on. Making and destroying a machine is collective.
 class Machine {
  public:
@@ -51,11 +65,12 @@ class Machine {
     cpu::InstructionSet outer_instructions_;
   };
 
-  /// Throws InputError on all ranks if the request cannot be met.
-  Machine(const World& world, const MachineRequest& request, Log& log);
+  /// Chooses the processors unless they are given. Throws InputError on all ranks if the request cannot be met.
+  Machine(const World& world, const MachineRequest& request, Log& log, const std::optional<Processors>& given = {});
 
   const World& world() const { return world_; }
-  std::string_view backend_name() const { return backend_names.at(static_cast<int>(kind_)); }
+  std::string_view backend_name() const { return backend_names.at(static_cast<int>(processors_.kind)); }
+  bool on_gpu() const { return processors_.kind == BackendKind::cuda; }
   bool rebalances() const { return rebalance_ && world_.size() > 1; }
   /// A line for each rank, which names its host, its GPU or threads, and its transport.
   const std::vector<std::string>& ranks() const { return ranks_; }
@@ -66,10 +81,8 @@ class Machine {
 
  private:
   const World& world_;
-  BackendKind kind_ = BackendKind::cpu;
+  Processors processors_;
   bool rebalance_;
-  int device_ = 0, threads_ = 1;
-  cpu::InstructionSet instructions_ = cpu::usable_instruction_sets().back();
   std::unique_ptr<Transport> transport_;
   std::vector<std::string> ranks_;
 };

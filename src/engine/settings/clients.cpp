@@ -7,6 +7,7 @@
 #include "src/engine/clients/pull/arguments.hpp"
 #include "src/engine/runtime/content_mark.hpp"
 #include "src/engine/settings/groups.hpp"
+#include "src/engine/settings/replicas.hpp"
 #include "src/formats/source.hpp"
 
 namespace tessera {
@@ -62,6 +63,7 @@ std::shared_ptr<ClientSetup> choose_clients(const Options& options, const Input&
   }
   clients->make = make_client;
   clients->log = &log;
+  clients->replica = replica_number(options);
   if (!is_root) return clients;
   clients->system = input.system;
   clients->selector.emplace(make_selector(options, clients->system));

@@ -12,6 +12,7 @@
 #include "src/engine/output/run_settings.hpp"
 #include "src/engine/runtime/machine.hpp"
 #include "src/engine/settings/in_memory_input.hpp"
+#include "src/engine/setup/input_cache.hpp"
 #include "src/engine/setup/problem.hpp"
 #include "src/options/options.hpp"
 
@@ -35,8 +36,8 @@ struct Input {
   std::string atom_names;            // for checkpoints to keep; empty if the topology has its own
 };
 /// Reads the files that the options name, unless `in_memory` takes their place. `has_old_defaults` is the result of
-/// `inherit_settings`.
-Input read_input(Options& options, std::optional<InMemoryInput> in_memory, bool has_old_defaults);
+/// `inherit_settings`, and `cache` may be null.
+Input read_input(Options& options, std::optional<InMemoryInput> in_memory, bool has_old_defaults, InputCache* cache);
 
 OptionGroup force_options();
 void choose_forces(Options& options, const Input& input, Physics& physics);
@@ -66,6 +67,9 @@ OptionGroup ensemble_options();
 void prefer_stated_baths(Options& options, const Input& input, Log& log);
 /// The thermostat and the barostat. Call it after `choose_forces` and `choose_dynamics`.
 void choose_ensemble(Options& options, const Input& input, Physics& physics);
+
+/// See replicas.hpp.
+OptionGroup replica_options();
 
 OptionGroup output_options();
 /// The settings that follow from the options alone.

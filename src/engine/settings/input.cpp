@@ -7,6 +7,7 @@
 #include "core/error.hpp"
 #include "src/engine/settings/atom_names.hpp"
 #include "src/engine/settings/groups.hpp"
+#include "src/engine/settings/replicas.hpp"
 #include "src/formats/text.hpp"
 
 namespace tessera {
@@ -56,19 +57,19 @@ std::string canonical_copy_grid(std::string_view text, const std::filesystem::pa
 
 std::vector<std::filesystem::path> paths(const std::vector<std::string>& texts) { return {texts.begin(), texts.end()}; }
 
-Input read_files(const Options& options, const Int3& copy_grid) {
+Input read_files(const Options& options, const Int3& copy_grid, InputCache* cache) {
   options.require("topology");
   options.require("coordinates");
   // The coordinates come first, since a few lines of a topology can ask for any number of atoms.
   const std::string& path = options.text("coordinates");
-  auto start = within_memory(path, [&] { return std::make_unique<Start>(path, copy_grid); });
-  System system = read_topology({.topology = options.text("topology"),
-                                 .parameters = paths(options.texts("parameters")),
-                                 .include_dirs = paths(options.texts("include-dir")),
-                                 .defines = options.texts("define"),
-                                 .coordinates = path,
-                                 .coordinate_atoms = std::ssize(start->coordinates().positions)});
-  return {std::move(system), std::move(start)};
+  auto start = within_memory(path, [&] { return open_start(path, copy_grid, replica_number(options), cache); });
+  const TopologyInput wanted{.topology = options.text("topology"),
+                             .parameters = paths(options.texts("parameters")),
+                             .include_dirs = paths(options.texts("include-dir")),
+                             .defines = options.texts("define"),
+                             .coordinates = path,
+                             .coordinate_atoms = std::ssize(start->coordinates().positions)};
+  return {cache != nullptr ? cache->topology(wanted) : read_topology(wanted), std::move(start)};
 }
 
 Input take_from_memory(const Options& options, InMemoryInput given, const Int3& copy_grid) {
@@ -112,10 +113,10 @@ OptionGroup input_options() {
       }};
 }
 
-Input read_input(Options& options, std::optional<InMemoryInput> in_memory, bool has_old_defaults) {
+Input read_input(Options& options, std::optional<InMemoryInput> in_memory, bool has_old_defaults, InputCache* cache) {
   const Int3 copy_grid = parse_copy_grid(options.text("replicate"));
   Input input =
-      in_memory ? take_from_memory(options, std::move(*in_memory), copy_grid) : read_files(options, copy_grid);
+      in_memory ? take_from_memory(options, std::move(*in_memory), copy_grid) : read_files(options, copy_grid, cache);
   Coordinates& coordinates = input.start->coordinates();
   const std::string topology = input_name(options, "topology");
   match_coordinates(input.system, coordinates, {.topology = topology}, input_name(options, "coordinates"));

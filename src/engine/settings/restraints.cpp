@@ -9,6 +9,7 @@
 #include "core/numeric/units.hpp"
 #include "src/engine/checkpoint/fingerprint.hpp"
 #include "src/engine/settings/groups.hpp"
+#include "src/engine/settings/replicas.hpp"
 #include "src/formats/input.hpp"
 #include "src/formats/selection/selection.hpp"
 #include "src/formats/text.hpp"
@@ -167,7 +168,7 @@ void read_reference(Options& options, Input& input) {
   }
   if (!options.has("restraint-reference")) return;
   const std::string& path = options.text("restraint-reference");
-  input.reference = std::make_unique<Start>(path, input.start->copy_grid());
+  input.reference = open_start(path, input.start->copy_grid(), replica_number(options), nullptr);
   Coordinates& reference = input.reference->coordinates();
   reference.parameters.clear();
   match_coordinates(input.system, reference, {.topology = input_name(options, "topology")}, path);

@@ -18,7 +18,8 @@ namespace {
 double first_temperature(const Problem& problem, const Start& start) {
   const Physics& physics = problem.physics;
   const Model& model = problem.model;
-  double hottest = std::max(physics.integration.temperature.initial, physics.integration.temperature.final);
+  double hottest = std::max(
+      {physics.integration.temperature.initial, physics.integration.temperature.final, physics.layout.hottest_bath});
   if (physics.integration.friction == 0) hottest = std::max(hottest, 300.0);  // a cold start may heat itself
   if (physics.draws_velocities || model.degrees_of_freedom <= 0) return hottest;
   double twice_kinetic = 0;

@@ -22,6 +22,7 @@ struct LayoutRequest {
   std::optional<double> list_radius;
   std::optional<int> rebuild_interval, migration_interval;
   std::optional<bool> distributed_mesh;
+  double hottest_bath = 0;  // K; the lists must serve at any temperature that exchanges may bring
 };
 
 /// How the references of position restraints follow the cell: by their common centre, each by itself, or not at all.

@@ -7,6 +7,7 @@
 
 #include "core/error.hpp"
 #include "core/model/model.hpp"
+#include "src/engine/checkpoint/replica_parts.hpp"
 #include "src/engine/checkpoint/state_sections.hpp"
 #include "src/engine/checkpoint/stored_atoms.hpp"
 #include "src/formats/input.hpp"
@@ -34,10 +35,15 @@ void require_below(const System& system, std::span<const Double3> vectors, doubl
 
 Start::Start(const std::filesystem::path& path, const Int3& copy_grid) : copy_grid_(copy_grid) {
   if (tessera::is_checkpoint(path)) {
-    read_checkpoint(path);
+    read_checkpoint(part_to_start_from(CheckpointReader(path), {}));
   } else {
     first_ = read_coordinates(path);
   }
+  require_few_enough_atoms();
+}
+
+Start::Start(CheckpointReader checkpoint, const Int3& copy_grid) : copy_grid_(copy_grid) {
+  read_checkpoint(std::move(checkpoint));
   require_few_enough_atoms();
 }
 
@@ -51,14 +57,14 @@ void Start::require_few_enough_atoms() const {
   }
 }
 
-void Start::read_checkpoint(const std::filesystem::path& path) {
-  stored_ = std::make_unique<CheckpointReader>(path);
+void Start::read_checkpoint(CheckpointReader checkpoint) {
+  stored_ = std::make_unique<CheckpointReader>(std::move(checkpoint));
   const Sections& sections = stored_->sections();
   const auto held = sections.get<Int3>(section::copy_grid);
   const bool several = held != Int3{1, 1, 1};
   if (several && held != copy_grid_) {
     throw InputError(fmt::format("{}: the checkpoint holds a replicated system; give replicate = {}x{}x{}",
-                                 path.string(), held.x, held.y, held.z));
+                                 stored_->path().string(), held.x, held.y, held.z));
   }
   std::vector<AtomState> atoms(count_stored_atoms(*stored_) / product(held));
   read_stored(0, atoms);

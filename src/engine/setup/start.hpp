@@ -17,6 +17,7 @@ class Start {
  public:
   /// Reads a coordinate file or a checkpoint, of which a grid of copies will run. A checkpoint holds one or all.
   Start(const std::filesystem::path& path, const Int3& copy_grid);
+  Start(CheckpointReader checkpoint, const Int3& copy_grid);
   /// From the coordinates of one copy.
   Start(Coordinates coordinates, const Int3& copy_grid);
 
@@ -49,7 +50,7 @@ class Start {
 
  private:
   void require_few_enough_atoms() const;
-  void read_checkpoint(const std::filesystem::path& path);
+  void read_checkpoint(CheckpointReader checkpoint);
   void read_stored(int copy, std::span<AtomState> atoms) const;
 
   float velocity_scale(std::size_t atom) const { return velocity_scales_.empty() ? 1 : velocity_scales_[atom]; }

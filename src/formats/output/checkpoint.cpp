@@ -121,6 +121,21 @@ CheckpointReader::CheckpointReader(const std::filesystem::path& path)
   if (atoms_at_ + atom_bytes_ + std::int64_t{sizeof(std::uint32_t)} != length_) fail("its length is wrong");
 }
 
+CheckpointReader::CheckpointReader(const CheckpointReader& whole, const std::string& prefix, std::int64_t offset,
+                                   std::int64_t bytes)
+    : path_(whole.path_),
+      file_(whole.file_),
+      version_(whole.version_),
+      length_(whole.length_),
+      atoms_at_(whole.atoms_at_ + offset),
+      atom_bytes_(bytes) {
+  if (offset < 0 || bytes < 0 || bytes > whole.atom_bytes_ - offset) fail("a part lies outside it");
+  const auto& all = whole.sections_.content;
+  for (auto next = all.lower_bound(prefix); next != all.end() && next->first.starts_with(prefix); ++next) {
+    sections_.content[next->first.substr(prefix.size())] = next->second;
+  }
+}
+
 void CheckpointReader::read_atoms(std::int64_t offset, std::span<std::byte> bytes) {
   if (gztell(file_.get()) != atoms_at_ + offset) gzseek(file_.get(), atoms_at_ + offset, SEEK_SET);
   if (gzfread(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size()) {

@@ -71,6 +71,8 @@ class CheckpointReader {
  public:
   /// Verifies the whole file, a block at a time. Throws DamagedCheckpoint or InputError, naming it.
   explicit CheckpointReader(const std::filesystem::path& path);
+  /// A part of `whole`: the sections whose names start with `prefix`, without it, and a range of the atoms' bytes.
+  CheckpointReader(const CheckpointReader& whole, const std::string& prefix, std::int64_t offset, std::int64_t bytes);
 
   const std::filesystem::path& path() const { return path_; }
   std::uint32_t version() const { return version_; }
@@ -87,7 +89,7 @@ class CheckpointReader {
   [[noreturn]] void fail(const char* cause) const;
 
   std::filesystem::path path_;
-  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
+  std::shared_ptr<gzFile_s> file_;  // copies and parts share it, so they must be read on one thread
   Sections sections_;
   std::uint32_t version_ = 0;
   std::int64_t length_ = 0, atoms_at_ = 0, atom_bytes_ = 0;

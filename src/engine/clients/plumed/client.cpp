@@ -5,13 +5,27 @@
 
 #include "core/error.hpp"
 #include "core/numeric/units.hpp"
+#include "src/engine/checkpoint/state_sections.hpp"
+#include "src/engine/clients/client_set.hpp"
 #include "src/engine/clients/plumed/files.hpp"
 #include "src/engine/clients/plumed/kernel.hpp"
+#include "src/engine/clients/plumed/replica_input.hpp"
 #include "src/formats/source.hpp"
 #include "src/options/value_types.hpp"
 
 namespace tessera {
 namespace {
+
+void rewind(const PlumedRecord& record, const ClientSetup& setup, const std::string& client, bool extends_run) {
+  record.check_inputs();
+  FileRegistry& registry = *setup.files;
+  if (!registry.keeps_client_files) return;
+  const PlumedFiles files(registry, client, false);
+  for (const auto& [path, mark] : record.growing) files.claim(path);
+  for (const auto& [path, content] : record.rewritten) files.claim(path);
+  registry.confirm_locks();
+  record.restore_outputs(extends_run, *setup.log);
+}
 
 /// PLUMED's units are the program's. It sees the atoms that it asks for as one rank's share of the system.
 ///
@@ -22,19 +36,16 @@ class PlumedClient final : public Client {
   PlumedClient(ClientContext& context, const std::optional<std::string>& state)
       : context_(context), registry_(*context.problem.clients->files) {
     if (context.request.words.size() != 2) throw InputError("expected one argument, PLUMED's input file");
+    const ClientSetup& setup = *context.problem.clients;
     script_ = context.request.folder / context.request.words[1];
-    load_file(script_);  // for its message, if that fails
+    const Source source = load_file(script_);  // also for its message, if that fails
+    if (setup.replica) script_ = replica_input_.emplace(source, *setup.replica).path();
     const PlumedRecord record = state ? PlumedRecord::parse(*state) : PlumedRecord{};
-    record.check_inputs();
-    if (registry_.keeps_client_files) {
-      const PlumedFiles files(registry_, context.request.name, false);
-      for (const auto& [path, mark] : record.growing) files.claim(path);
-      for (const auto& [path, content] : record.rewritten) files.claim(path);
-      registry_.confirm_locks();
-      record.restore_outputs(context.extends_run, *context.problem.clients->log);
-      resumes_ = record.has_stepped;
-    }
+    rewind(record, setup, context.request.name, context.extends_run);
+    resumes_ = registry_.keeps_client_files && record.has_stepped;
     start(!resumes_, record);
+    // Another walker would take an old file of hills for this one's, if it started first.
+    if (setup.replica && registry_.keeps_client_files && !resumes_) files_->back_up_replaced(*setup.log);
     context.set_quantities(TESSERA_POSITIONS | TESSERA_MASSES | TESSERA_CHARGES);
   }
 
@@ -143,6 +154,7 @@ class PlumedClient final : public Client {
 
   ClientContext& context_;
   FileRegistry& registry_;
+  std::optional<ReplicaInput> replica_input_;
   std::string script_;
   bool resumes_ = false, rehearses_ = true, quiet_ = false, has_atoms_ = false, has_stepped_ = false;
   std::int64_t checkpoint_step_ = -1;
@@ -155,6 +167,14 @@ class PlumedClient final : public Client {
 }  // namespace
 
 bool asks_for_plumed(const ClientRequest& request) { return folded(request.words.front()) == "plumed"; }
+
+void rewind_plumed_files(const Problem& problem, const Sections& saved) {
+  if (!problem.clients) return;
+  for (const SavedClient& client : saved_clients(problem.clients->requests, saved)) {
+    if (!asks_for_plumed(client.request)) continue;
+    rewind(PlumedRecord::parse(client.state), *problem.clients, client.request.name, !saved.has(section::unfinished));
+  }
+}
 
 std::unique_ptr<Client> make_plumed_client(ClientContext& context, const std::optional<std::string>& state) {
   return std::make_unique<PlumedClient>(context, state);

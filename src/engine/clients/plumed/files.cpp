@@ -76,6 +76,12 @@ void PlumedFiles::check_bias_was_read(const PlumedRecord& resumed) const {
   }
 }
 
+void PlumedFiles::back_up_replaced(Log& log) const {
+  for (const std::string& path : written_) {
+    if (!appended_.contains(path) && !read_.contains(path)) move_to_backup(path, "is about to be begun anew", log);
+  }
+}
+
 void PlumedFiles::check() const {
   if (refusal_) throw InputError(*refusal_);
 }

@@ -21,6 +21,8 @@ class PlumedFiles final : public FileGate {
   void finish_start(const std::string& script);
   /// Throws InputError if a resumed PLUMED has read neither its hills nor a state that it saved with the checkpoint.
   void check_bias_was_read(const PlumedRecord& resumed) const;
+  /// After a rehearsal. Moves the files that the real start would replace to backups. Throws OutputError.
+  void back_up_replaced(Log& log) const;
   /// Throws InputError if PLUMED has been kept from a file.
   void check() const;
   /// Registers and locks a file that the run keeps. Throws InputError.

@@ -1,0 +1,188 @@
+#include "src/engine/ensemble/walker.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "src/engine/checkpoint/state_sections.hpp"
+#include "src/engine/clients/force_server.hpp"
+#include "src/engine/output/client_files.hpp"
+#include "src/engine/run/dynamics.hpp"
+#include "src/engine/run/post_mortem.hpp"
+
+namespace tessera {
+
+Walker::Walker(Replica& replica, Reporters reporters, std::int64_t last_step)
+    : replica_(replica),
+      context_(replica.context.value()),
+      simulation_(context_.simulation()),
+      reporters_(std::move(reporters)),
+      last_step_(last_step),
+      state_(replica.number) {}
+
+template <class Work>
+void Walker::attempt(const Work& work) {
+  if (!is_running()) return;
+  try {
+    return work();
+  } catch (const FaultError& error) {
+    fault_ = error;
+    failure_ = error.what();
+  } catch (const SimulationError& error) {
+    failure_ = error.what();
+  } catch (const InputError& error) {
+    failure_ = error.what();
+  }
+  failed_step_ = fault_ ? fault_->fault().step : step();
+}
+
+void Walker::start(int state, bool resumes, CheckpointReader* checkpoint, bool has_begun) {
+  state_ = state;
+  try {
+    if (resumes) {
+      context_.resume(checkpoint);
+      if (checkpoint != nullptr) saved_ = load_part(*checkpoint, replica_.number);
+      saved_step_ = step();
+    } else {
+      context_.load();
+      context_.prepare_dynamics();
+      simulation_.evaluate(Wanted::forces);
+    }
+    if (!has_begun) report(true);
+    started_ = true;
+  } catch (const SimulationError& error) {
+    failure_ = error.what();
+  }
+}
+
+bool Walker::take_turn(std::int64_t step) {
+  const std::int64_t goal = std::min(step, last_step_);
+  if (this->step() >= goal) return false;
+  if (steps_unfinished_) {
+    finish_steps();
+    // A report waits for the rebuild, which can meanwhile run beside the other replicas' turns.
+    if (next_report(reporters_, this->step() - 1, goal) == this->step()) return is_running();
+  }
+  attempt([&] {
+    if (!reported_) report(false);
+    simulation_.start_steps(goal);
+    steps_unfinished_ = true;
+    reported_ = false;
+  });
+  return is_running() && this->step() < goal;
+}
+
+void Walker::finish_steps() {
+  if (!std::exchange(steps_unfinished_, false)) return;
+  attempt([&] {
+    if (step() % schedule_period == 0) simulation_.check();
+    try {
+      simulation_.finish_steps();
+    } catch (const CellLimitError&) {
+      if (!replica_.job.exchanges) report(true);  // the state is sound, and a new stage may start from it
+      throw;
+    }
+  });
+}
+
+void Walker::wait() {
+  finish_steps();
+  attempt([&] { simulation_.check(); });
+}
+
+void Walker::expect_checkpoint(std::int64_t step) {
+  if (ForceServer* server = simulation_.server()) server->expect_checkpoint(step);
+}
+
+bool Walker::needs_notice() const {
+  return is_running() && simulation_.server() != nullptr && !simulation_.server()->is_steady();
+}
+
+void Walker::save() {
+  finish_steps();
+  if (!reported_) attempt([&] { report(true); });
+}
+
+void Walker::report(bool with_checkpoint) {
+  StepOutput output = gather_output(simulation_, reporters_, step() == last_step_, with_checkpoint);
+  reported_ = true;
+  if (with_checkpoint) {
+    saved_ = {replica_.number, *output.checkpoint, output.atoms};
+    saved_step_ = step();
+    moves_.clear();
+  }
+  if (!simulation_.world().is_root() || (!with_checkpoint && output.report.empty())) return;
+  outputs_.push_back({state_, std::move(output)});
+}
+
+void Walker::start_energies(const ThermodynamicStates& states) {
+  attempt([&] { states.start_energies(context_); });
+}
+
+SwapEnergies Walker::energies(const ThermodynamicStates& states, int offered) {
+  SwapEnergies found;
+  attempt([&] {
+    const std::vector<double> both = states.reduced_energies(context_, std::array{state_, offered});
+    found = {both[0], both[1]};
+  });
+  return found;
+}
+
+void Walker::move_to(const ThermodynamicStates& states, int state) {
+  attempt([&] {
+    if (simulation_.server() != nullptr) {  // what the clients have written so far belongs to the old state
+      simulation_.check();
+      ReportedStep now(simulation_, false);
+      StateOutput written{state_, {.step = step()}};
+      make_client_files()->report(now, written.output.report);
+      if (!written.output.report.empty()) outputs_.push_back(std::move(written));
+    }
+    states.move(context_, state_, state);
+    moves_.push_back({step(), state_, state});
+    state_ = state;
+  });
+}
+
+void Walker::go_back() {
+  Sections sections = saved_.sections;
+  sections.content[section::unfinished] = "";
+  restore_state(simulation_, sections, saved_.atoms ? *saved_.atoms : std::span<const AtomState>());
+}
+
+void Walker::examine_failure(const RunSettings& settings, const ThermodynamicStates* states) {
+  if (!fault_) return;
+  const auto advance_to = [&](std::int64_t goal) {
+    for (const Move& move : moves_) {
+      if (move.step <= step() || move.step > goal) continue;
+      simulation_.advance_to(move.step);
+      states->move(context_, move.from, move.to);
+    }
+    simulation_.advance_to(goal);
+  };
+  // The other replicas wait meanwhile.
+  constexpr double most_seconds = 120;
+  RunSettings limited = settings;
+  limited.job_start = Clock::now();
+  limited.max_seconds =
+      std::min(most_seconds, settings.max_seconds.value_or(INFINITY) - seconds_since(settings.job_start));
+  StopPolicy stop_policy(simulation_.world(), limited, step(), 1);
+  try {
+    failure_ = examine_fault(*fault_, simulation_, {[this] { go_back(); }, advance_to}, settings, stop_policy,
+                             replica_.job.files, replica_.log);
+  } catch (const SimulationError& error) {
+    replica_.log.warn(error.what());
+  } catch (const InputError& error) {
+    replica_.log.warn(error.what());
+  }
+  fault_.reset();
+}
+
+bool Walker::has_failed_at_start() const {
+  return started_ && failure_ && saved_step_ == 0 && failed_step_ <= starting_steps;
+}
+
+void Walker::rewind_clients() {
+  if (simulation_.server() != nullptr) go_back();
+}
+
+}  // namespace tessera

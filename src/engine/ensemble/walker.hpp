@@ -1,0 +1,93 @@
+// One simulation of an ensemble as it steps. Under exchanges it passes through the states; otherwise it stays in its
+// own.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "src/engine/ensemble/ladder.hpp"
+#include "src/engine/ensemble/messages.hpp"
+#include "src/engine/ensemble/states.hpp"
+
+namespace tessera {
+
+/// Members are collective over the replica's team, and need its context's scope. If the simulation fails, they keep the
+/// cause and do not throw, and later calls do nothing.
+class Walker {
+ public:
+  /// Borrows the replica, whose context must exist.
+  Walker(Replica& replica, Reporters reporters, std::int64_t last_step);
+
+  /// Loads the input, or `checkpoint` if the walker `resumes`; that is null except on the team's root. Unless it
+  /// `has_begun`, it then gathers the output of step 0. Throws InputError.
+  void start(int state, bool resumes, CheckpointReader* checkpoint, bool has_begun);
+
+  /// Does a little of the work that it takes to reach `step`, and returns whether there is more. What may wait for the
+  /// device is left to the start of the next turn, when the device has had time to do it.
+  bool take_turn(std::int64_t step);
+  /// Does the couplings and the rebuild that the last turn has left.
+  void finish_steps();
+  /// Waits for all of its work.
+  void wait();
+  /// Tells clients when the next checkpoint will be.
+  void expect_checkpoint(std::int64_t step);
+  /// Whether a client saves its state in the step before a checkpoint, and so must hear of a stop in advance.
+  bool needs_notice() const;
+  /// Gathers the reports and a checkpoint of the present step, unless it has taken no step since it last did.
+  void save();
+
+  // An exchange has these three parts, after `finish_steps`.
+  void start_energies(const ThermodynamicStates& states);
+  SwapEnergies energies(const ThermodynamicStates& states, int offered);
+  void move_to(const ThermodynamicStates& states, int state);
+
+  /// After a failure, repeats the steps from the last checkpoint to improve the message. `states` is null without
+  /// exchanges.
+  void examine_failure(const RunSettings& settings, const ThermodynamicStates* states);
+  /// Whether it has failed so soon that nothing is lost if the next command starts it afresh.
+  bool has_failed_at_start() const;
+  /// Makes its clients cut their files back to the last checkpoint.
+  void rewind_clients();
+
+  // These do not communicate.
+  Replica& replica() const { return replica_; }
+  const Reporters& reporters() const { return reporters_; }
+  int state() const { return state_; }
+  std::int64_t step() const { return simulation_.step(); }
+  bool is_running() const { return started_ && !failure_; }
+  const std::optional<std::string>& failure() const { return failure_; }
+  /// What it has gathered since the last call. Only the team's root has any.
+  std::vector<StateOutput> take_outputs() { return std::exchange(outputs_, {}); }
+
+ private:
+  template <class Work>
+  void attempt(const Work& work);
+  void report(bool with_checkpoint);
+  void go_back();
+
+  Replica& replica_;
+  Context& context_;
+  Simulation& simulation_;
+  Reporters reporters_;
+  std::int64_t last_step_;
+  int state_;
+  bool started_ = false, steps_unfinished_ = false, reported_ = true;
+  std::vector<StateOutput> outputs_;
+
+  ReplicaPart saved_;  // its last checkpoint, on the team's root
+  std::int64_t saved_step_ = 0;
+  struct Move {
+    std::int64_t step;
+    int from, to;
+  };
+  std::vector<Move> moves_;  // since that checkpoint
+
+  std::optional<std::string> failure_;
+  std::optional<FaultError> fault_;  // if that was the cause
+  std::int64_t failed_step_ = 0;
+};
+
+}  // namespace tessera

@@ -1,0 +1,45 @@
+// Reading a file once although many replicas name it.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "src/engine/setup/start.hpp"
+#include "src/formats/input.hpp"
+
+namespace tessera {
+
+/// Keeps the last topology, coordinates and checkpoint that were asked for, and hands out copies. The caller's
+/// `ReadWatch` hears of the files each time, as if they had been read again.
+class InputCache {
+ public:
+  System topology(const TopologyInput& input);
+  Coordinates coordinates(const std::filesystem::path& path);
+  CheckpointReader checkpoint(const std::filesystem::path& path);
+
+ private:
+  template <class Value>
+  struct Kept {
+    std::string key;
+    std::optional<Value> value;
+    std::vector<std::filesystem::path> files;
+
+    template <class Read>
+    Value get(std::string wanted, const Read& read);
+  };
+
+  Kept<System> topology_;
+  Kept<Coordinates> coordinates_;
+  Kept<CheckpointReader> checkpoint_;
+};
+
+/// The checkpoint at `path`, or the replica's part of it. `cache` may be null, here and below.
+CheckpointReader open_earlier_stage(const std::filesystem::path& path, std::optional<int> replica, InputCache* cache);
+
+/// From a coordinate file or a checkpoint.
+std::unique_ptr<Start> open_start(const std::filesystem::path& path, const Int3& copy_grid, std::optional<int> replica,
+                                  InputCache* cache);
+
+}  // namespace tessera
