@@ -79,6 +79,7 @@ struct Profile {
 class ClientExchange;
 class MinimizerVectors;
 class ForceHook;
+struct RestraintValues;
 
 class Backend {
  public:
@@ -116,6 +117,12 @@ class Backend {
   /// v = scale * (v - shift) for every atom that moves.
   virtual void adjust_velocities(const Double3& scale, const Double3& shift) = 0;
   virtual void set_controls(const Controls& controls) = 0;
+  /// These two overwrite tables in place, and discard the forces. The first takes sqrt(lambda), from 0 to 1, and the
+  /// second tables of the model's sizes.
+  virtual void temper(double root) = 0;
+  virtual void set_restraints(const RestraintValues& values) = 0;
+  /// The energy of the restraints alone, with each of these values in turn. The last stay set. Discards the forces.
+  virtual std::vector<double> restraint_energies(std::span<const RestraintValues* const> all) = 0;
   /// Scales each group's centre of mass with the cell and keeps its geometry. Renew the lists before the next step.
   virtual void set_cell(const Cell& cell) = 0;
   /// The least and greatest coordinates on each axis.

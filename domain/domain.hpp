@@ -204,6 +204,24 @@ class Domain final : public Backend {
     store_.set_controls(controls);
   }
 
+  void temper(double root) override {
+    discard_forces();
+    field_.temper(root);
+  }
+
+  void set_restraints(const RestraintValues& values) override {
+    discard_forces();
+    field_.set_restraints(values);
+  }
+
+  std::vector<double> restraint_energies(std::span<const RestraintValues* const> all) override {
+    discard_forces();
+    const ExactSum* energies = field_.sum_restraint_energies(all);
+    const AtomView view = atoms();
+    exec_.for_each(view.home_atoms, ClearForce{view.forces});
+    return total_over_ranks(exec_, setup_.world, energies, static_cast<int>(all.size()));
+  }
+
   void set_cell(const Cell& cell) override {
     discard_forces();
     const Cell inverse = cell.inverse();

@@ -41,6 +41,14 @@ struct PullRule {
   std::int64_t every;  // steps between samples; zero for none
 };
 
+/// The part of a `PullRule` that may be replaced while it acts.
+struct PullBias {
+  Well well;
+  double force;
+
+  bool operator==(const PullBias&) const = default;
+};
+
 struct PullModel {
   PullRule rule;
   std::vector<PullAtom> atoms;

@@ -12,6 +12,7 @@ namespace tessera {
 struct Well {
   double k, lower, upper;
 
+  bool operator==(const Well&) const = default;
   TESSERA_INLINE double excess(double value) const { return value - greater(lower, lesser(value, upper)); }
   /// For a value of which any turn will do.
   TESSERA_INLINE double periodic_excess(double angle) const {

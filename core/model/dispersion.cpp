@@ -9,14 +9,16 @@ namespace tessera {
 namespace {
 
 /// The mean over all pairs i <= j.
-System::LennardJones mean_coefficients(const Model& model, double copies) {
+System::LennardJones mean_coefficients(const Model& model, double copies, double root) {
   std::vector<double> counts(model.lj_types);
   for (const std::int32_t species : model.species_of_atom) counts[model.species[species].lj_type] += copies;
   const double atoms = copies * model.atoms();
+  const std::vector<int>& powers = model.tempering.lj_powers;
+  const auto factor = [&](int type) { return !powers.empty() && powers[type] == 1 ? root : 1; };
   System::LennardJones mean;
   for (int a = 0; a < model.lj_types; ++a) {
     for (int b = 0; b < model.lj_types; ++b) {
-      const double weight = counts[a] * (counts[b] + (a == b ? 1 : 0)) / (atoms * (atoms + 1));
+      const double weight = factor(a) * factor(b) * counts[a] * (counts[b] + (a == b ? 1 : 0)) / (atoms * (atoms + 1));
       mean.c6 += weight * model.lj[a * model.lj_types + b].c6;
       mean.c12 += weight * model.lj[a * model.lj_types + b].c12;
     }
@@ -39,13 +41,13 @@ double switched_part(const System::LennardJones& lj, double start, double end) {
 
 }  // namespace
 
-double dispersion_coefficient(const Model& model, std::int64_t copies, const Interactions& interactions) {
+double dispersion_coefficient(const Model& model, std::int64_t copies, const Interactions& interactions, double root) {
   if (!interactions.dispersion_correction || interactions.electrostatics == Electrostatics::direct) return 0;
   const bool switched = interactions.lj_modifier == LjModifier::potential_switch;
   if (!switched && interactions.lj_modifier != LjModifier::none) {
     throw InputError("the dispersion correction needs lj-modifier none or switch");
   }
-  const System::LennardJones lj = mean_coefficients(model, static_cast<double>(copies));
+  const System::LennardJones lj = mean_coefficients(model, static_cast<double>(copies), root);
   const double cutoff = interactions.cutoff, atoms = static_cast<double>(copies) * model.atoms();
   double integral = lj.c12 / (9 * std::pow(cutoff, 9)) - lj.c6 / (3 * std::pow(cutoff, 3));
   if (switched) integral += switched_part(lj, interactions.switch_distance, cutoff);

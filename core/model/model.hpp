@@ -33,6 +33,23 @@ struct TupleSet {
 struct RestraintReference {
   Unwrapped anchor;  // in counts on periodic axes, and in 2^-32 nm on open ones
   Double3 offset{};  // nm; zero on open axes
+
+  bool operator==(const RestraintReference&) const = default;
+};
+
+/// The numbers that REST2 scales; see core/model/tempering.hpp. It is empty without a solute.
+struct Tempering {
+  static constexpr int species = -1, lennard_jones = -2, coefficients = -3;
+  /// A float that is multiplied by a power of sqrt(lambda).
+  struct Number {
+    std::int32_t table;  // one of the above, or a place among `Model::tuples`
+    std::int32_t index;  // in floats. The table of Lennard-Jones terms counts as two for each pair of types.
+    std::int32_t power;  // 1 or 2
+  };
+
+  std::vector<Number> numbers;
+  std::vector<int> lj_powers;  // by type: 1 for the solute's, and otherwise 0
+  double charge = 0;           // of the solute
 };
 
 /// Describes one copy. Atom a of copy c has the global index c * atoms() + a.
@@ -54,6 +71,7 @@ struct Model {
   std::vector<ChemicalBond> flexible_bonds;
 
   std::any nonbonded_tables;  // what `NonbondedParameters::compile` leaves for its kernels
+  Tempering tempering;        // the tables above hold the unscaled values
 
   std::vector<System::Restraint> restraints;
   std::vector<System::PositionRestraint> position_restraints;  // in order of their atoms
@@ -76,7 +94,8 @@ struct Model {
 };
 
 /// Applies the constraint settings and compiles. Throws InputError, naming the atoms, for what cannot be simulated.
-Model compile_model(const System& system, const ConstraintSettings& settings);
+/// Restraints with a force constant of zero are left out, unless `keeps_idle_restraints`.
+Model compile_model(const System& system, const ConstraintSettings& settings, bool keeps_idle_restraints = false);
 
 /// Moves atoms by lattice vectors so that no bond, constraint, site or restraint crosses the cell. Returns false if a
 /// molecule is bonded to its own periodic image.
@@ -86,7 +105,8 @@ bool make_molecules_whole(const System& system, const Cell& cell, std::span<Doub
 /// Requires whole molecules.
 double group_reach(const Model& model, std::span<const Double3> positions);
 
-/// The dispersion correction's energy times the volume, in kJ/mol nm^3.
-double dispersion_coefficient(const Model& model, std::int64_t copies, const Interactions& interactions);
+/// The dispersion correction's energy times the volume, in kJ/mol nm^3. `root` tempers the solute.
+double dispersion_coefficient(const Model& model, std::int64_t copies, const Interactions& interactions,
+                              double root = 1);
 
 }  // namespace tessera

@@ -13,7 +13,7 @@ struct RestraintValues {
   std::vector<Float3> stiffness;               // for each of `Model::position_restraints`, in kJ/mol/nm^2
   std::vector<RestraintReference> references;  // as `Model::references`
 
-  bool operator==(const RestraintValues& other) const;
+  bool operator==(const RestraintValues&) const = default;
 };
 
 RestraintValues restraint_values(const Model& model);

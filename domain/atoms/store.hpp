@@ -138,6 +138,7 @@ class Store {
   bool alone() const { return setup_.world.size() == 1; }
   const Partition& partition() const { return partition_; }
   std::int64_t* clock() const { return clock_and_fault_.data(); }
+  Tables<Exec>& tables() { return tables_; }
   Halo<Exec>& halo() { return halo_; }
   Migration<Exec>& migration() { return migration_; }
 

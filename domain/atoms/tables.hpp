@@ -51,6 +51,14 @@ class Tables {
 
   const TableView& view() const { return view_; }
 
+  /// For overwriting the table that a `Tempering::Number` names.
+  float* floats(int table) {
+    if (table == Tempering::species) return reinterpret_cast<float*>(species_.data());
+    if (table == Tempering::lennard_jones) return reinterpret_cast<float*>(lj_.data());
+    if (table == Tempering::coefficients) return coefficients_.data();
+    return reinterpret_cast<float*>(parameters_.at(table + 1).data());
+  }
+
  private:
   template <class T>
   using Array = typename Exec::template Array<T>;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "core/bonded/pull.hpp"
@@ -31,6 +32,10 @@ class PullKernel {
   virtual std::vector<PullSample> take_samples() = 0;
   virtual PullState state() = 0;
   virtual void restore(const PullState& state) = 0;
+  /// Replaces the model's. Recorded work stays valid.
+  virtual void set_bias(const PullBias& bias) = 0;
+  /// How much more energy each of these would have given in the last evaluation, which was at `step`.
+  virtual std::vector<double> energy_changes(std::span<const PullBias> biases, std::int64_t step) = 0;
 };
 
 }  // namespace tessera

@@ -23,6 +23,17 @@ struct Solution {
   double gain;
 };
 
+/// The coordinate in the last evaluation, and its first value.
+struct Reading {
+  double value, start;
+};
+
+TESSERA_INLINE PullRule with_bias(PullRule rule, const PullBias& bias) {
+  rule.well = bias.well;
+  rule.force = bias.force;
+  return rule;
+}
+
 struct View {
   PullRule rule;
   const PullAtom* atoms;
@@ -63,7 +74,9 @@ struct AddMoments {
 /// Leaves the sums zero for the next evaluation.
 struct Solve {
   View view;
+  const PullBias* bias;  // in place of the rule's, which a recording would freeze
   ExactSum* totals;
+  Reading* reading;
   PullState* state;
   PullSample* samples;
   Solution* solution;
@@ -125,11 +138,12 @@ struct Solve {
 
   /// The work is what each move of the well adds to the energy, by the trapezoidal rule.
   TESSERA_INLINE PullPotential follow(double value) const {
-    const PullRule& rule = view.rule;
+    const PullRule rule = with_bias(view.rule, *bias);
     const std::int64_t step = view.moment->step;
     const int purpose = view.moment->purpose;
     PullState next = *state;
     if (next.has_started == 0) next.start = value;
+    *reading = {value, next.start};
     const PullPotential now = pull_potential(rule, value, next.start, step);
     if (purpose == TESSERA_TRIAL || purpose == TESSERA_REPORT) return now;
     next.has_started = 1;
@@ -175,13 +189,15 @@ class PullKernelImpl final : public PullKernel {
     exec.upload(state_, std::vector<PullState>(1));
     samples_.reserve(pull::sample_slots);
     solution_.reserve(1);
+    reading_.reserve(1);
+    exec.upload(bias_, {PullBias{rule_.well, rule_.force}});
   }
 
   void pull(const tessera_frame& frame) override {
     const pull::View view{rule_, atoms_.data(), frame.moment, reinterpret_cast<const Double3*>(frame.positions)};
     exec_.template sum<pull::sums>(frame.read_count, totals_.data(), pull::AddMoments{view});
-    exec_.for_each(1,
-                   pull::Solve{view, totals_.data(), state_.data(), samples_.data(), solution_.data(), frame.result});
+    exec_.for_each(1, pull::Solve{view, bias_.data(), totals_.data(), reading_.data(), state_.data(), samples_.data(),
+                                  solution_.data(), frame.result});
     exec_.for_each(frame.pushed_count, pull::Push{view, solution_.data(), reinterpret_cast<Double3*>(frame.forces)});
   }
 
@@ -202,6 +218,21 @@ class PullKernelImpl final : public PullKernel {
     taken_ = state.samples;
   }
 
+  void set_bias(const PullBias& bias) override {
+    rule_ = pull::with_bias(rule_, bias);
+    exec_.upload(bias_, {bias});
+  }
+
+  std::vector<double> energy_changes(std::span<const PullBias> biases, std::int64_t step) override {
+    const pull::Reading reading = exec_.download(reading_.data(), 1)[0];
+    const auto energy = [&](const PullRule& rule) {
+      return pull_potential(rule, reading.value, reading.start, step).energy;
+    };
+    std::vector<double> changes;
+    for (const PullBias& bias : biases) changes.push_back(energy(pull::with_bias(rule_, bias)) - energy(rule_));
+    return changes;
+  }
+
  private:
   template <class T>
   using Array = typename Exec::template Array<T>;
@@ -209,7 +240,9 @@ class PullKernelImpl final : public PullKernel {
   Exec& exec_;
   PullRule rule_;
   Array<PullAtom> atoms_;
+  Array<PullBias> bias_;
   Array<ExactSum> totals_;
+  Array<pull::Reading> reading_;
   Array<PullState> state_;
   Array<PullSample> samples_;
   Array<pull::Solution> solution_;

@@ -11,10 +11,7 @@ bool has_far_terms(const Model& model) {
 }
 
 FarPlan plan_far_terms(const Model& model, int copies) {
-  FarPlan plan;
-  for (const System::Restraint& restraint : model.restraints) {
-    plan.wells.push_back({restraint.k, restraint.lower, restraint.upper});
-  }
+  FarPlan plan{.wells = restraint_values(model).wells};
   std::unordered_map<std::int32_t, std::int32_t> entry_of_atom;
   for (int copy = 0; copy < copies; ++copy) {
     entry_of_atom.clear();

@@ -125,6 +125,11 @@ class FarTerms final : public ForceTerm {
     context.exec.upload(wells_, plan.wells);
   }
 
+  bool set_restraints(const RestraintValues& values) override {
+    context_.exec.upload(wells_, values.wells);
+    return !values.wells.empty();
+  }
+
   /// Notes which exclusions the new lists will mask.
   void before_lists() override {
     if (!has_exclusions_) return;

@@ -134,6 +134,31 @@ class ForceField {
     exec_.join(streams::halo);
   }
 
+  void temper(double root) {
+    for (const auto& term : terms_) term->temper(root);
+  }
+
+  void set_restraints(const RestraintValues& values) {
+    for (const auto& term : terms_) term->set_restraints(values);
+  }
+
+  /// Enqueues only the terms that have restraints, with each of these values in turn, and returns where this rank's
+  /// shares of their energies will be. It also adds to the owned atoms' forces.
+  const ExactSum* sum_restraint_energies(std::span<const RestraintValues* const> all) {
+    restraint_energies_.reserve(all.size());
+    for (ExactSum* energy = restraint_energies_.data(); const RestraintValues* values : all) {
+      exec_.zero(sums(), evaluation_sums);
+      for (const auto& term : terms_) {
+        if (!term->set_restraints(*values)) continue;
+        for (const Phase phase : {Phase::collect, Phase::boundary}) {
+          if (term->acts_in(phase)) term->add_forces(phase, Wanted::energies);
+        }
+      }
+      exec_.copy(energy++, sums() + term::restraint, 1);
+    }
+    return restraint_energies_.data();
+  }
+
   ExactSum* sums() const { return sums_.data(); }
 
   void add_totals(Wanted wanted, Evaluation& evaluation) {
@@ -162,7 +187,7 @@ class ForceField {
   Profiler<Exec>& timed_;
   PairModel pair_model_{};
   std::optional<typename Kernels::Pairs> pairs_;
-  typename Exec::template Array<ExactSum> sums_;
+  typename Exec::template Array<ExactSum> sums_, restraint_energies_;
   std::vector<std::unique_ptr<ForceTerm>> terms_;  // last, since they borrow the rest
 };
 

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string_view>
 
+#include "core/model/restraint_values.hpp"
 #include "domain/atoms/store.hpp"
 #include "domain/forces/profiler.hpp"
 #include "domain/forces/tuple_inputs.hpp"
@@ -48,6 +49,11 @@ class ForceTerm {
   virtual void add_totals(Wanted /*wanted*/, Evaluation& /*evaluation*/) {}
   /// As of the last evaluation, if the term has vectors of that name.
   virtual std::optional<AtomVectors> output(std::string_view /*name*/) const { return std::nullopt; }
+
+  /// These two enqueue changes to tables in back-end memory, which keep their places. The first takes sqrt(lambda). The
+  /// second returns whether the term has any such restraints.
+  virtual void temper(double /*root*/) {}
+  virtual bool set_restraints(const RestraintValues& /*values*/) { return false; }
 
   /// Before atoms are loaded. It may allocate.
   virtual void configure(const Layout& /*layout*/) {}

@@ -78,15 +78,11 @@ class PositionRestraints final : public ForceTerm {
     }
     const int lowest = springs.front().atom, highest = springs.back().atom;
     std::vector<std::int32_t> first(highest - lowest + 2);
-    std::vector<Float3> stiffness;
-    for (const System::PositionRestraint& spring : springs) {
-      ++first[spring.atom - lowest + 1];
-      stiffness.push_back(vec_cast<float>(spring.k));
-    }
+    for (const System::PositionRestraint& spring : springs) ++first[spring.atom - lowest + 1];
     std::partial_sum(first.begin(), first.end(), first.begin());
     pull_ = {{},
              exec.upload(first_spring_, first),
-             exec.upload(stiffness_, stiffness),
+             exec.upload(stiffness_, restraint_values(model).stiffness),
              exec.upload(references_, model.references),
              lowest,
              highest,
@@ -94,6 +90,12 @@ class PositionRestraints final : public ForceTerm {
              model.atoms(),
              model.open_axes,
              false};
+  }
+
+  bool set_restraints(const RestraintValues& values) override {
+    context_.exec.upload(stiffness_, values.stiffness);
+    context_.exec.upload(references_, values.references);
+    return true;
   }
 
   void add_forces(Phase /*phase*/, Wanted wanted) override {

@@ -12,6 +12,7 @@
 #include "domain/forces/mesh_term.hpp"
 #include "domain/forces/pair_term.hpp"
 #include "domain/forces/position_restraints.hpp"
+#include "domain/forces/solute_tempering.hpp"
 
 namespace tessera {
 
@@ -33,6 +34,7 @@ std::vector<std::unique_ptr<ForceTerm>> make_terms(const TermContext<Exec>& cont
   terms.push_back(std::make_unique<BondedForces<Exec, typename Kernels::Tuples>>(context));
   if (!model.position_restraints.empty()) terms.push_back(std::make_unique<PositionRestraints<Exec>>(context));
   if (has_far_terms(model)) terms.push_back(make_far_terms(context));
+  if (!model.tempering.numbers.empty()) terms.push_back(std::make_unique<SoluteTempering<Exec>>(context));
   if (interactions.model) {
     terms.push_back(make_model_term(context, pairs));
   } else if (interactions.electrostatics == Electrostatics::direct) {

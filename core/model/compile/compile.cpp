@@ -6,7 +6,7 @@
 
 namespace tessera {
 
-Model compile_model(const System& system, const ConstraintSettings& settings) {
+Model compile_model(const System& system, const ConstraintSettings& settings, bool keeps_idle_restraints) {
   if (system.atoms.empty()) throw InputError("the system has no atoms");
   Model model;
   const compile::Rigidity rigidity = compile::apply_constraint_settings(system, settings);
@@ -14,7 +14,7 @@ Model compile_model(const System& system, const ConstraintSettings& settings) {
   compile::add_species(system, rigidity, members, model);
   compile::add_tuples(system, rigidity, members, model);
   if (system.nonbonded) system.nonbonded->compile(system, model);
-  compile::add_restraints(system, model);
+  compile::add_restraints(system, keeps_idle_restraints, model);
   compile::add_molecules(system, model);
   return model;
 }

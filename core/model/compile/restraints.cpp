@@ -24,10 +24,10 @@ void check(const System& system, const System::Restraint& restraint) {
 
 }  // namespace
 
-void add_restraints(const System& system, Model& model) {
+void add_restraints(const System& system, bool keeps_idle, Model& model) {
   for (const System::Restraint& restraint : system.restraints) {
     check(system, restraint);
-    if (restraint.k > 0) model.restraints.push_back(restraint);
+    if (restraint.k > 0 || keeps_idle) model.restraints.push_back(restraint);
   }
   for (const System::PositionRestraint& restraint : system.position_restraints) {
     const auto [x, y, z] = restraint.k;
@@ -35,7 +35,7 @@ void add_restraints(const System& system, Model& model) {
       throw InputError(fmt::format("the position restraint on {} needs force constants of zero or more",
                                    describe_atom(system, restraint.atom)));
     }
-    if (restraint.k != Double3{}) model.position_restraints.push_back(restraint);
+    if (restraint.k != Double3{} || keeps_idle) model.position_restraints.push_back(restraint);
   }
   std::ranges::stable_sort(model.position_restraints, {}, &System::PositionRestraint::atom);
   model.has_term[term::restraint] = !model.restraints.empty() || !model.position_restraints.empty();

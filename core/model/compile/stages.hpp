@@ -41,7 +41,7 @@ void add_species(const System& system, const Rigidity& rigidity, std::span<const
 /// Fills the model's tuples and their parameters. Requires the species.
 void add_tuples(const System& system, const Rigidity& rigidity, std::span<const Membership> members, Model& model);
 
-void add_restraints(const System& system, Model& model);
+void add_restraints(const System& system, bool keeps_idle, Model& model);
 
 void add_molecules(const System& system, Model& model);
 

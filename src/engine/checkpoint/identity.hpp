@@ -23,6 +23,8 @@ struct RunIdentity {
 
 /// A run's identity has this setting unless the run began with the defaults of version 0.1.
 inline constexpr const char* defaults_setting = "defaults";
+/// Only the root's identity has this one.
+inline constexpr const char* plumed_setting = "the checksum of PLUMED's input";
 
 /// Keeps a minimisation and a run of dynamics from taking each other's checkpoint for their own.
 inline void mark_as_minimization(RunIdentity& identity) { identity.settings["the command"] = {"minimize", false}; }

@@ -14,6 +14,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/bonded/pull.hpp"
 #include "domain/clients/client_exchange.hpp"
 #include "src/engine/clients/request.hpp"
 #include "src/engine/runtime/file_registry.hpp"
@@ -37,6 +38,12 @@ class Client {
   virtual std::string save() { return {}; }
   /// The meaning of an error code that the client has reported; empty if it does not know the code.
   virtual std::string explain(std::int32_t /*code*/) { return {}; }
+
+  /// Only pulls have these two; see `PullKernel`. Without a bias, a pull goes back to that of its arguments.
+  virtual void set_bias(const std::optional<PullBias>& /*bias*/) {}
+  virtual std::vector<double> energy_changes(std::span<const PullBias> biases, std::int64_t /*step*/) {
+    return std::vector<double>(biases.size());
+  }
 };
 
 /// Bytes to append, by NAME.EXTENSION.

@@ -196,6 +196,24 @@ void ClientSet::check(std::int64_t step, std::int64_t last_sound_step) {
   if (failure_ && failure_->step <= last_sound_step) throw SimulationError(failure_->message);
 }
 
+void ClientSet::set_pulls(std::span<const PullBias> pulls) {
+  for (Member& member : members_) {
+    if (!member.added) member.client->set_bias(pulls.empty() ? std::nullopt : std::optional(pulls[member.origin]));
+  }
+}
+
+std::vector<double> ClientSet::pull_energy_changes(std::int64_t step,
+                                                   std::span<const HamiltonianParameters* const> states) {
+  std::vector<double> totals(states.size());
+  for (Member& member : members_) {
+    if (member.added || step < member.context.request.from) continue;
+    std::vector<PullBias> biases;
+    for (const HamiltonianParameters* state : states) biases.push_back(state->pulls.at(member.origin));
+    std::ranges::transform(totals, member.client->energy_changes(biases, step), totals.begin(), std::plus());
+  }
+  return totals;
+}
+
 void ClientSet::log_time(const Member& member, const ClientAccount& account) const {
   std::string line = fmt::format("took {:.3f} s on the host", member.host_seconds);
   if (member.client->on_device()) line += fmt::format(" and {:.3f} s on the device", account.device_seconds);

@@ -10,6 +10,7 @@
 
 #include "src/engine/clients/client.hpp"
 #include "src/engine/clients/client_plan.hpp"
+#include "src/engine/setup/hamiltonian_parameters.hpp"
 #include "src/formats/output/checkpoint.hpp"
 
 namespace tessera {
@@ -33,6 +34,9 @@ class ClientSet {
   void expect_checkpoint(std::int64_t step) { checkpoint_step_ = step; }
   ClientOutput take_output() { return std::exchange(output_, {}); }
   void log_times(std::int64_t step);
+  /// See `ForceServer`.
+  void set_pulls(std::span<const PullBias> pulls);
+  std::vector<double> pull_energy_changes(std::int64_t step, std::span<const HamiltonianParameters* const> states);
 
  private:
   struct Member {

@@ -102,6 +102,18 @@ void ForceServer::expect_checkpoint(std::int64_t step) {
   if (clients_) clients_->expect_checkpoint(step);
 }
 
+void ForceServer::set_pulls(std::span<const PullBias> pulls) {
+  if (clients_) clients_->set_pulls(pulls);
+}
+
+std::vector<double> ForceServer::pull_energy_changes(std::int64_t step,
+                                                     std::span<const HamiltonianParameters* const> states) {
+  std::vector<double> changes(states.size());
+  if (clients_ && !states.empty()) changes = clients_->pull_energy_changes(step, states);
+  world_.broadcast(std::span(changes));
+  return changes;
+}
+
 void ForceServer::log_times(std::int64_t step) {
   if (clients_) clients_->log_times(step);
 }

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "src/engine/clients/client_plan.hpp"
+#include "src/engine/setup/hamiltonian_parameters.hpp"
 #include "src/engine/setup/problem.hpp"
 
 namespace tessera {
@@ -40,6 +41,11 @@ class ForceServer final : public ForceHook {
   /// What clients have written since the last call, by NAME.EXTENSION. Does not communicate.
   std::map<std::string, std::string> take_output();
   void log_times(std::int64_t step);
+
+  /// Takes `HamiltonianParameters::pulls`, after `check`. Does not communicate.
+  void set_pulls(std::span<const PullBias> pulls);
+  /// After an evaluation and `check`: how much more energy the pulls of each state would have given in it.
+  std::vector<double> pull_energy_changes(std::int64_t step, std::span<const HamiltonianParameters* const> states);
 
   bool is_steady() const override { return plan_.steady; }
   void begin(const Pass& pass) override;

@@ -9,6 +9,7 @@
 #include "src/engine/clients/force_server.hpp"
 #include "src/engine/clients/plumed/client.hpp"
 #include "src/engine/dynamics/diagnosis.hpp"
+#include "src/engine/dynamics/other_states.hpp"
 #include "src/engine/runtime/agreement.hpp"
 #include "src/engine/runtime/build_info.hpp"
 
@@ -224,6 +225,45 @@ void Context::set_controls(const Controls& controls) {
   if (has_barostat && ramp.final == 0) throw InputError("a barostat needs a temperature above zero");
   const Scope scope(*this);
   simulation_->set_controls(controls);
+}
+
+const Hamiltonian& Context::own_hamiltonian() {
+  if (own_hamiltonian_) return *own_hamiltonian_;
+  std::string bytes;
+  on_root(job_.world, [&] { bytes = describe_hamiltonian(options(), input_).bytes(); });
+  job_.world.broadcast(bytes);
+  return own_hamiltonian_.emplace(Hamiltonian::from_bytes(bytes));
+}
+
+void Context::require_fit(const Hamiltonian& hamiltonian) {
+  if (const auto difference = unswappable_difference(own_hamiltonian(), hamiltonian)) {
+    throw InputError(fmt::format("the context and the Hamiltonian differ in {}, which cannot be swapped", *difference));
+  }
+}
+
+void Context::set_hamiltonian(const Hamiltonian& hamiltonian) {
+  require_fit(hamiltonian);
+  const Scope scope(*this);
+  const bool is_own = hamiltonian.parameters == own_hamiltonian().parameters;
+  simulation_->set_parameters(is_own ? std::nullopt : std::optional(hamiltonian.parameters));
+}
+
+double Context::potential_energy() {
+  const Scope scope(*this);
+  const double energy = simulation_->sampled_energy(simulation_->backend().evaluate(Wanted::energies));
+  simulation_->check();
+  require_finite(energy, step_number(), "potential energy");
+  return energy;
+}
+
+std::vector<double> Context::potential_energies(std::span<const Hamiltonian> states) {
+  std::vector<const HamiltonianParameters*> parameters;
+  for (const Hamiltonian& state : states) {
+    require_fit(state);
+    parameters.push_back(&state.parameters);
+  }
+  const Scope scope(*this);
+  return tessera::potential_energies(*simulation_, parameters);
 }
 
 }  // namespace tessera

@@ -117,6 +117,7 @@ class Context {
   explicit Context(std::unique_ptr<Job> job);
   Context(Job& job, std::unique_ptr<Job>&& owner);
   void report();
+  void require_fit(const Hamiltonian& hamiltonian);
 
   std::unique_ptr<Job> own_job_;  // null if the job is borrowed
   Job& job_;

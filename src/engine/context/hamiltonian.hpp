@@ -19,6 +19,7 @@
 // The thermostat, the barostat and the time step are no part of a Hamiltonian, and are not compared here.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -29,18 +30,29 @@
 
 namespace tessera {
 
+struct LoadedInput;
+class Options;
+
 /// A plain value, which refers to no context. It is small unless many positions are restrained.
 struct Hamiltonian {
   HamiltonianParameters parameters;
   /// All that cannot be swapped: its name as a user knows it, and its value or a digest of that.
   std::vector<std::pair<std::string, std::string>> fixed;
+  /// A digest of the starting coordinates, and a clause that says how the energy depends on them, if it does.
+  std::string start, use_of_start;
 
   /// For sending it to other ranks of the same job.
   std::string bytes() const;
   static Hamiltonian from_bytes(std::string_view bytes);
   /// States that differ only in their temperature have equal Hamiltonians.
-  bool operator==(const Hamiltonian&) const = default;
+  bool operator==(const Hamiltonian& other) const { return parameters == other.parameters && fixed == other.fixed; }
 };
+
+/// On the root. Others use `Context::own_hamiltonian`.
+Hamiltonian describe_hamiltonian(const Options& options, const LoadedInput& input);
+
+/// The first thing that keeps one from taking the other's place, as words that complete "they differ in".
+std::optional<std::string> unswappable_difference(const Hamiltonian& a, const Hamiltonian& b);
 
 /// Throws InputError, naming two states by their indices and what they differ in, unless each can take the place of
 /// each other. Does not communicate.

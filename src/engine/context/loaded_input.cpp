@@ -59,17 +59,36 @@ RunIdentity identify(const Options& options, const Input& input, bool has_old_de
   return identity;
 }
 
+/// An index file can change the atoms that the same words select.
+std::string describe_solute(const std::vector<int>& atoms) {
+  Digest add;
+  add(atoms);
+  return fmt::format("{} atoms ({:016x})", atoms.size(), add.value());
+}
+
+/// The fingerprint of a system whose whole has the fingerprint `whole`. It leaves the system as it was.
+std::uint64_t without_restraints(System& system, std::uint64_t whole) {
+  if (system.position_restraints.empty() && system.restraints.empty()) return whole;
+  auto positions = std::exchange(system.position_restraints, {});
+  auto others = std::exchange(system.restraints, {});
+  const std::uint64_t rest = fingerprint(system);
+  system.position_restraints = std::move(positions);
+  system.restraints = std::move(others);
+  return rest;
+}
+
 LoadedInput read_and_compile(Job& job, bool has_old_defaults) {
   Options& options = job.options;
   Input input = read_input(options, std::exchange(job.in_memory, {}), has_old_defaults);
-  Physics physics;
+  Physics physics{.exchanges = job.exchanges};
   choose_forces(options, input, physics);
   auto clients = choose_clients(options, input, job.world.is_root(), job.log);
   if (clients) clients->files = &job.files;
-  choose_restraints(options, input);
+  choose_restraints(options, input, job.exchanges);
   prefer_stated_baths(options, input, job.log);
   choose_dynamics(options, input, physics);
   choose_ensemble(options, input, physics);
+  choose_tempering(options, input, physics);
   choose_layout(options, physics);
   refuse_likely_mistakes(options, input, physics, job.log);
   require_term_outputs(options, physics);
@@ -78,6 +97,8 @@ LoadedInput read_and_compile(Job& job, bool has_old_defaults) {
     physics.restraint_scaling = options.choice<RestraintScaling>("restraint-scaling");
 
   RunIdentity identity = identify(options, input, has_old_defaults);
+  if (!physics.solute.empty()) identity.settings["the solute"] = {describe_solute(physics.solute), false};
+  const std::uint64_t topology = without_restraints(input.system, identity.system);
   // The starting coordinates enter the key of the random numbers, so each stage of a protocol gets new noise from one
   // seed.
   if (!has_old_defaults) physics.integration.seed = noise_key(physics.integration.seed, identity.coordinates);
@@ -91,7 +112,8 @@ LoadedInput read_and_compile(Job& job, bool has_old_defaults) {
   problem.model.total_mass += input.fixed_mass;
   problem.trajectory_atoms = std::move(trajectory_atoms);
   if (clients) add_clients(std::move(clients), *input.start, problem, identity);
-  return {std::move(problem), std::move(input.start), std::move(identity), std::move(terms), std::move(notes)};
+  return {std::move(problem), std::move(input.start), std::move(identity),
+          std::move(terms),   std::move(notes),       topology};
 }
 
 std::string cell_line(const Problem& problem) {

@@ -19,6 +19,7 @@ struct LoadedInput {
   /// The numbers of terms in one copy, before constraints replace any. Kinds that the system lacks are left out.
   std::vector<std::pair<std::string, std::int64_t>> terms;
   std::vector<std::string> notes;
+  std::uint64_t topology = 0;  // the system's fingerprint without its restraints
 };
 
 /// Collective. Every rank reads the files, settles the options that depend on them, and keeps only what it needs.

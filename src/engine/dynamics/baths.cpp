@@ -116,10 +116,8 @@ class MonteCarloBarostat final : public PeriodicBath {
  private:
   static constexpr const char* moves_section = "barostat.moves";
 
-  /// The energy whose gradient gives the forces and the pressure.
-  double energy(Simulation& simulation) const {
-    return simulation.backend().evaluate(Wanted::energies).potential() +
-           problem().dispersion.pressure / simulation.geometry().cell.volume();
+  static double energy(Simulation& simulation) {
+    return simulation.sampled_energy(simulation.backend().evaluate(Wanted::energies));
   }
 
   /// The energies before and after the move come from the same pair lists, since a move uses up only a small part of

@@ -9,6 +9,7 @@
 #include "core/error.hpp"
 #include "core/numeric/units.hpp"
 #include "src/engine/checkpoint/state_sections.hpp"
+#include "src/engine/clients/client.hpp"
 #include "src/engine/clients/force_server.hpp"
 #include "src/engine/dynamics/diagnosis.hpp"
 #include "src/engine/runtime/agreement.hpp"
@@ -18,10 +19,6 @@ namespace tessera {
 namespace {
 
 constexpr int rebalance_interval = 5 * schedule_period;
-
-void require_finite(double value, std::int64_t step, const char* what) {
-  if (!std::isfinite(value)) throw SimulationError(fmt::format("step {}: the {} is not finite", step, what));
-}
 
 /// What would be bad input at the start is a failure during the run.
 template <class Work>
@@ -46,18 +43,22 @@ Simulation::Simulation(const Machine& machine, const Problem& problem, Log& log,
       log_(log),
       couplings_(std::move(couplings)),
       shifts_lj_(problem.physics.interactions.lj_modifier == LjModifier::none &&
-                 std::ranges::any_of(couplings_, &Coupling::needs_continuous_energy)),
+                 (problem.physics.exchanges || std::ranges::any_of(couplings_, &Coupling::needs_continuous_energy))),
       backend_(machine.make_backend(problem.model, problem.copies(),
                                     with_shifted_lj(problem.physics.interactions, shifts_lj_),
                                     problem.physics.integration)),
       geometry_(problem.initial),
-      controls_{problem.physics.integration.temperature} {}
+      controls_{problem.physics.integration.temperature},
+      own_parameters_{problem.physics.solute_scale, restraint_values(problem.model)} {
+  if (solute_root() != 1) backend_->temper(solute_root());
+}
 
 Simulation::~Simulation() = default;
 
 void Simulation::start_clients(const Sections& saved) {
   server_.reset();  // earlier clients close their files first
   if (problem_.clients) server_ = std::make_unique<ForceServer>(world(), problem_, *backend_, step_, saved);
+  if (server_ && other_parameters_) server_->set_pulls(other_parameters_->pulls);
 }
 
 void Simulation::load(const Start& start) {
@@ -117,6 +118,7 @@ void Simulation::save(Sections& sections) const {
   sections.put(section::copy_grid, problem_.copy_grid);
   sections.put(section::boundaries, problem_.physics.boundaries);
   sections.put(section::controls, controls_);
+  if (other_parameters_) sections.content[section::hamiltonian] = other_parameters_->bytes();
   geometry_.save(sections);
   sections.put(section::migration_cell, migration_cell_);
   if (problem_.first_cell) sections.put(section::first_cell, *problem_.first_cell);
@@ -131,6 +133,11 @@ void Simulation::restore(const Sections& sections, const AtomSource& atoms) {
   cell_was_set_ = false;
   cell_limit_.clear();
   if (sections.has(section::controls)) set_controls(sections.get<Controls>(section::controls));
+  if (sections.has(section::hamiltonian)) {
+    adopt_parameters(HamiltonianParameters::from_bytes(sections.text(section::hamiltonian)));
+  } else {
+    adopt_parameters({});
+  }
   for (const auto& coupling : couplings_) coupling->restore(sections);
   start_clients(sections);
   migration_cell_ =
@@ -187,8 +194,9 @@ Evaluation Simulation::evaluate(Wanted wanted) {
   if (server_) server_->expect_report();
   Evaluation evaluation = backend_->evaluate(wanted);
   check();
-  evaluation.energy[term::dispersion] = problem_.dispersion.energy / geometry_.cell.volume();
-  if (shifts_lj_) evaluation.energy[term::lj] += problem_.dispersion.step / geometry_.cell.volume();
+  const Dispersion dispersion = problem_.dispersion(solute_root());
+  evaluation.energy[term::dispersion] = dispersion.energy / geometry_.cell.volume();
+  if (shifts_lj_) evaluation.energy[term::lj] += dispersion.step / geometry_.cell.volume();
   require_finite(evaluation.potential() + evaluation.virial.trace(), step_, "potential energy");
   return evaluation;
 }
@@ -220,9 +228,10 @@ std::vector<Double3> Simulation::term_output(std::string_view name) {
 
 Symmetric<double> Simulation::pressure(const Evaluation& evaluation, const Kinetics& kinetics) const {
   const double volume = geometry_.cell.volume();
+  const Dispersion dispersion = problem_.dispersion(solute_root());
   Symmetric<double> tensor{};
   for (int k = 0; k < Symmetric<double>::size; ++k) {
-    const double tail = k < 3 ? problem_.dispersion.pressure / volume : 0;
+    const double tail = k < 3 ? dispersion.pressure / volume : 0;
     const double virial = evaluation.virial.value[k] + kinetics.constraint_virial.value[k] + tail;
     tensor.value[k] = (2 * kinetics.kinetic.value[k] + virial) / volume / units::bar;
   }
@@ -232,6 +241,36 @@ Symmetric<double> Simulation::pressure(const Evaluation& evaluation, const Kinet
 void Simulation::set_controls(const Controls& controls) {
   controls_ = controls;
   backend_->set_controls(controls);
+}
+
+double Simulation::solute_root() const { return std::sqrt(parameters().solute_scale); }
+
+void Simulation::set_parameters(std::optional<HamiltonianParameters> other) {
+  const bool changes_pulls = server_ && (other ? other->pulls : own_parameters_.pulls) != parameters().pulls;
+  if (changes_pulls) check();  // steps that must be taken again need the old ones
+  adopt_parameters(std::move(other));
+  if (changes_pulls) server_->set_pulls(parameters().pulls);
+}
+
+void Simulation::adopt_parameters(std::optional<HamiltonianParameters> other) {
+  const HamiltonianParameters &next = other ? *other : own_parameters_, &present = parameters();
+  const auto sizes = [](const RestraintValues& values) {
+    return std::array{values.wells.size(), values.stiffness.size(), values.references.size()};
+  };
+  const std::size_t clients = problem_.clients ? problem_.clients->requests.size() : 0;
+  const bool can_scale =
+      next.solute_scale == 1 || (!problem_.physics.solute.empty() && next.solute_scale > 0 && next.solute_scale < 1);
+  if (!can_scale || sizes(next.restraints) != sizes(present.restraints) || (other && next.pulls.size() != clients)) {
+    throw InputError("the Hamiltonian does not fit this system's solute, restraints and clients");
+  }
+  if (next.solute_scale != present.solute_scale) backend_->temper(std::sqrt(next.solute_scale));
+  if (next.restraints != present.restraints) backend_->set_restraints(next.restraints);
+  other_parameters_ = std::move(other);
+}
+
+double Simulation::sampled_energy(const Evaluation& of_backend, std::optional<double> root) const {
+  const Dispersion dispersion = problem_.dispersion(root.value_or(solute_root()));
+  return of_backend.potential() + (shifts_lj_ ? dispersion.pressure : dispersion.energy) / geometry_.cell.volume();
 }
 
 void Simulation::remove_momentum() {
@@ -319,6 +358,10 @@ void Simulation::load_from_root(const Geometry& geometry, std::span<const AtomSt
   migration_cell_ = geometry.cell;
   backend_->load(step_, geometry.layout, geometry.cell, geometry.cell, atoms_from_root(world(), all));
   next_rebalance_ = 0;
+}
+
+void require_finite(double value, std::int64_t step, const char* what) {
+  if (!std::isfinite(value)) throw SimulationError(fmt::format("step {}: the {} is not finite", step, what));
 }
 
 AtomSource atoms_from_root(const World& world, std::span<const AtomState> all) {

@@ -3,12 +3,14 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "core/error.hpp"
 #include "domain/backend.hpp"
 #include "src/engine/dynamics/coupling.hpp"
 #include "src/engine/runtime/machine.hpp"
+#include "src/engine/setup/hamiltonian_parameters.hpp"
 #include "src/engine/setup/problem.hpp"
 
 namespace tessera {
@@ -73,6 +75,13 @@ class Simulation {
   /// The new controls hold from the next step on.
   void set_controls(const Controls& controls);
 
+  const HamiltonianParameters& parameters() const { return other_parameters_ ? *other_parameters_ : own_parameters_; }
+  /// Takes on another state's from the present step on, or without any goes back to the problem's.
+  void set_parameters(std::optional<HamiltonianParameters> other);
+  /// Completes the back end's energies to the potential energy whose gradient gives the forces and the pressure. `root`
+  /// is the sqrt(lambda) that they were evaluated with, and by default the present one.
+  double sampled_energy(const Evaluation& of_backend, std::optional<double> root = {}) const;
+
   /// May return before the work is done, and does not look for faults.
   void advance_to(std::int64_t step);
   /// Waits for the work, and throws FaultError if anything has gone wrong. Call it before writing any result.
@@ -108,6 +117,9 @@ class Simulation {
 
  private:
   bool migrates() const { return step_ % geometry_.layout.migration_interval == 0; }
+  double solute_root() const;
+  /// All but the pulls.
+  void adopt_parameters(std::optional<HamiltonianParameters> other);
   void renew_lists(bool migrate);
   void start_clients(const Sections& saved);
   void couple();
@@ -131,11 +143,16 @@ class Simulation {
   std::unique_ptr<ForceServer> server_;
   Geometry geometry_;
   Controls controls_;
+  HamiltonianParameters own_parameters_;
+  std::optional<HamiltonianParameters> other_parameters_;
   Cell migration_cell_{};  // when atoms last migrated
   std::int64_t step_ = 0, next_rebalance_ = 0;
   std::string cell_limit_;     // the message with which the barostat has ended the run, if it has
   bool cell_was_set_ = false;  // since the last rebuild
 };
+
+/// Throws SimulationError, which names the step and `what` the value is.
+void require_finite(double value, std::int64_t step, const char* what);
 
 /// A source that hands out the root's atoms, which it borrows, to all ranks. `all` is in global order.
 AtomSource atoms_from_root(const World& world, std::span<const AtomState> all);

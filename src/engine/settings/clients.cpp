@@ -19,8 +19,8 @@ std::string canonical_client(std::string_view text, const std::filesystem::path&
 }
 
 std::unique_ptr<Client> make_client(ClientContext& context, const std::optional<std::string>& state) {
-  if (folded(context.request.words.front()) == "pull")
-    return make_pull_client(context, read_pull_arguments(context), state);
+  if (asks_for_pull(context.request))
+    return make_pull_client(context, read_pull_arguments(context.problem, context.request), state);
   if (asks_for_plumed(context.request)) return make_plumed_client(context, state);
   return load_library_client(context, state);
 }
@@ -34,7 +34,7 @@ void add_plumed_inputs(const std::vector<ClientRequest>& requests, RunIdentity& 
     checksums.push_back(fmt::format("{:08x}", checksum_of(load_file(request.folder / request.words[1]).bytes)));
   }
   if (checksums.empty()) return;
-  identity.settings["the checksum of PLUMED's input"] = {fmt::format("{}", fmt::join(checksums, " ")), true};
+  identity.settings[plumed_setting] = {fmt::format("{}", fmt::join(checksums, " ")), true};
 }
 
 }  // namespace

@@ -5,8 +5,9 @@
 namespace tessera {
 
 std::vector<OptionGroup> option_groups() {
-  return {input_options(),    force_options(),    restraint_options(), client_options(),  minimization_options(),
-          dynamics_options(), ensemble_options(), output_options(),    mistake_options(), machine_options()};
+  return {input_options(),        force_options(),    restraint_options(), client_options(),
+          minimization_options(), dynamics_options(), ensemble_options(),  tempering_options(),
+          output_options(),       mistake_options(),  machine_options()};
 }
 
 Options make_options(const std::vector<std::pair<std::string, std::string>>& values) {

@@ -45,8 +45,9 @@ OptionGroup restraint_options();
 class Selector;
 /// A selector that knows the groups of the index files. It borrows the system.
 Selector make_selector(const Options& options, const System& system);
-/// Adds restraints to the system, sets the masses of fixed atoms to zero, and reads the restraints' reference.
-void choose_restraints(Options& options, Input& input);
+/// Adds restraints to the system, sets the masses of fixed atoms to zero, and reads the restraints' reference. Those
+/// with a force constant of zero are left out, unless `keeps_idle`.
+void choose_restraints(Options& options, Input& input, bool keeps_idle);
 /// Stands for the reference in a run's identity, so that its file may be renamed.
 std::string reference_fingerprint(const Start& reference);
 
@@ -66,6 +67,10 @@ OptionGroup ensemble_options();
 void prefer_stated_baths(Options& options, const Input& input, Log& log);
 /// The thermostat and the barostat. Call it after `choose_forces` and `choose_dynamics`.
 void choose_ensemble(Options& options, const Input& input, Physics& physics);
+
+OptionGroup tempering_options();
+/// REST2's solute and its scale. Call it after `choose_dynamics`.
+void choose_tempering(Options& options, Input& input, Physics& physics);
 
 OptionGroup output_options();
 /// The settings that follow from the options alone.

@@ -77,9 +77,7 @@ void add_positions(std::string_view text, const Selector& selector, System& syst
   }
   Double3 stiffness{};
   for (const char axis : axes) stiffness[axis - 'x'] = k;
-  for (const int atom : selector.select(fields[0])) {
-    if (k > 0) system.position_restraints.push_back({atom, stiffness, {}});
-  }
+  for (const int atom : selector.select(fields[0])) system.position_restraints.push_back({atom, stiffness, {}});
 }
 
 void add_one(const Measure& measure, std::string_view text, const Selector& selector, System& system) {
@@ -99,7 +97,7 @@ void add_one(const Measure& measure, std::string_view text, const Selector& sele
     }
     restraint.atoms.at(k) = atoms.front();
   }
-  if (restraint.k > 0) system.restraints.push_back(restraint);
+  system.restraints.push_back(restraint);
 }
 
 /// FILE,K[,from-zero]. The file's name may have commas.
@@ -156,9 +154,16 @@ void add_table(const Measure& measure, std::string_view text, System& system) {
       }
       restraint.atoms.at(n) = number - first;
     }
-    if (k > 0) system.restraints.push_back(restraint);
+    system.restraints.push_back(restraint);
   }
   if (is_empty) Place{source.name}.fail("the file lists no restraints");
+}
+
+/// The first `stated` are the topology's, which stay since a checkpoint's fingerprint has them.
+template <class Restraint>
+void drop_idle(std::vector<Restraint>& restraints, std::ptrdiff_t stated) {
+  const auto is_idle = [](const Restraint& restraint) { return restraint.k == decltype(restraint.k){}; };
+  restraints.erase(std::remove_if(restraints.begin() + stated, restraints.end(), is_idle), restraints.end());
 }
 
 void read_reference(Options& options, Input& input) {
@@ -224,8 +229,9 @@ Selector make_selector(const Options& options, const System& system) {
   return {system, std::move(groups)};
 }
 
-void choose_restraints(Options& options, Input& input) {
+void choose_restraints(Options& options, Input& input, bool keeps_idle) {
   System& system = input.system;
+  const auto stated_positions = std::ssize(system.position_restraints), stated = std::ssize(system.restraints);
   std::optional<Selector> made;
   const auto selector = [&]() -> const Selector& {
     return made ? *made : made.emplace(make_selector(options, system));
@@ -243,6 +249,10 @@ void choose_restraints(Options& options, Input& input) {
   for (const Measure& measure : measures) {
     each(measure.option, [&](const std::string& text) { add_one(measure, text, selector(), system); });
     each(measure.file_option, [&](const std::string& text) { add_table(measure, text, system); });
+  }
+  if (!keeps_idle) {
+    drop_idle(system.position_restraints, stated_positions);
+    drop_idle(system.restraints, stated);
   }
   each("fix-atoms", [&](const std::string& text) {
     for (const int atom : selector().select(text)) input.fixed_mass += std::exchange(system.atoms[atom].mass, 0);

@@ -5,15 +5,10 @@
 #include <string_view>
 #include <vector>
 
+#include "core/bonded/pull.hpp"
 #include "core/model/restraint_values.hpp"
 
 namespace tessera {
-
-/// The part of a `PullRule` that may be replaced.
-struct PullBias {
-  Well well;
-  double force;
-};
 
 struct HamiltonianParameters {
   double solute_scale = 1;  // REST2's lambda: the bath's temperature over the solute's
@@ -26,7 +21,7 @@ struct HamiltonianParameters {
   std::string bytes() const;
   /// Throws InputError if `bytes` did not give them.
   static HamiltonianParameters from_bytes(std::string_view bytes);
-  bool operator==(const HamiltonianParameters& other) const { return bytes() == other.bytes(); }
+  bool operator==(const HamiltonianParameters&) const = default;
 };
 
 }  // namespace tessera

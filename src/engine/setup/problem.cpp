@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/geometry/nearest_image.hpp"
+#include "core/model/tempering.hpp"
 #include "core/nonbonded/nonbonded_model.hpp"
 #include "core/nonbonded/splitting.hpp"
 #include "src/engine/setup/hydrogens.hpp"
@@ -64,26 +65,38 @@ Geometry choose_geometry(const Problem& problem, const Start& start, const Cell&
 
 /// Where the potential is switched off smoothly, the tail's pressure is its energy over the volume. Where it is cut,
 /// the forces also miss the impulse at the cutoff, which is -(cutoff / 3) dE/dcutoff over the volume.
-void set_dispersion(Problem& problem) {
+Dispersion sum_dispersion(const Problem& problem, double root) {
   const Interactions& interactions = problem.physics.interactions;
   const auto at_scale = [&](double scale) {
     Interactions changed = interactions;
     changed.cutoff *= scale;
     changed.dispersion_correction = true;
-    return dispersion_coefficient(problem.model, problem.copies(), changed);
+    return dispersion_coefficient(problem.model, problem.copies(), changed, root);
   };
+  Dispersion dispersion;
   if (constexpr double step = 1e-5; interactions.lj_modifier == LjModifier::none) {
-    problem.dispersion.step = (at_scale(1 - step) - at_scale(1 + step)) / (2 * step) / 3;
+    dispersion.step = (at_scale(1 - step) - at_scale(1 + step)) / (2 * step) / 3;
   }
-  if (!interactions.dispersion_correction) return;
-  problem.dispersion.energy = at_scale(1);
-  problem.dispersion.pressure = problem.dispersion.energy + problem.dispersion.step;
+  if (!interactions.dispersion_correction) return dispersion;
+  dispersion.energy = at_scale(1);
+  dispersion.pressure = dispersion.energy + dispersion.step;
+  return dispersion;
 }
 
 }  // namespace
 
 std::int64_t Problem::degrees_of_freedom() const {
   return std::max<std::int64_t>(copies() * model.degrees_of_freedom - (physics.removes_com_motion ? 3 : 0), 0);
+}
+
+Dispersion Problem::dispersion(double root) const {
+  const auto& [a, b, c] = dispersions;
+  if (root == 1) return c;
+  const auto at_root = [&](const std::array<double, 3>& values) {
+    return interpolate_in_root(spread_roots, values, root);
+  };
+  return {at_root({a.energy, b.energy, c.energy}), at_root({a.pressure, b.pressure, c.pressure}),
+          at_root({a.step, b.step, c.step})};
 }
 
 bool Problem::has_term(int index) const {
@@ -110,9 +123,10 @@ bool has_fixed_atoms(const System& system) {
 
 Problem make_problem(System system, Start& start, const Physics& physics, bool keep_names, Log& log, Start* reference) {
   Problem problem{.physics = physics,
-                  .model = compile_model(system, physics.constraints),
+                  .model = compile_model(system, physics.constraints, physics.exchanges),
                   .copy_grid = start.copy_grid(),
                   .has_fixed_atoms = has_fixed_atoms(system)};
+  if (!physics.solute.empty()) separate_solute(system, physics.solute, problem.model);
   const Cell lattice = start.arrange(system, physics.boundaries);
   problem.first_cell = start.first_cell();
   if (physics.mends_hydrogens && !start.holds_every_copy()) {
@@ -126,7 +140,9 @@ Problem make_problem(System system, Start& start, const Physics& physics, bool k
   problem.initial = choose_geometry(problem, start, lattice, log);
   prepare_restraints(problem, system, start, lattice, reference, log);
   problem.cautions = time_step_cautions(problem, system, start);
-  set_dispersion(problem);
+  for (std::size_t k = physics.solute.empty() ? 2 : 0; k < spread_roots.size(); ++k) {
+    problem.dispersions.at(k) = sum_dispersion(problem, spread_roots.at(k));
+  }
   if (keep_names) {
     problem.names.atoms = std::move(system.atoms);
     problem.names.residues = std::move(system.residues);

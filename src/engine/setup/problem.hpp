@@ -38,6 +38,17 @@ struct Physics {
   bool mends_hydrogens = false;  // of the starting structure, as a minimisation does
   RestraintScaling restraint_scaling = RestraintScaling::com;
   LayoutRequest layout;
+  std::vector<int> solute;  // the atoms of one copy that REST2 tempers; empty without it
+  double solute_scale = 1;  // its lambda, above 0 and at most 1
+  bool exchanges = false;   // see `Job::exchanges`
+};
+
+/// The dispersion correction adds energy / V to the energy and pressure / V^2 to the pressure.
+struct Dispersion {
+  double energy = 0, pressure = 0;  // kJ/mol nm^3
+  /// The energy of unmodified Lennard-Jones terms exceeds that of shifted ones by about step / V, whether or not the
+  /// correction is on.
+  double step = 0;
 };
 
 struct ClientSetup;
@@ -51,13 +62,8 @@ struct Problem {
   bool masses_changed = false;     // whether the input's velocities were made with other masses
   bool copies_are_twins = false;   // whether all copies start with the same positions and velocities
   std::optional<Cell> first_cell;  // see `Start::first_cell`
-  /// The dispersion correction adds energy / V to the energy and pressure / V^2 to the pressure.
-  struct {
-    double energy = 0, pressure = 0;  // kJ/mol nm^3
-    /// The energy of unmodified Lennard-Jones terms exceeds that of shifted ones by about step / V, whether or not the
-    /// correction is on.
-    double step = 0;
-  } dispersion;
+  /// At each of `spread_roots`. Without a solute, only the last is filled in.
+  std::array<Dispersion, 3> dispersions{};
   /// The atoms and residues of one copy, for messages and structure files. Only the root has them.
   System names;
   /// Warnings that concern dynamics alone.
@@ -71,6 +77,8 @@ struct Problem {
   std::int64_t atoms() const { return product(copy_grid) * model.atoms(); }
   double mass() const { return copies() * model.total_mass; }
   std::int64_t degrees_of_freedom() const;
+  /// With the solute tempered by sqrt(lambda) = `root`, which is 1 without a solute.
+  Dispersion dispersion(double root) const;
   bool has_term(int index) const;
   /// The name of an energy term for which `has_term` holds.
   std::string_view term_name(int index) const;

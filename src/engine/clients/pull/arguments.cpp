@@ -122,12 +122,13 @@ void read_force(Settings& settings, PullRule& rule) {
 
 }  // namespace
 
-PullRequest read_pull_arguments(const ClientContext& context) {
-  const std::vector<std::string>& words = context.request.words;
+bool asks_for_pull(const ClientRequest& client) { return folded(client.words.front()) == "pull"; }
+
+PullRequest read_pull_arguments(const Problem& problem, const ClientRequest& client) {
+  const std::vector<std::string>& words = client.words;
   const std::string name = value::one_of(kind_names).canonical(words.size() > 1 ? words[1] : "", {});
   const auto kind = std::ranges::find(kind_names, name) - kind_names;
-  PullRequest request{
-      {.kind = static_cast<PullKind>(kind), .axes = {true, true, true}, .first_step = context.request.from}};
+  PullRequest request{{.kind = static_cast<PullKind>(kind), .axes = {true, true, true}, .first_step = client.from}};
   PullRule& rule = request.rule;
 
   Settings settings;
@@ -144,18 +145,19 @@ PullRequest read_pull_arguments(const ClientContext& context) {
     throw InputError(fmt::format("{} takes {} group(s), each one word or in quotes, and has {}", name,
                                  groups_of_kind[kind], selections.size()));
   }
-  for (const std::string_view selection : selections) request.groups.push_back(context.select(selection));
+  const Selector& selector = problem.clients->selector.value();
+  for (const std::string_view selection : selections) request.groups.push_back(selector.select(selection));
   if (std::ranges::adjacent_find(request.groups) != request.groups.end()) throw InputError("two groups are the same");
 
   if (rule.kind == PullKind::distance) read_distance(settings, rule);
   if (rule.kind == PullKind::rmsd && settings.has("reference")) {
-    request.reference = context.request.folder / settings.text("reference", "", value::path());
+    request.reference = client.folder / settings.text("reference", "", value::path());
   }
   const bool constant = settings.has("force");
   if (constant) {
     read_force(settings, rule);
   } else {
-    read_well(settings, context.problem.physics.integration.dt, rule);
+    read_well(settings, problem.physics.integration.dt, rule);
   }
   request.by_mass = settings.text("weights", "mass", value::one_of(weight_names)) == "mass";
   rule.every = std::stoll(settings.text("every", "50", value::integer(0, most_steps)));

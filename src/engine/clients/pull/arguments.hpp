@@ -5,7 +5,9 @@
 
 namespace tessera {
 
-/// From the context's words. Throws InputError with the cause alone.
-PullRequest read_pull_arguments(const ClientContext& context);
+bool asks_for_pull(const ClientRequest& client);
+
+/// On the root. Throws InputError with the cause alone.
+PullRequest read_pull_arguments(const Problem& problem, const ClientRequest& client);
 
 }  // namespace tessera

@@ -47,7 +47,9 @@ double period_of(const Problem& problem, std::span<const std::int32_t> indices, 
 class PullClient final : public Client {
  public:
   PullClient(ClientContext& context, const PullRequest& request, const std::optional<std::string>& state)
-      : context_(context), unit_(is_angular(request.rule.kind) ? units::degree : 1) {
+      : context_(context),
+        own_bias_{request.rule.well, request.rule.force},
+        unit_(is_angular(request.rule.kind) ? units::degree : 1) {
     if (!request.reference.empty()) context.problem.clients->files->add_input(request.reference, "a pull's reference");
     const PullModel model = make_pull_model(context.problem, request);
     std::vector<std::int32_t> indices;
@@ -78,6 +80,11 @@ class PullClient final : public Client {
   std::string save() override {
     const SavedPull saved{kernel_->state(), digest_};
     return {reinterpret_cast<const char*>(&saved), sizeof saved};
+  }
+
+  void set_bias(const std::optional<PullBias>& bias) override { kernel_->set_bias(bias.value_or(own_bias_)); }
+  std::vector<double> energy_changes(std::span<const PullBias> biases, std::int64_t step) override {
+    return kernel_->energy_changes(biases, step);
   }
 
   std::string explain(std::int32_t /*code*/) override {
@@ -111,6 +118,7 @@ class PullClient final : public Client {
   }
 
   ClientContext& context_;
+  PullBias own_bias_;
   double unit_;
   std::uint64_t digest_;
   std::unique_ptr<PullKernel> kernel_;
