@@ -22,7 +22,8 @@ def read_prmtop(text: str) -> dict[str, Any]:
     sections: dict[str, Any] = {}
     for block in text.split("%FLAG ")[1:]:
         name, form, *lines = (line for line in block.splitlines() if not line.startswith("%COMMENT"))
-        if match := re.search(r"\(\d+([IEF])(\d+)", form):
+        match = re.search(r"\(\d+([IEF])(\d+)", form)
+        if match and any(map(str.strip, lines)):
             kind, width = int if match[1] == "I" else float, int(match[2])
             fields = [line[at : at + width] for line in lines for at in range(0, len(line.rstrip()), width)]
             sections[name.strip()] = list(map(kind, fields))
@@ -38,10 +39,10 @@ def write_prmtop(sections: dict[str, Any]) -> str:
         if isinstance(values, str):
             lines.append(values)
             continue
-        real = bool(values) and isinstance(values[0], float)
+        real = isinstance(values[0], float)
         lines.append("%FORMAT(5E16.8)" if real else "%FORMAT(10I8)")
         fields, row = [f"{value:16.8E}" if real else f"{value:8d}" for value in values], 5 if real else 10
-        lines += ["".join(fields[at : at + row]) for at in range(0, max(len(fields), 1), row)]
+        lines += ["".join(fields[at : at + row]) for at in range(0, len(fields), row)]
     return "\n".join([*lines, ""])
 
 
