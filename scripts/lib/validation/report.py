@@ -114,13 +114,3 @@ def densities(folder: Path) -> Iterator[Finding]:
             f"OpenMM {reference:.4f} ± {reference_error:.4f}",
             abs(density - reference) < MOST_ERRORS * math.hypot(error, reference_error),
         )
-
-
-def findings(folder: Path) -> list[Finding]:
-    found: list[Finding] = []
-    for judge in (integrator, thermostats, barostats, densities):
-        try:
-            found.extend(judge(folder))
-        except FileNotFoundError as missing:
-            found.append(Finding(judge.__name__.capitalize(), f"Not run: {missing}", False))
-    return found

@@ -28,7 +28,8 @@ class Runs:
     def steps(self, full: int) -> int:
         return max(round(full * self.length / 100), 1) * 100
 
-    def tessera(self, name: str, coordinates: str, **options: object) -> None:
+    def tessera(self, name: str, coordinates: str | Path, **options: object) -> None:
+        """An option is left out if its value is None, and repeated if that is a list."""
         settings = {
             "topology": self.folder / "water.top",
             "coordinates": self.folder / coordinates,
@@ -42,7 +43,8 @@ class Runs:
             "checkpoint_every": 0,
             **options,
         }
-        words = [word for key, value in settings.items() for word in ("--" + key.replace("_", "-"), str(value))]
+        lists = {key: value if isinstance(value, list) else [value] for key, value in settings.items()}
+        words = [f"--{key.replace('_', '-')}={value}" for key in lists for value in lists[key] if value is not None]
         start = time.monotonic()
         done = subprocess.run([*self.program, "run", *words], capture_output=True, text=True, check=False)
         if done.returncode != 0:
