@@ -122,6 +122,21 @@ TEST(Hamiltonians, SwapsHaveTheSameBitsOnAnyRanksAndAfterRestoring) {
   EXPECT_FALSE(unswapped.positions == end.positions);
 }
 
+TEST(Hamiltonians, PositionsArePulledToTheOtherStatesReference) {
+  const Values held = {{"restrain-positions", "all, 50"}};
+  const Values elsewhere = {{"coordinates", project_file("examples/alanine/alanine.rst7.gz")}};
+  const Walker walker(test_world(), in_vacuum, held), other(test_world(), in_vacuum, held + elsewhere);
+  const double change = walker->potential_energies({&other->own_hamiltonian(), 1}).front() - walker->potential_energy();
+  const State here = walker->state(), there = other->state();
+  if (!test_world().is_root()) return;
+  double squares = 0;
+  for (std::size_t atom = 0; atom < here.positions.size(); ++atom) {
+    squares += norm2(here.positions[atom] - there.positions[atom]);
+  }
+  EXPECT_GT(squares, 0.01);
+  EXPECT_NEAR(change, 50 * squares / 2, 1e-3);
+}
+
 TEST(Hamiltonians, APullThatHasNotBegunAddsNothing) {
   const auto pull = [](const std::string& force) {
     return Values{{"client", "from=5 pull distance 'index 5' 'index 17' force=" + force}};
@@ -159,6 +174,9 @@ TEST(Hamiltonians, WhatCannotBeSwappedIsRefusedByName) {
               HasSubstr("the groups of client 1"));
   EXPECT_THAT(refusal_of(pull("'index 9' k=1 target=1 rate=1"), pull("'index 9' k=2 target=1 rate=1")),
               HasSubstr("the moving well of client 1"));
+  const Values elsewhere = {{"coordinates", project_file("examples/alanine/alanine.rst7.gz")}};
+  EXPECT_THAT(refusal_of(pull("'index 9' k=1"), pull("'index 9' k=2") + elsewhere),
+              HasSubstr("their starting coordinates (a pull has target=start)"));
 
   const Walker walker(test_world(), in_vacuum, {});
   const Hamiltonian tempered = hamiltonian_of(in_vacuum, {{"temper", "all"}, {"solute-temperature", "400"}});
