@@ -6,6 +6,7 @@
 #include <numeric>
 #include <set>
 
+#include "domain/forces/tuple_inputs.hpp"
 #include "src/engine/clients/force_server.hpp"
 #include "src/engine/ensemble/commands.hpp"
 #include "src/engine/ensemble/stage.hpp"

@@ -146,7 +146,12 @@ class Recipe {
         options.layer("temperature") >= options.layer("temperatures")) {
       options.fail("temperature", "temperatures is given too; drop one of them");
     }
-    options.derive("temperature", value::spelling(temperatures_->of(replica, count_)), "from temperatures");
+    const std::string own = value::spelling(temperatures_->of(replica, count_));
+    options.derive("temperature", options.has("temper") ? first : own, "from temperatures");
+    if (!options.has("temper")) return;
+    if (options.has("solute-temperature"))
+      options.fail("solute-temperature", "temperatures is given too; drop one of them");
+    options.derive("solute-temperature", own, "from temperatures");
   }
 
   /// If the replicas of an earlier stage ran one at a time, there is a NAME.r007.chk for each in place of NAME.chk.
@@ -173,7 +178,7 @@ class Recipe {
 /// Whether it is in one of the groups that describe the potential energy.
 bool is_in_hamiltonian(std::string_view name) {
   return std::ranges::any_of(
-      std::array{input_options(), force_options(), restraint_options(), client_options()},
+      std::array{input_options(), force_options(), restraint_options(), client_options(), tempering_options()},
       [&](const OptionGroup& group) { return std::ranges::count(group.options, name, &Option::name); });
 }
 
@@ -183,7 +188,7 @@ void check_exchanges(const std::vector<Options>& replicas) {
   const auto refuse = [&](std::string_view cause) { first.fail("exchange-every", cause); };
   if (replicas.size() < 2) refuse("exchanges need at least two replicas");
   for (const std::string_view name : differing_options(replicas)) {
-    const Names free = {"temperature", "solute-temperature", "seed", "draw-velocities", "accept"};
+    const Names free = {"temperature", "seed", "draw-velocities", "accept"};
     if (std::ranges::count(free, name) > 0 || is_in_hamiltonian(name)) continue;
     refuse(fmt::format("{} differs between the replicas, and cannot be exchanged", name));
   }
