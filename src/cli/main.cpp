@@ -17,8 +17,8 @@
 #include "comm/process.hpp"
 #include "src/cli/results.hpp"
 #include "src/engine/run/commands.hpp"
-#include "src/engine/runtime/agreement.hpp"
 #include "src/engine/runtime/build_info.hpp"
+#include "src/engine/runtime/shared_input.hpp"
 #include "src/engine/settings/groups.hpp"
 #include "src/formats/text.hpp"
 #include "src/options/command_line.hpp"
@@ -113,7 +113,7 @@ void dispatch(const World& world, Log& log, std::vector<std::string> words, Cloc
   }
 
   std::optional<Arguments> arguments;
-  agree(world, [&] { arguments = parse_arguments(option_groups(), words); });
+  read_together(world, [&] { arguments = parse_arguments(option_groups(), words); });
   if (arguments->wants_help || arguments->wants_version) {
     if (world.is_root()) fmt::print("{}", arguments->wants_help ? help() : "tessera " + program_version() + "\n");
     return;

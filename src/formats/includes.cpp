@@ -2,12 +2,14 @@
 
 #include <fmt/format.h>
 
+#include "src/formats/read_once.hpp"
+
 namespace tessera {
 
 std::optional<Source> load_if_present(const std::filesystem::path& path) {
   for (const char* suffix : {"", ".gz"}) {
     const std::filesystem::path candidate = path.string() + suffix;
-    if (std::error_code ignored; std::filesystem::is_regular_file(candidate, ignored)) return load_file(candidate);
+    if (input_file_type(candidate) == std::filesystem::file_type::regular) return load_file(candidate);
   }
   return std::nullopt;
 }

@@ -7,6 +7,7 @@
 #include <memory>
 #include <system_error>
 
+#include "src/formats/read_once.hpp"
 #include "src/formats/read_watch.hpp"
 
 namespace tessera {
@@ -72,27 +73,33 @@ std::size_t measure(const std::filesystem::path& path, std::size_t max_bytes) {
   return size;
 }
 
+std::string unpack(const std::filesystem::path& path, std::size_t max_bytes,
+                   const std::function<void(std::string_view)>& check_start) {
+  Blocks blocks(path);
+  std::string bytes;
+  std::string_view block = blocks.next();
+  if (constexpr std::string_view mark = "\xEF\xBB\xBF"; block.starts_with(mark)) block.remove_prefix(mark.size());
+  for (; !block.empty(); block = blocks.next()) {
+    const std::size_t size = bytes.size() + block.size();
+    blocks.require_within(size, max_bytes);
+    if (bytes.size() <= small_file_bytes && size > small_file_bytes) {
+      if (check_start) check_start(std::string_view(bytes).substr(0, start_bytes));
+      bytes.reserve(measure(path, max_bytes));
+    }
+    bytes.append(block);
+  }
+  return bytes;
+}
+
 }  // namespace
 
 Source load_file(const std::filesystem::path& path, std::size_t max_bytes,
                  const std::function<void(std::string_view)>& check_start) {
-  Blocks blocks(path);
-  ReadWatch::report(path);
-  return within_memory(path, [&] {
-    std::string bytes;
-    std::string_view block = blocks.next();
-    if (constexpr std::string_view mark = "\xEF\xBB\xBF"; block.starts_with(mark)) block.remove_prefix(mark.size());
-    for (; !block.empty(); block = blocks.next()) {
-      const std::size_t size = bytes.size() + block.size();
-      blocks.require_within(size, max_bytes);
-      if (bytes.size() <= small_file_bytes && size > small_file_bytes) {
-        if (check_start) check_start(std::string_view(bytes).substr(0, start_bytes));
-        bytes.reserve(measure(path, max_bytes));
-      }
-      bytes.append(block);
-    }
-    return Source{path.string(), std::move(bytes)};
+  Source source = within_memory(path, [&] {
+    return Source{path.string(), read_once("bytes", path, [&] { return unpack(path, max_bytes, check_start); })};
   });
+  ReadWatch::report(path);
+  return source;
 }
 
 }  // namespace tessera

@@ -9,7 +9,7 @@
 #include "src/engine/checkpoint/fingerprint.hpp"
 #include "src/engine/clients/client.hpp"
 #include "src/engine/context/resumed_run.hpp"
-#include "src/engine/runtime/agreement.hpp"
+#include "src/engine/runtime/shared_input.hpp"
 #include "src/engine/settings/groups.hpp"
 #include "src/formats/read_watch.hpp"
 
@@ -124,7 +124,7 @@ LoadedInput load_input(Job& job) {
   std::optional<LoadedInput> input;
   const ReadWatch watch([&](const std::filesystem::path& path) { job.files.add_input(path); });
   const bool has_old_defaults = inherit_settings(job);
-  agree(job.world, [&] { input = read_and_compile(job, has_old_defaults); });
+  read_together(job.world, [&] { input = read_and_compile(job, has_old_defaults); });
   if (job.after_reading) job.after_reading();
   return std::move(input).value();
 }

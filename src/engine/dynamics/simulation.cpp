@@ -12,6 +12,7 @@
 #include "src/engine/clients/force_server.hpp"
 #include "src/engine/dynamics/diagnosis.hpp"
 #include "src/engine/runtime/agreement.hpp"
+#include "src/engine/runtime/shared_input.hpp"
 #include "src/engine/setup/list_planning.hpp"
 
 namespace tessera {
@@ -63,7 +64,12 @@ void Simulation::start_clients(const Sections& saved) {
 void Simulation::load(const Start& start) {
   start_clients({});
   migration_cell_ = geometry_.cell;
-  backend_->load(step_, geometry_.layout, geometry_.cell, migration_cell_, start.source(geometry_.cell));
+  const AtomSource source = start.source(geometry_.cell);
+  const AtomSource from_file = [&](int copy, std::span<AtomState> atoms) {
+    read_together(world(), [&] { source(copy, atoms); });
+  };
+  backend_->load(step_, geometry_.layout, geometry_.cell, migration_cell_,
+                 start.holds_every_copy() ? from_file : source);
   place_sites();
 }
 

@@ -5,6 +5,7 @@
 #include "src/formats/elements.hpp"
 #include "src/formats/input.hpp"
 #include "src/formats/output/checkpoint.hpp"
+#include "src/formats/read_once.hpp"
 
 namespace tessera {
 namespace {
@@ -32,8 +33,8 @@ std::string choose_atom_names(Options& options, const Coordinates& coordinates, 
     take_names(system, coordinates, input_name(options, "coordinates"));
   }
   // Stages share their options, so the reference may be a file that no stage has written yet.
-  if (std::error_code missing; system.unnamed && options.has("restraint-reference") &&
-                               std::filesystem::is_regular_file(options.text("restraint-reference"), missing)) {
+  if (system.unnamed && options.has("restraint-reference") &&
+      input_file_type(options.text("restraint-reference")) == std::filesystem::file_type::regular) {
     take_names_from_file(options, "restraint-reference", system);
   }
   return system.unnamed ? "" : store_names(system);

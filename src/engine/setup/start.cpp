@@ -10,6 +10,7 @@
 #include "src/engine/checkpoint/state_sections.hpp"
 #include "src/engine/checkpoint/stored_atoms.hpp"
 #include "src/formats/input.hpp"
+#include "src/formats/read_once.hpp"
 #include "src/formats/text.hpp"
 
 namespace tessera {
@@ -52,15 +53,27 @@ void Start::require_few_enough_atoms() const {
 }
 
 void Start::read_checkpoint(const std::filesystem::path& path) {
-  stored_ = std::make_unique<CheckpointReader>(path);
-  const Sections& sections = stored_->sections();
+  constexpr const char* hydrogen_mass = "option.hydrogen-mass";
+  path_ = path;
+  const std::int64_t stored_atoms = std::stoll(read_once("atom count", path, [&] {
+    stored_ = std::make_unique<CheckpointReader>(path);
+    return std::to_string(count_stored_atoms(*stored_));
+  }));
+  Sections sections;
+  for (const std::string name : {section::copy_grid, section::cell, section::boundaries, section::first_cell,
+                                 section::atom_names, hydrogen_mass}) {
+    // The first character tells an empty section from a missing one.
+    const std::string marked = read_once(
+        name, path, [&] { return stored_->sections().has(name) ? '+' + stored_->sections().text(name) : ""; });
+    if (!marked.empty()) sections.content[name] = marked.substr(1);
+  }
   const auto held = sections.get<Int3>(section::copy_grid);
   const bool several = held != Int3{1, 1, 1};
   if (several && held != copy_grid_) {
     throw InputError(fmt::format("{}: the checkpoint holds a replicated system; give replicate = {}x{}x{}",
                                  path.string(), held.x, held.y, held.z));
   }
-  std::vector<AtomState> atoms(count_stored_atoms(*stored_) / product(held));
+  std::vector<AtomState> atoms(stored_atoms / product(held));
   read_stored(0, atoms);
   const auto cell = sections.get<Cell>(section::cell);
   for (const AtomState& atom : atoms) {
@@ -70,13 +83,20 @@ void Start::read_checkpoint(const std::filesystem::path& path) {
   checkpoint_has_cell_ = sections.get<Boundaries>(section::boundaries).any_periodic();
   if (checkpoint_has_cell_) first_.cell = cell;
   is_checkpoint_ = true;
-  if (const char* name = "option.hydrogen-mass"; sections.has(name)) hydrogen_mass_ = parse_real(sections.text(name));
+  if (sections.has(hydrogen_mass)) hydrogen_mass_ = parse_real(sections.text(hydrogen_mass));
   if (sections.has(section::first_cell)) first_cell_ = sections.get<Cell>(section::first_cell);
   if (sections.has(section::atom_names)) first_.stored_names = sections.text(section::atom_names);
+  if (several) stored_cell_ = cell;
   if (!several) stored_.reset();
 }
 
-void Start::read_stored(int copy, std::span<AtomState> atoms) const { read_stored_atoms(*stored_, copy, atoms); }
+void Start::read_stored(int copy, std::span<AtomState> atoms) const {
+  const std::string bytes = read_once(fmt::format("copy {}", copy), path_, [&] {
+    read_stored_atoms(*stored_, copy, atoms);
+    return std::string(reinterpret_cast<const char*>(atoms.data()), atoms.size_bytes());
+  });
+  std::ranges::copy(std::as_bytes(std::span(bytes)), std::as_writable_bytes(atoms).begin());
+}
 
 bool Start::has_velocities() const {
   return std::ranges::any_of(first_.velocities, [](const Double3& v) { return v != Double3{}; });
@@ -112,7 +132,7 @@ Double3 Start::extent() const {
   };
   std::ranges::for_each(first_.positions, include);
   if (holds_every_copy()) {
-    const auto cell = stored_->sections().get<Cell>(section::cell);
+    const Cell cell = stored_cell_.value();
     std::vector<AtomState> atoms(first_.positions.size());
     for (int copy = 1; copy < copies(); ++copy) {
       read_stored(copy, atoms);
@@ -124,7 +144,7 @@ Double3 Start::extent() const {
 
 AtomSource Start::source(const Cell& cell) const {
   if (holds_every_copy()) {
-    return [this, cell, old = stored_->sections().get<Cell>(section::cell)](int copy, std::span<AtomState> atoms) {
+    return [this, cell, old = stored_cell_.value()](int copy, std::span<AtomState> atoms) {
       read_stored(copy, atoms);
       for (std::size_t atom = 0; atom < atoms.size(); ++atom) {
         change_cell(atoms[atom], old, cell);

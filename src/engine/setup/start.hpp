@@ -23,7 +23,7 @@ class Start {
   /// The first copy. Its cell is that of all copies if `holds_every_copy`. Change it only before `arrange`.
   Coordinates& coordinates() { return first_; }
   const Coordinates& coordinates() const { return first_; }
-  bool holds_every_copy() const { return stored_ != nullptr; }
+  bool holds_every_copy() const { return stored_cell_.has_value(); }
   bool is_checkpoint_with_cell() const { return checkpoint_has_cell_; }
   bool is_checkpoint() const { return is_checkpoint_; }
   /// The option hydrogen-mass of the stage that wrote the checkpoint, if that had one.
@@ -44,7 +44,7 @@ class Start {
   Cell arrange(const System& system, const Boundaries& boundaries);
   /// The size of the region that all copies occupy, in nm. It is right along open axes.
   Double3 extent() const;
-  /// The source borrows this object.
+  /// The source borrows this object. If `holds_every_copy`, it reads input, and so does `extent`.
   AtomSource source(const Cell& cell) const;
 
  private:
@@ -60,8 +60,11 @@ class Start {
   bool is_checkpoint_ = false, checkpoint_has_cell_ = false;
   std::optional<double> hydrogen_mass_;
   std::optional<Cell> first_cell_;
-  Cell lattice_{};                            // the steps between copies
-  std::unique_ptr<CheckpointReader> stored_;  // kept open only if the checkpoint holds several copies
+  Cell lattice_{};                   // the steps between copies
+  std::filesystem::path path_;       // of a checkpoint
+  std::optional<Cell> stored_cell_;  // its cell, if it holds several copies
+  /// Only the rank that reads input opens it, and keeps it open only if it holds several copies.
+  std::unique_ptr<CheckpointReader> stored_;
 };
 
 /// Throws InputError if a position or velocity is not finite or absurdly large. `names` serves for the message.

@@ -5,8 +5,10 @@
 
 #include <algorithm>
 #include <compare>
+#include <sstream>
 
 #include "src/formats/charmm/blocks.hpp"
+#include "src/formats/read_once.hpp"
 
 namespace tessera::charmm {
 namespace {
@@ -72,10 +74,20 @@ void skip_to_label(Statements& statements, const std::string& label) {
   start.fail(fmt::format("no label {} follows; loops are not supported", in_quotes(label)));
 }
 
+/// The names in a folder. Each is followed by a slash, which no name contains.
+std::string list_folder(const std::filesystem::path& folder) {
+  std::string names;
+  std::error_code error;
+  for (const auto& file : std::filesystem::directory_iterator(folder, error))
+    names += file.path().filename().string() + '/';
+  if (error) Place{folder.native()}.fail("cannot open: " + error.message());
+  return names;
+}
+
 }  // namespace
 
 void StreamReader::read(const std::filesystem::path& path) {
-  if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
+  if (input_file_type(path) == std::filesystem::file_type::directory) {
     read_folder(path);
     return;
   }
@@ -86,12 +98,11 @@ void StreamReader::read(const std::filesystem::path& path) {
 
 void StreamReader::read_folder(const std::filesystem::path& folder) {
   std::vector<std::pair<Rank, std::filesystem::path>> files;
-  std::error_code error;
-  for (const auto& file : std::filesystem::directory_iterator(folder, error)) {
-    const std::string name = file.path().filename().string();
-    if (const std::optional<Rank> rank = rank_of(name); rank && !name.starts_with('.')) files.emplace_back(*rank, file);
+  std::istringstream names(read_once("names", folder, [&] { return list_folder(folder); }));
+  for (std::string name; std::getline(names, name, '/');) {
+    if (const std::optional<Rank> rank = rank_of(name); rank && !name.starts_with('.'))
+      files.emplace_back(*rank, folder / name);
   }
-  if (error) Place{folder.native()}.fail("cannot open: " + error.message());
   if (files.empty()) Place{folder.native()}.fail("holds no .rtf, .prm, .par or .str files");
   std::ranges::sort(files);
   for (const auto& [rank, path] : files) {

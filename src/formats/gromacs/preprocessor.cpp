@@ -6,6 +6,8 @@
 #include <cstdlib>
 #include <sstream>
 
+#include "src/formats/read_once.hpp"
+
 namespace tessera::gromacs {
 namespace {
 
@@ -23,9 +25,12 @@ std::string_view take_run(std::string_view& text, bool word) {
 
 std::string_view without_comment(std::string_view line) { return trimmed(line.substr(0, line.find(';'))); }
 
+/// It says where input files are, so it counts on the process that reads them.
 std::string environment(const char* name) {
-  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets variables while input is read
-  return value != nullptr ? value : "";
+  return read_once("value", name, [&]() -> std::string {
+    const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets variables meanwhile
+    return value != nullptr ? value : "";
+  });
 }
 
 }  // namespace

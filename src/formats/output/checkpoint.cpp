@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "src/formats/output/file.hpp"
+#include "src/formats/read_once.hpp"
 
 namespace tessera {
 namespace {
@@ -91,10 +92,13 @@ void set_checkpoint_flag(const std::filesystem::path& path, const std::string& n
 }
 
 bool is_checkpoint(const std::filesystem::path& path) {
-  if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) return false;  // a pipe reads once
-  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rb"), gzclose);
-  Signature found{};
-  return file && gzfread(found.data(), found.size(), 1, file.get()) == 1 && found == signature;
+  if (input_file_type(path) != std::filesystem::file_type::regular) return false;  // a pipe reads once
+  const std::string start = read_once("signature", path, [&] {
+    const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rb"), gzclose);
+    std::string found(signature.size(), '\0');
+    return file && gzfread(found.data(), found.size(), 1, file.get()) == 1 ? found : "";
+  });
+  return start == std::string_view(signature.data(), signature.size());
 }
 
 CheckpointReader::CheckpointReader(const std::filesystem::path& path)

@@ -44,7 +44,7 @@ class BadInput(ProgramTest):
         (self.folder / "job.ini").write_text("steps = 5\n\ncutoff = wide\n")
         self.assertIn("job.ini:3: cutoff: expected a number", self.error(2, "run", "-c", "job.ini", ranks=3))
 
-    def test_a_file_that_one_rank_cannot_see_ends_all(self) -> None:
+    def test_a_file_that_only_one_rank_asks_for_ends_all(self) -> None:
         line = [PROGRAM, "energy", *VACUUM]
         done = subprocess.run(
             ["mpirun", "-n", "2", *line, ":", "-n", "1", *line, "--topology", "absent"],
