@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <future>
 #include <map>
 #include <memory>
 #include <optional>
@@ -32,6 +33,24 @@ struct AtomState {
 
 /// Fills in the atoms of one copy. All ranks call it for each copy in order, so it may communicate.
 using AtomSource = std::function<void(int copy, std::span<AtomState> atoms)>;
+
+/// Consecutive atoms of one copy.
+struct AtomRange {
+  std::int32_t first, count;
+};
+
+/// Values of atoms that are on their way to the root. Any thread may wait for them.
+template <class Value>
+struct Gathering {
+  std::shared_ptr<std::vector<Value>> values;
+  std::shared_future<void> arrived;
+
+  /// Waits. They are in global order on the root, and there are none elsewhere.
+  const std::vector<Value>& operator*() const {
+    arrived.get();
+    return *values;
+  }
+};
 
 /// Sums over the stored velocities.
 struct Motion {
@@ -130,6 +149,10 @@ class Backend {
   virtual std::vector<Double3> gather_forces() = 0;
   /// Vectors that a force term computes beside the forces, such as induced "dipoles" in e nm. A term must have them.
   virtual std::vector<Double3> gather_output(std::string_view name) = 0;
+  /// These two return once each rank has a copy of its own atoms' values, so that steps can go on meanwhile.
+  virtual Gathering<AtomState> start_gathering_atoms() = 0;
+  /// Of the atoms in these ascending ranges, in every copy. No ranges stand for all atoms.
+  virtual Gathering<Unwrapped> start_gathering_positions(std::span<const AtomRange> ranges) = 0;
 
   virtual PatchCounts patch_counts() = 0;
   virtual MigrationCounts migrated() = 0;

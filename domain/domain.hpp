@@ -42,7 +42,7 @@ class Domain final : public Backend {
         timed_(exec_),
         store_(exec_, setup),
         field_(exec_, setup_, store_, timed_),
-        gather_(exec_, setup.world, std::int64_t{setup.model.atoms()} * setup.copies) {
+        gather_(exec_, setup) {
     totals_.reserve(dynamics::MeasureKinetics::sums);
   }
 
@@ -238,6 +238,16 @@ class Domain final : public Backend {
   std::vector<AtomState> gather_atoms() override {
     const AtomView view = atoms();
     return gather_(view, ReadState{view});
+  }
+
+  Gathering<AtomState> start_gathering_atoms() override {
+    const AtomView view = atoms();
+    return gather_.start(view, ReadState{view});
+  }
+
+  Gathering<Unwrapped> start_gathering_positions(std::span<const AtomRange> ranges) override {
+    const AtomView view = atoms();
+    return gather_.start(view, ReadPosition{view.particle, view.anchor}, ranges);
   }
 
   std::vector<Double3> gather_forces() override {

@@ -41,8 +41,14 @@ class Requests {
     for_each_piece(bytes,
                    [&](auto* data, int count) { post(MPI_Irecv, data, count, MPI_BYTE, from, tag, communicator_); });
   }
-  void complete() {
-    if (!pending_.empty() && !poll_until([this] { return test(); })) fail_waiting_for(-1);
+  /// Sleeps for `pause` between looks, if that is not zero.
+  void complete(std::chrono::microseconds pause = {}) {
+    const auto done = [&] {
+      if (test()) return true;
+      std::this_thread::sleep_for(pause);
+      return false;
+    };
+    if (!pending_.empty() && !poll_until(done)) fail_waiting_for(-1);
     pending_.clear();
   }
 

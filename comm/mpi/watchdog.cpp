@@ -189,6 +189,8 @@ void keep_heartbeat() {
   if (heartbeat) heartbeat->beat_if_due();
 }
 
+bool threads_share_mpi() { return heartbeat != nullptr; }
+
 std::chrono::seconds wait_limit() { return the_wait_limit; }
 
 BlockingCall::BlockingCall() { blocking_call_deadline = Clock::now() + wait_limit(); }

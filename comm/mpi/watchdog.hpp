@@ -31,6 +31,9 @@ void abandon_watchdog();
 /// Sends and checks a heartbeat if one is due. Whoever keeps `mpi_mutex` busy must call this.
 void keep_heartbeat();
 
+/// Whether other threads than the main one may call MPI, as they may if there is a heartbeat. The same on all ranks.
+bool threads_share_mpi();
+
 /// How long a rank that is alive may keep others waiting.
 std::chrono::seconds wait_limit();
 

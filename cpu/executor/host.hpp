@@ -148,6 +148,11 @@ class Host {
     return {source, source + count};
   }
 
+  /// Host memory that `copy` can write to. The host may read it after `wait`.
+  static std::shared_ptr<void> allocate_on_host(std::size_t bytes) {
+    return std::make_unique_for_overwrite<std::byte[]>(bytes);
+  }
+
   void wait() {}
   Stream stream() const { return nullptr; }
 

@@ -1,13 +1,12 @@
-// Bringing results to the host: sums over all ranks, and per-atom values in global order.
+// Bringing results to the host: sums over all ranks, and the values of atoms that a `Gatherer` can read.
 #pragma once
 
-#include <cstring>
 #include <limits>
 #include <span>
-#include <stdexcept>
 #include <vector>
 
 #include "domain/atoms/atom_view.hpp"
+#include "domain/atoms/gatherer.hpp"
 #include "domain/backend.hpp"
 
 namespace tessera {
@@ -21,60 +20,6 @@ std::vector<double> total_over_ranks(Exec& exec, const World& world, const Exact
   return totals;
 }
 
-template <class Value>
-struct Labelled {
-  std::int32_t id;
-  Value value;
-};
-
-template <class Value, class Read>
-struct LabelAtom {
-  const Identity* identity;
-  Read read;
-  int first;
-  Labelled<Value>* out;
-
-  TESSERA_INLINE void operator()(int i) const { out[i] = {identity[first + i].id, read(first + i)}; }
-};
-
-/// Gathers read(atom) for every atom on the root, a block at a time so that other ranks need little memory.
-template <class Exec>
-class Gatherer {
- public:
-  Gatherer(Exec& exec, const World& world, std::int64_t atoms) : exec_(exec), world_(world), atoms_(atoms) {}
-
-  template <class Read>
-  auto operator()(const AtomView& atoms, const Read& read) {
-    using Value = decltype(read(0));
-    const int block = std::max(1 << 12, (1 << 18) / world_.size());
-    std::vector<Value> all(world_.is_root() ? atoms_ : 0);
-    std::int64_t received = 0;
-    staging_.reserve(sizeof(Labelled<Value>) * std::min(block, atoms.home_atoms));
-    auto* staged = reinterpret_cast<Labelled<Value>*>(staging_.data());
-    const std::int64_t most = world_.reduce(atoms.home_atoms, Reduction::max);
-    for (int first = 0; first < most; first += block) {
-      const int count = std::clamp(atoms.home_atoms - first, 0, block);
-      exec_.for_each(count, LabelAtom<Value, Read>{atoms.identity, read, first, staged});
-      const std::vector<Labelled<Value>> mine = exec_.download(staged, count);
-      for (const std::vector<std::byte>& bytes : world_.gather_bytes(std::as_bytes(std::span(mine)))) {
-        for (std::size_t at = 0; at < bytes.size(); at += sizeof(Labelled<Value>), ++received) {
-          Labelled<Value> entry;
-          std::memcpy(&entry, bytes.data() + at, sizeof entry);
-          all[entry.id] = entry.value;
-        }
-      }
-    }
-    if (received != std::ssize(all)) throw std::logic_error("the ranks do not hold every atom once");
-    return all;
-  }
-
- private:
-  Exec& exec_;
-  const World& world_;
-  std::int64_t atoms_;
-  typename Exec::template Array<std::byte> staging_;
-};
-
 struct ReadState {
   AtomView atoms;
 
@@ -83,6 +28,13 @@ struct ReadState {
     return {unwrapped(position, atoms.anchor[atom]), difference(position, wrapped(atoms.anchor[atom])),
             atoms.velocity[atom].value, difference(position, atoms.listed[atom].position)};
   }
+};
+
+struct ReadPosition {
+  const Particle* particle;
+  const Unwrapped* anchor;
+
+  TESSERA_INLINE Unwrapped operator()(int atom) const { return unwrapped(particle[atom].position, anchor[atom]); }
 };
 
 struct ReadVector {

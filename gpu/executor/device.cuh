@@ -157,6 +157,8 @@ class Device {
     return values;
   }
 
+  static std::shared_ptr<void> allocate_on_host(std::size_t bytes) { return make_pinned(bytes); }
+
   void wait() { transport_.wait(stream()); }
   void wait_for(const Event& event) { transport_.wait_for_event(event.get()); }
   cudaStream_t stream() const { return streams_[current_].stream.get(); }

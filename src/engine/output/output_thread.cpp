@@ -1,5 +1,6 @@
 #include "src/engine/output/output_thread.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "src/formats/output/file.hpp"
@@ -15,11 +16,11 @@ OutputThread::~OutputThread() {
   thread_.join();
 }
 
-void OutputThread::post(std::function<void()> job) {
-  constexpr std::size_t most_jobs = 3;
+void OutputThread::post(std::function<void()> job, Size size) {
+  const int most = size == Size::large ? 3 : 4096;
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] { return jobs_.size() < most_jobs; });
-  jobs_.push_back(std::move(job));
+  changed_.wait(lock, [&] { return std::ranges::count(jobs_, size, &Job::size) < most; });
+  jobs_.push_back({std::move(job), size});
   changed_.notify_all();
 }
 
@@ -39,7 +40,7 @@ void OutputThread::work() {
   while (true) {
     changed_.wait(lock, [&] { return closing_ || !jobs_.empty(); });
     if (jobs_.empty()) return;
-    std::function<void()> job = std::move(jobs_.front());
+    std::function<void()> job = std::move(jobs_.front().work);
     std::exception_ptr failure = failure_;
     lock.unlock();
     try {

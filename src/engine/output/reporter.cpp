@@ -18,12 +18,17 @@ class CallbackReporter final : public Reporter {
 
 }  // namespace
 
-std::shared_ptr<const std::vector<AtomState>> ReportedStep::atoms() {
+Gathering<AtomState> ReportedStep::atoms() {
   if (!atoms_) {
     simulation_.check();
-    atoms_ = std::make_shared<const std::vector<AtomState>>(simulation_.backend().gather_atoms());
+    atoms_ = simulation_.backend().start_gathering_atoms();
   }
-  return atoms_;
+  return *atoms_;
+}
+
+Gathering<Unwrapped> ReportedStep::positions(std::span<const AtomRange> ranges) {
+  simulation_.check();
+  return simulation_.backend().start_gathering_positions(ranges);
 }
 
 std::unique_ptr<Reporter> make_callback_reporter(std::int64_t interval, std::function<void(ReportedStep&)> function) {

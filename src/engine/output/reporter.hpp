@@ -28,13 +28,16 @@ class ReportedStep {
   const Problem& problem() const { return simulation_.problem(); }
   Simulation& simulation() { return simulation_; }
 
-  /// Collective. The atoms in global order on the root, and none elsewhere. They are gathered once for all reporters.
-  std::shared_ptr<const std::vector<AtomState>> atoms();
+  /// Collective. These start to gather, and a job can wait for the result. The atoms are gathered once for all
+  /// reporters.
+  Gathering<AtomState> atoms();
+  /// Of the atoms in these ascending ranges, in every copy. No ranges stand for all atoms.
+  Gathering<Unwrapped> positions(std::span<const AtomRange> ranges);
 
  private:
   Simulation& simulation_;
   bool is_last_;
-  std::shared_ptr<const std::vector<AtomState>> atoms_;
+  std::optional<Gathering<AtomState>> atoms_;
 };
 
 /// The file PREFIX.EXTENSION.

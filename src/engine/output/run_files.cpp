@@ -13,6 +13,14 @@ const CheckpointReader* of_this_run(const CheckpointReader* checkpoint, const Ru
   return checkpoint;
 }
 
+OutputThread::Size size_of(const StepOutput& output) {
+  constexpr std::size_t short_text = 1 << 14;
+  std::size_t bytes = 0;
+  for (const Report::Text& text : output.report.texts) bytes += text.bytes.size();
+  const bool is_small = !output.checkpoint && output.report.jobs.empty() && bytes <= short_text;
+  return is_small ? OutputThread::Size::small : OutputThread::Size::large;
+}
+
 }  // namespace
 
 RunFiles::RunFiles(const RunSettings& settings, const Problem& problem, const Reporters& reporters,
@@ -60,10 +68,12 @@ void RunFiles::drain() {
 }
 
 void RunFiles::write(StepOutput output) {
-  thread_.post([this, posted = std::move(output)]() mutable {
+  const OutputThread::Size size = size_of(output);
+  auto job = [this, posted = std::move(output)]() mutable {
     reports_.write(posted.report, posted.checkpoint ? &*posted.checkpoint : nullptr);
     if (posted.checkpoint) write_checkpoint_of(posted);
-  });
+  };
+  thread_.post(std::move(job), size);
 }
 
 void RunFiles::write_checkpoint_of(const StepOutput& output) const {

@@ -14,7 +14,7 @@ struct StepOutput {
   std::int64_t step;
   Report report;
   std::optional<Sections> checkpoint;
-  std::shared_ptr<const std::vector<AtomState>> atoms;  // of that checkpoint
+  Gathering<AtomState> atoms;  // of that checkpoint
 };
 
 class RunFiles {

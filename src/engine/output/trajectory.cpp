@@ -1,5 +1,6 @@
 #include "src/engine/output/trajectory.hpp"
 
+#include <optional>
 #include <utility>
 
 #include "src/engine/setup/whole_molecules.hpp"
@@ -9,15 +10,45 @@
 namespace tessera {
 namespace {
 
-/// Drops the positions of the atoms that the trajectory leaves out, in every copy.
-void keep_chosen(const Problem& problem, std::vector<Float3>& positions) {
-  if (problem.trajectory_atoms.empty()) return;
-  std::size_t kept = 0;
-  for (std::size_t first = 0; first < positions.size(); first += problem.model.atoms()) {
-    for (const int atom : problem.trajectory_atoms) positions[kept++] = positions[first + atom];
+/// The atoms that a frame is made from: all those of the molecules that have a chosen atom, since each molecule is
+/// wrapped by its mean position.
+class FrameAtoms {
+ public:
+  explicit FrameAtoms(const Problem& problem) : problem_(problem) {
+    if (problem.trajectory_atoms.empty()) return;
+    const Model& model = problem.model;
+    std::vector<bool> is_chosen(model.atoms()), is_needed(model.molecules);
+    for (const int atom : problem.trajectory_atoms) is_chosen[atom] = is_needed[model.molecule_of_atom[atom]] = true;
+    for (int atom = 0; atom < model.atoms(); ++atom) {
+      if (!is_needed[model.molecule_of_atom[atom]]) continue;
+      if (ranges_.empty() || ranges_.back().first + ranges_.back().count < atom) ranges_.push_back({atom, 0});
+      ++ranges_.back().count;
+      if (is_chosen[atom]) chosen_.push_back(static_cast<int>(molecules_.size()));
+      molecules_.push_back(model.molecule_of_atom[atom]);
+    }
   }
-  positions.resize(kept);
-}
+
+  std::span<const AtomRange> ranges() const { return ranges_; }
+
+  /// From the positions of the atoms in `ranges`.
+  std::vector<Float3> frame(const Cell& cell, std::span<const Unwrapped> gathered) const {
+    if (ranges_.empty()) return whole_molecule_positions(problem_, cell, gathered, problem_.model.molecule_of_atom);
+    std::vector<Float3> positions = whole_molecule_positions(problem_, cell, gathered, molecules_);
+    std::size_t kept = 0;
+    for (std::size_t first = 0; first < positions.size(); first += molecules_.size()) {
+      for (const int atom : chosen_) positions[kept++] = positions[first + atom];
+    }
+    positions.resize(kept);
+    return positions;
+  }
+
+ private:
+  const Problem& problem_;
+  // These describe one copy, and are empty if all atoms are chosen.
+  std::vector<AtomRange> ranges_;
+  std::vector<int> molecules_;  // of the atoms in the ranges
+  std::vector<int> chosen_;     // places among those atoms
+};
 
 /// Writes a frame of the chosen atoms as a structure, from which analysis programs take the atoms' names.
 void write_chosen_structure(const std::filesystem::path& path, const Problem& problem, const Cell& cell,
@@ -57,10 +88,10 @@ class Trajectory final : public FormatReporter {
   }
 
   void report(ReportedStep& now, Report& report) override {
+    if (!atoms_) atoms_.emplace(now.problem());
     report.jobs.emplace_back([this, &problem = now.problem(), step = now.step(),
-                              cell = now.simulation().geometry().cell, atoms = now.atoms()] {
-      std::vector<Float3> positions = whole_molecule_positions(problem, cell, *atoms);
-      keep_chosen(problem, positions);
+                              cell = now.simulation().geometry().cell, gathered = now.positions(atoms_->ranges())] {
+      const std::vector<Float3> positions = atoms_->frame(cell, *gathered);
       if (!names_due_.empty()) write_chosen_structure(std::exchange(names_due_, {}), problem, cell, positions);
       writer_->write({step, cell, positions});
     });
@@ -72,6 +103,7 @@ class Trajectory final : public FormatReporter {
   }
 
  private:
+  std::optional<FrameAtoms> atoms_;  // from the first report on
   std::unique_ptr<TrajectoryWriter> writer_;
   std::filesystem::path names_due_;  // the structure that the next frame must also be written to, if any
 };

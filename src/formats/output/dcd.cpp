@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "core/numeric/units.hpp"
+#include "core/system/system.hpp"
 
 namespace tessera {
 namespace {
@@ -15,6 +16,9 @@ constexpr double akma_time = 0.04888821;  // ps
 std::int32_t saturated(std::int64_t value) {
   return static_cast<std::int32_t>(std::min<std::int64_t>(value, std::numeric_limits<std::int32_t>::max()));
 }
+
+static_assert(max_atoms * sizeof(float) <= std::numeric_limits<std::int32_t>::max(),
+              "the length of a record has 32 bits");
 
 /// A Fortran record, which has its length before and after it.
 template <class Content>

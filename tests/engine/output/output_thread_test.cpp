@@ -1,5 +1,7 @@
 #include "src/engine/output/output_thread.hpp"
 
+#include <future>
+
 #include "src/formats/output/file.hpp"
 #include "tests/formats/support.hpp"
 
@@ -18,6 +20,21 @@ TEST(OutputThread, KeepsOrderAndWritesNothingAfterAFailure) {
   EXPECT_THROW(thread.drain(), OutputError);
   EXPECT_TRUE(thread.has_failed());
   EXPECT_THAT(done, testing::ElementsAre(0, 1, 2, 3));
+}
+
+TEST(OutputThread, RowsOfTextDoNotWaitForALongWrite) {
+  std::promise<void> disk;
+  const std::future<void> written = disk.get_future();
+  int rows = 0;
+  OutputThread thread;
+  for (int frame = 0; frame < 3; ++frame) {
+    thread.post([&written] { written.wait(); });
+    for (int row = 0; row < 100; ++row) thread.post([&rows] { ++rows; }, OutputThread::Size::small);
+  }
+  EXPECT_EQ(rows, 0);
+  disk.set_value();
+  thread.drain();
+  EXPECT_EQ(rows, 300);
 }
 
 }  // namespace
