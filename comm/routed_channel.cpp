@@ -49,6 +49,7 @@ void RoutedChannel::plan(Sizes send_bytes, Sizes receive_bytes) {
   // The host does not know how many rounds a graph has replayed. So each plan numbers its rounds from a new multiple
   // of 2^32, and a flag that is left from an earlier plan cannot be taken for a signal.
   place_.arrange(++plans_ << 32U, partners_, outboxes_, inbox);
+  OperationLog::count(Operation::wait);  // for that upload
   half_ = 0;
   trim(send_bytes, receive_bytes);
 }
@@ -63,7 +64,11 @@ void RoutedChannel::trim(Sizes send_bytes, Sizes receive_bytes) {
       ++per_round_.messages;
     }
     if (!is_remote(rank)) continue;
-    if (send_bytes[rank] > 0) sends_.push_back({rank, {outboxes_[rank], outboxes_[rank] + send_bytes[rank]}});
+    if (send_bytes[rank] > 0) {
+      sends_.push_back({rank, {outboxes_[rank], outboxes_[rank] + send_bytes[rank]}});
+      per_round_.network_bytes += send_bytes[rank];
+      ++per_round_.network_messages;
+    }
     for (int half = 0; half < 2 && receive_bytes[rank] > 0; ++half) {
       std::byte* const in = inbox_[half] + inbox_offsets_[rank];
       receives_[half].push_back({rank, {in, in + receive_bytes[rank]}});
@@ -136,12 +141,15 @@ Inbox RoutedChannel::exchange(Stream stream) {
 }
 
 void RoutedChannel::meet(Meet what, Stream stream) {
-  if (!partners_.empty()) space_.meet(place_.meeting(), what, stream);
+  if (partners_.empty()) return;
+  OperationLog::count(Operation::transport_launch);
+  space_.meet(place_.meeting(), what, stream);
 }
 
 void RoutedChannel::start_messages(Stream stream) {
   half_ = 1 - half_;
   if (!sends_.empty() || !receives_[half_].empty()) exchange_->start(sends_, receives_[half_], stream);
+  OperationLog::count(per_round_);
   traffic_.bytes += per_round_.bytes;
   traffic_.messages += per_round_.messages;
 }

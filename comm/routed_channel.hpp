@@ -50,7 +50,7 @@ class RoutedChannel final : public Channel {
   int half_ = 0;                                  // of the last round; rounds with messages are never replayed
   std::vector<Peer> partners_;                    // the peers with words in either direction
 
-  Traffic per_round_;
+  RoundCounts per_round_;
 };
 
 }  // namespace tessera::comm

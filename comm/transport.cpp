@@ -12,6 +12,7 @@
 #include "comm/node/node.hpp"
 #include "comm/node/node_window.hpp"
 #include "comm/node/peer_sum.hpp"
+#include "comm/operation_log.hpp"
 #include "comm/probe/probes.hpp"
 #include "comm/routed_channel.hpp"
 #include "core/error.hpp"
@@ -68,7 +69,9 @@ class RoutedTransport final : public Transport {
       network_->sum(values, stream);
       // The library does not tell, so this is what a ring sends.
       const std::int64_t ranks = world_.size(), messages = 2 * (ranks - 1);
-      traffic_.bytes += static_cast<std::int64_t>(values.size_bytes()) * messages / ranks;
+      const std::int64_t bytes = static_cast<std::int64_t>(values.size_bytes()) * messages / ranks;
+      OperationLog::count({bytes, messages, bytes, messages});
+      traffic_.bytes += bytes;
       traffic_.messages += messages;
     }
   }

@@ -9,12 +9,21 @@
 
 #include "comm/mpi/requests.hpp"
 #include "comm/mpi/watchdog.hpp"
+#include "comm/operation_log.hpp"
 #include "comm/process.hpp"
 
 namespace tessera {
+namespace {
 
-using comm::collective;
 using comm::for_each_piece;
+
+template <class... Arguments>
+void counted_collective(const comm::Communicator& communicator, Arguments... arguments) {
+  OperationLog::count(Operation::collective);
+  comm::collective(communicator, arguments...);
+}
+
+}  // namespace
 
 World::World() = default;
 World::~World() = default;
@@ -33,7 +42,7 @@ World World::split(int colour) const {
 }
 
 void World::barrier() const {
-  if (size_ > 1) collective(*communicator_, MPI_Ibarrier);
+  if (size_ > 1) counted_collective(*communicator_, MPI_Ibarrier);
 }
 
 void World::reduce(std::span<std::int64_t> values, Reduction how) const {
@@ -42,7 +51,7 @@ void World::reduce(std::span<std::int64_t> values, Reduction how) const {
   MPI_Op operation = how == Reduction::min ? MPI_MIN : MPI_MAX;
   if (how == Reduction::sum) operation = MPI_SUM;
   for_each_piece(values, [&](auto* data, int count) {
-    collective(*communicator_, MPI_Iallreduce, MPI_IN_PLACE, data, count, type, operation);
+    counted_collective(*communicator_, MPI_Iallreduce, MPI_IN_PLACE, data, count, type, operation);
   });
 }
 
@@ -50,14 +59,16 @@ std::vector<std::int64_t> World::all_to_all(std::span<const std::int64_t> values
   std::vector<std::int64_t> received(values.begin(), values.end());
   if (size_ == 1 || values.empty()) return received;
   const int each = static_cast<int>(values.size() / size_);
-  collective(*communicator_, MPI_Ialltoall, values.data(), each, MPI_INT64_T, received.data(), each, MPI_INT64_T);
+  counted_collective(*communicator_, MPI_Ialltoall, values.data(), each, MPI_INT64_T, received.data(), each,
+                     MPI_INT64_T);
   return received;
 }
 
 void World::broadcast_bytes(std::span<std::byte> bytes, int from) const {
   if (size_ == 1) return;
-  for_each_piece(bytes,
-                 [&](auto* data, int count) { collective(*communicator_, MPI_Ibcast, data, count, MPI_BYTE, from); });
+  for_each_piece(bytes, [&](auto* data, int count) {
+    counted_collective(*communicator_, MPI_Ibcast, data, count, MPI_BYTE, from);
+  });
 }
 
 void World::broadcast(std::string& text, int from) const {
@@ -92,7 +103,7 @@ void World::all_gather_bytes(std::span<const std::byte> mine, std::span<std::byt
     return;
   }
   const int each = static_cast<int>(mine.size());
-  collective(*communicator_, MPI_Iallgather, mine.data(), each, MPI_BYTE, all.data(), each, MPI_BYTE);
+  counted_collective(*communicator_, MPI_Iallgather, mine.data(), each, MPI_BYTE, all.data(), each, MPI_BYTE);
 }
 
 std::vector<std::string> World::all_gather(const std::string& text) const {
@@ -110,6 +121,7 @@ std::vector<std::int32_t> World::exchange_with_neighbours(std::span<const std::i
                                                           std::span<const std::int64_t> sent,
                                                           std::span<const std::int64_t> received) const {
   if (size_ == 1) return {values.begin(), values.end()};
+  OperationLog::count(Operation::exchange);
   std::vector<std::int32_t> arrivals(std::reduce(received.begin(), received.end()));
   std::span<std::int32_t> room(arrivals);
   comm::Requests requests(*communicator_);

@@ -92,6 +92,7 @@ struct Profile {
   std::vector<Phase> phases;
   std::int64_t bytes_sent = 0, messages_sent = 0;
   double work = 0;                // counted, in arbitrary units that are the same on all ranks
+  double boundary_work = 0;       // the part of it in patches that need the halo
   std::int64_t device_bytes = 0;  // in use on the device; zero on the CPU
 };
 

@@ -289,8 +289,12 @@ class Domain final : public Backend {
   Profile stop_profile() override {
     const Traffic traffic = setup_.transport.traffic();
     const std::vector<std::int64_t> work = patch_work();
-    return {timed_.stop(), traffic.bytes - traffic_before_.bytes, traffic.messages - traffic_before_.messages,
-            std::accumulate(work.begin(), work.end(), 0.0), exec_.bytes_in_use()};
+    return {timed_.stop(),
+            traffic.bytes - traffic_before_.bytes,
+            traffic.messages - traffic_before_.messages,
+            std::accumulate(work.begin(), work.end(), 0.0),
+            std::accumulate(work.begin() + store_.partition().interior, work.end(), 0.0),
+            exec_.bytes_in_use()};
   }
 
  private:

@@ -8,6 +8,7 @@
 
 #include "comm/memory/space.hpp"
 #include "comm/mpi/requests.hpp"
+#include "comm/operation_log.hpp"
 #include "comm/world.hpp"
 
 namespace tessera::comm {
@@ -31,6 +32,7 @@ struct Node {
   std::vector<T> exchange(const std::vector<T>& values) const {
     std::vector<T> received(peers.size());
     if (peers.empty()) return received;
+    OperationLog::count(Operation::exchange);
     Requests requests(*communicator);
     for (std::size_t p = 0; p < peers.size(); ++p) {
       requests.receive(std::as_writable_bytes(std::span(&received[p], 1)), peers[p], node_tag);

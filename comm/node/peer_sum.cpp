@@ -47,26 +47,28 @@ void PeerSum::sum_piece(Word* values, std::int64_t words, Stream stream) {
   const std::int64_t each = direct ? words : share_of(words, ranks_);
   const Shares shares{words, each, direct ? 0 : each};
   const auto move = [&](Move::Kind kind) {
+    OperationLog::count(Operation::transport_launch);
     space_.move({kind, place_.meeting(), each, values, shares, node_.rank}, stream);
   };
-  const auto meet = [&] { space_.meet(place_.meeting(), Meet::signal_and_await, stream); };
 
   move(Move::Kind::scatter);
-  meet();
+  std::int64_t scattered = 0;
+  for (const int peer : node_.peers) scattered += shares.size(peer);
+  meet(scattered, stream);
   move(direct ? Move::Kind::add : Move::Kind::add_and_send);
   if (!direct) {
-    meet();
+    meet((ranks_ - 1) * shares.size(node_.rank), stream);
     move(Move::Kind::gather);
-  }
-  for (const int peer : node_.peers) {
-    count_message(shares.size(peer));
-    if (!direct) count_message(shares.size(node_.rank));
   }
 }
 
-void PeerSum::count_message(std::int64_t words) {
-  traffic_.bytes += words * std::int64_t{sizeof(Word)};
-  ++traffic_.messages;
+void PeerSum::meet(std::int64_t words_sent, Stream stream) {
+  space_.meet(place_.meeting(), Meet::signal_and_await, stream);
+  const RoundCounts round{.bytes = words_sent * std::int64_t{sizeof(Word)}, .messages = ranks_ - 1};
+  OperationLog::count(Operation::transport_launch);
+  OperationLog::count(round);
+  traffic_.bytes += round.bytes;
+  traffic_.messages += round.messages;
 }
 
 }  // namespace tessera::comm

@@ -18,7 +18,7 @@ class PeerSum {
 
  private:
   void sum_piece(Word* values, std::int64_t words, Stream stream);
-  void count_message(std::int64_t words);
+  void meet(std::int64_t words_sent, Stream stream);
 
   const Node& node_;
   Space& space_;

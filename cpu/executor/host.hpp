@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "comm/operation_log.hpp"
 #include "comm/transport.hpp"
 #include "core/numeric/exact_sum.hpp"
 #include "cpu/executor/bundle.hpp"
@@ -51,6 +52,7 @@ class Host {
   /// Calls body(i) for i in [0, count), in any order.
   template <class Body>
   void for_each(int count, Body body) {
+    count_launch(count);
     Shares shares(count, chunk);
 #pragma omp parallel if (count > 2 * chunk)
     shares.take([&](int i) { body(i); });
@@ -59,6 +61,7 @@ class Host {
   /// Calls body(i, tally) likewise, and adds what it tallies to totals[0 .. N).
   template <int N, class Body>
   void sum(int count, ExactSum* totals, Body body) {
+    count_launch(count);
     Shares shares(count, chunk);
 #pragma omp parallel if (count > 2 * chunk)
     {
@@ -71,6 +74,7 @@ class Host {
   /// Calls body(s, i) for each item i of each segment s, whose items are [first[s], first[s + 1]).
   template <class Body>
   void for_each_in_segments(int segments, const std::int32_t* first, Body body) {
+    count_launch(segments);
 #pragma omp parallel for schedule(dynamic, 4) if (segments > 8)
     for (int segment = 0; segment < segments; ++segment) {
       for (int i = first[segment]; i < first[segment + 1]; ++i) body(segment, i);
@@ -81,6 +85,7 @@ class Host {
   /// Then calls body.finish(s, count).
   template <class Body>
   void select_in_segments(int segments, const std::int32_t* first, Body body) {
+    count_launch(segments);
 #pragma omp parallel for schedule(dynamic, 4) if (segments > 8)
     for (int segment = 0; segment < segments; ++segment) {
       int count = 0;
@@ -94,6 +99,7 @@ class Host {
   /// Calls body.place(i, j), where item i is the jth once each segment is ordered by the distinct body.key(i).
   template <class Body>
   void sort_segments(int segments, const std::int32_t* first, Body body) {
+    count_launch(segments);
 #pragma omp parallel if (segments > 8)
     {
       std::vector<std::pair<std::uint64_t, int>> order;
@@ -111,28 +117,33 @@ class Host {
   /// Divides each group's lines into bundles of `length` rows, and calls body(bundle) for each.
   template <class Body>
   void for_each_bundle(int groups, int lines, int length, const Body& body) {
+    count_launch(groups);
     each_bundle(groups, lines, length, body);
   }
 
   /// offsets[i] is the sum of counts[0 .. i), for i in [0, count).
   void exclusive_scan(const std::int32_t* counts, std::int32_t* offsets, int count) {
+    count_launch(count);
     std::exclusive_scan(counts, counts + count, offsets, 0);
   }
 
   template <class T>
   void zero(T* target, std::size_t count) {
+    count_launch(count);
     std::fill_n(target, count, T{});
   }
 
   /// Within back-end memory.
   template <class T>
   void copy(T* target, const T* source, std::size_t count) {
+    count_launch(count);
     std::copy_n(source, count, target);
   }
 
   /// `values` may be freed as soon as this returns.
   template <class T>
   void upload(T* target, std::span<const T> values) {
+    count_launch(values.size());
     std::ranges::copy(values, target);
   }
 
@@ -145,6 +156,7 @@ class Host {
 
   template <class T>
   std::vector<T> download(const T* source, std::size_t count) {
+    wait();
     return {source, source + count};
   }
 
@@ -153,12 +165,13 @@ class Host {
     return std::make_unique_for_overwrite<std::byte[]>(bytes);
   }
 
-  void wait() {}
+  void wait() { OperationLog::count(Operation::wait); }
   Stream stream() const { return nullptr; }
 
   /// Runs `work` beside what follows, until `join`. Streams are numbered from 1, and lower ones have priority.
   template <class Work>
   void fork(int /*number*/, Work&& work) {
+    OperationLog::count(Operation::stream_order);
     work();
   }
   /// Adds `work` to a forked stream, without waiting for what the caller has enqueued since the fork.
@@ -166,7 +179,7 @@ class Host {
   void resume(int /*number*/, Work&& work) {
     work();
   }
-  void join(int /*number*/) {}
+  void join(int /*number*/) { OperationLog::count(Operation::stream_order); }
 
   /// Runs `work`, which the device records once per key and then replays. It must not block or allocate.
   template <class Work>
@@ -188,6 +201,11 @@ class Host {
 
  private:
   static constexpr int chunk = 256;  // items that a thread takes at a time
+
+  /// Operations are counted as a device would do them, so that ranks on the CPU can stand for ranks on GPUs.
+  static void count_launch(std::size_t items) {
+    if (items > 0) OperationLog::count(Operation::launch);
+  }
 };
 
 }  // namespace tessera::cpu

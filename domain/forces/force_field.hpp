@@ -74,7 +74,9 @@ class ForceField {
     if (store_.alone()) return;
     if (pairs_) pairs_->mark_used(inputs(), store_.used());
     timed_("migration", [&] { store_.narrow_halo(); });
-    if (timed_.running()) store_.halo().trim_messages();  // so that the profile counts the bytes that are sent
+    if (!timed_.running()) return;
+    const OperationLog::Phase only_for_the_profile("");
+    store_.halo().trim_messages();  // so that it counts the bytes that are sent
   }
 
   /// List entries by owned patch.

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "comm/operation_log.hpp"
 #include "domain/backend.hpp"
 
 namespace tessera {
@@ -26,7 +27,11 @@ class Profiler {
   template <class Work>
   void operator()(std::string_view phase, Work&& work) {
     if (!running_) return work();
-    const double seconds = exec_.time(work);
+    const OperationLog::Phase own_wait("");
+    const double seconds = exec_.time([&] {
+      const OperationLog::Phase counted(phase);
+      work();
+    });
     const auto known = std::ranges::find(phases_, phase, &Profile::Phase::name);
     (known != phases_.end() ? *known : phases_.emplace_back(std::string(phase), 0.0)).seconds += seconds;
   }

@@ -52,6 +52,7 @@ Device::Device(Transport& transport) : transport_(transport), bounce_(make_pinne
 
 void Device::exclusive_scan(const std::int32_t* counts, std::int32_t* offsets, int count) {
   if (count <= 0) return;
+  OperationLog::count(Operation::launch);
   DeviceArray<std::byte>& scratch = streams_[current_].scratch;
   std::size_t bytes = 0;
   check(cub::DeviceScan::ExclusiveSum(nullptr, bytes, counts, offsets, count, stream()));
@@ -108,6 +109,7 @@ std::int64_t Device::bytes_in_use() const {
 }
 
 void Device::order(int before, int after) {
+  OperationLog::count(Operation::stream_order);
   check(cudaEventRecord(streams_[before].reached.get(), streams_[before].stream.get()));
   check(cudaStreamWaitEvent(streams_[after].stream.get(), streams_[before].reached.get()));
 }

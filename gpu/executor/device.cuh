@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "comm/cuda_check.hpp"
+#include "comm/operation_log.hpp"
 #include "comm/transport.hpp"
 #include "core/numeric/exact_sum.hpp"
 #include "gpu/executor/bundle.cuh"
@@ -68,6 +69,7 @@ class Device {
   void launch(void (*kernel)(Parameters...), int blocks, int threads, std::size_t shared_bytes,
               const Arguments&... arguments) {
     if (blocks <= 0) return;
+    OperationLog::count(Operation::launch);
     if (shared_bytes > 0) allow_shared(reinterpret_cast<const void*>(kernel), shared_bytes);
     kernel<<<blocks, threads, shared_bytes, stream()>>>(arguments...);
     check(cudaGetLastError());
@@ -140,6 +142,7 @@ class Device {
   template <class T>
   void upload(T* target, std::span<const T> values) {
     if (values.empty()) return;
+    OperationLog::count(Operation::launch);
     check(cudaMemcpyAsync(target, values.data(), values.size_bytes(), cudaMemcpyHostToDevice, stream()));
   }
 
@@ -159,8 +162,14 @@ class Device {
 
   static std::shared_ptr<void> allocate_on_host(std::size_t bytes) { return make_pinned(bytes); }
 
-  void wait() { transport_.wait(stream()); }
-  void wait_for(const Event& event) { transport_.wait_for_event(event.get()); }
+  void wait() {
+    OperationLog::count(Operation::wait);
+    transport_.wait(stream());
+  }
+  void wait_for(const Event& event) {
+    OperationLog::count(Operation::wait);
+    transport_.wait_for_event(event.get());
+  }
   cudaStream_t stream() const { return streams_[current_].stream.get(); }
 
   template <class Work>

@@ -124,6 +124,27 @@ void print_result(const Job& job, const MinimizeResult& result) {
   print(job, object, lines);
 }
 
+namespace {
+
+Json counts_object(const std::vector<PhaseCounts>& phases) {
+  Json object = Json::object();
+  for (const auto& [phase, operations, rounds] : phases) {
+    Json& counts = object[phase];
+    for (std::size_t kind = 0; kind < operations.size(); ++kind)
+      counts[std::string(operation_names.at(kind))] = operations.at(kind);
+    counts["rounds"] = Json::array();
+    for (const RoundCounts& round : rounds) {
+      counts["rounds"].push_back({{"bytes", round.bytes},
+                                  {"messages", round.messages},
+                                  {"network_bytes", round.network_bytes},
+                                  {"network_messages", round.network_messages}});
+    }
+  }
+  return object;
+}
+
+}  // namespace
+
 void print_result(const Job& job, const BenchResult& bench) {
   const StepTimings& result = bench.timings;
   const MachineSummary& machine = bench.machine;
@@ -143,6 +164,11 @@ void print_result(const Job& job, const BenchResult& bench) {
   Lines lines = {fmt::format("{:.2f} ns/day, {:.1f} us/step over {} steps: {} atoms, {} rank(s), {}, imbalance {:.1f}%",
                              speed, microseconds, result.steps, bench.atoms, job.world.size(), machine.backend,
                              100 * result.imbalance())};
+  if (result.steps == 0) {
+    object["ns_per_day"] = object["us_per_step"] = nullptr;
+    lines = {fmt::format("No steps were timed: {} atoms, {} rank(s), imbalance {:.1f}%. --json gives the counts",
+                         bench.atoms, job.world.size(), 100 * result.imbalance())};
+  }
 
   const auto per_step = [&](auto total) {
     return static_cast<double>(total) / static_cast<double>(result.profiled_steps);
@@ -150,6 +176,7 @@ void print_result(const Job& job, const BenchResult& bench) {
   Json slowest = Json::object();
   for (std::size_t rank = 0; rank < result.ranks.size(); ++rank) {
     const auto& [profile, peak] = result.ranks[rank];
+    const auto& [step, pruning, migration] = result.counts[rank];
     const double device = static_cast<double>(profile.device_bytes) / mebibyte;
     Json phases = Json::object();
     for (const Profile::Phase& phase : profile.phases) {
@@ -162,14 +189,20 @@ void print_result(const Job& job, const BenchResult& bench) {
                                  {"phases", phases},
                                  {"bytes_per_step", per_step(profile.bytes_sent)},
                                  {"messages_per_step", per_step(profile.messages_sent)},
-                                 {"work", profile.work}});
+                                 {"work", profile.work},
+                                 {"boundary_work", profile.boundary_work},
+                                 {"counts",
+                                  {{"step", counts_object(step)},
+                                   {"pruning", counts_object(pruning)},
+                                   {"migration", counts_object(migration)}}}});
+    if (result.steps == 0) continue;
     lines.push_back(
         fmt::format("Rank {}: {:.0f} MiB on the host, {:.0f} MiB on the device; {:.0f} bytes in {:.1f} "
                     "messages per step",
                     rank, peak, device, per_step(profile.bytes_sent), per_step(profile.messages_sent)));
   }
   object["phases"] = slowest;
-  lines.emplace_back("Phases run one after another, in us/step on the slowest rank:");
+  if (result.steps > 0) lines.emplace_back("Phases run one after another, in us/step on the slowest rank:");
   for (const auto& phase : slowest.items()) {
     lines.push_back(fmt::format("  {:<20}{:12.1f}", phase.key(), phase.value().get<double>()));
   }

@@ -25,14 +25,15 @@ void take_steps(Simulation& simulation, std::int64_t count, std::int64_t energy_
 }
 
 std::vector<StepTimings::Rank> gather_ranks(const World& world, const Profile& mine) {
-  std::string text =
-      fmt::format("{} {} {} {} {}", peak_host_mib(), mine.bytes_sent, mine.messages_sent, mine.work, mine.device_bytes);
+  std::string text = fmt::format("{} {} {} {} {} {}", peak_host_mib(), mine.bytes_sent, mine.messages_sent, mine.work,
+                                 mine.boundary_work, mine.device_bytes);
   for (const Profile::Phase& phase : mine.phases) text += fmt::format(" {} {}\n", phase.seconds, phase.name);
   std::vector<StepTimings::Rank> ranks;
   for (const std::string& received : world.all_gather(text)) {
     std::istringstream in(received);
     auto& [profile, peak] = ranks.emplace_back();
-    in >> peak >> profile.bytes_sent >> profile.messages_sent >> profile.work >> profile.device_bytes;
+    in >> peak >> profile.bytes_sent >> profile.messages_sent >> profile.work >> profile.boundary_work >>
+        profile.device_bytes;
     for (Profile::Phase phase; std::getline(in >> phase.seconds >> std::ws, phase.name);) {
       profile.phases.push_back(phase);
     }
@@ -40,18 +41,8 @@ std::vector<StepTimings::Rank> gather_ranks(const World& world, const Profile& m
   return ranks;
 }
 
-}  // namespace
-
-double StepTimings::imbalance() const {
-  double total = 0, greatest = 0;
-  for (const Rank& rank : ranks) {
-    total += rank.profile.work;
-    greatest = std::max(greatest, rank.profile.work);
-  }
-  return total > 0 ? greatest * static_cast<double>(ranks.size()) / total - 1 : 0;
-}
-
-StepTimings benchmark(Simulation& simulation, std::int64_t steps, std::int64_t energy_every) {
+/// Leaves the back end profiling.
+StepTimings time_steps(Simulation& simulation, std::int64_t steps, std::int64_t energy_every) {
   const World& world = simulation.world();
   const int interval = simulation.geometry().layout.migration_interval;
   const auto in_whole_intervals = [&](std::int64_t count) { return next_multiple(count - 1, interval); };
@@ -68,8 +59,36 @@ StepTimings benchmark(Simulation& simulation, std::int64_t steps, std::int64_t e
 
   simulation.backend().start_profile();
   take_steps(simulation, result.profiled_steps, 0);
-  result.ranks = gather_ranks(world, simulation.backend().stop_profile());
-  result.patch_counts = simulation.backend().patch_counts();
+  return result;
+}
+
+}  // namespace
+
+double StepTimings::imbalance() const {
+  double total = 0, greatest = 0;
+  for (const Rank& rank : ranks) {
+    total += rank.profile.work;
+    greatest = std::max(greatest, rank.profile.work);
+  }
+  return total > 0 ? greatest * static_cast<double>(ranks.size()) / total - 1 : 0;
+}
+
+StepTimings benchmark(Simulation& simulation, std::int64_t steps, std::int64_t energy_every, bool rebalances) {
+  Backend& backend = simulation.backend();
+  StepTimings result{};
+  if (steps > 0) {
+    result = time_steps(simulation, steps, energy_every);
+  } else {
+    if (rebalances) backend.rebalance();
+    simulation.rebuild();
+    backend.start_profile();
+  }
+  result.ranks = gather_ranks(simulation.world(), backend.stop_profile());
+  result.patch_counts = backend.patch_counts();
+
+  backend.start_profile();
+  result.counts = count_operations(simulation);
+  backend.stop_profile();
   return result;
 }
 

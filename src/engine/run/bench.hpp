@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "src/engine/dynamics/simulation.hpp"
+#include "src/engine/run/operation_counts.hpp"
 
 namespace tessera {
 
@@ -16,13 +17,15 @@ struct StepTimings {
   std::int64_t warm_up_steps, steps, profiled_steps;
   double seconds;  // of the timed steps, on the slowest rank
   std::vector<Rank> ranks;
+  std::vector<OperationCounts> counts;  // by rank
   PatchCounts patch_counts;
 
   /// The greatest counted work of a rank over the mean, less one.
   double imbalance() const;
 };
 
-/// Collective. Warms up, times `steps` steps with the checks and energies of a run, and then profiles a few more.
-StepTimings benchmark(Simulation& simulation, std::int64_t steps, std::int64_t energy_every);
+/// Collective. Warms up, times `steps` steps with the checks and energies of a run, profiles a few more, and counts
+/// operations. With no steps it only counts, after evening out the work if `rebalances`.
+StepTimings benchmark(Simulation& simulation, std::int64_t steps, std::int64_t energy_every, bool rebalances);
 
 }  // namespace tessera

@@ -120,15 +120,14 @@ EnergyResult energy_command(Job& job) {
 BenchResult bench_command(Job& job) {
   job.options.set_command(Command::bench);
   job.options.prefer("steps", "2000", "default");
-  if (job.options.integer("steps") == 0) job.options.fail("steps", "there must be some to time");
 
   Context context(job);
   context.load();
   context.prepare_dynamics();
   const double setup_seconds = seconds_since(job.start);
   const Context::Scope scope(context);
-  const StepTimings timings =
-      benchmark(context.simulation(), job.options.integer("steps"), job.options.integer("energy-every"));
+  const StepTimings timings = benchmark(context.simulation(), job.options.integer("steps"),
+                                        job.options.integer("energy-every"), context.machine().rebalances());
   return {.atoms = context.problem().atoms(),
           .machine = summarize(context.machine()),
           .layout = context.simulation().geometry().layout,

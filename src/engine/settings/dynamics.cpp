@@ -46,7 +46,8 @@ OptionGroup dynamics_options() {
       "Dynamics",
       {
           {"steps", value::integer(0, most_steps), "", may_change,
-           "for run, the total number of steps to reach across restarts; for bench, the number to time"},
+           "for run, the total number of steps to reach across restarts; for bench, the number to time, or 0 to only "
+           "count messages"},
           {"dt", value::number(1e-6, 0.05, value::time), "2fs", must_match, "the time step"},
           {"thermostat", value::one_of(thermostat_names), "langevin", must_match, "how the temperature is held"},
           {"temperature", temperature, "300", must_match, "of the thermostat, and of velocities that are drawn"},
