@@ -35,6 +35,8 @@ JobPlace find_placement() {
 
 /// Collective.
 std::unique_ptr<World> start_mpi(int* argc, char*** argv) {
+  comm::adopt_own_wait_limit();
+  const comm::BlockingMpiCall limit("MPI_Init");  // and for the first communicators
   int provided = 0;
   MPI_Init_thread(argc, argv, comm::thread_level_to_request(), &provided);
   MPI_Comm all = MPI_COMM_NULL;
@@ -72,8 +74,10 @@ Process::~Process() {
 }
 
 void Process::leave_mpi() {
+  if (!uses_mpi_) return;
+  const comm::BlockingMpiCall limit("MPI_Finalize");
   world_.reset();
-  if (uses_mpi_) MPI_Finalize();
+  MPI_Finalize();
 }
 
 void Process::abort(int status) {

@@ -13,12 +13,14 @@
 #include "comm/mpi/requests.hpp"
 #include "comm/mpi/thread_level.hpp"
 #include "comm/process.hpp"
+#include "core/error.hpp"
 
 namespace tessera::comm {
 namespace {
 
-constexpr int default_heartbeat_seconds = 30, default_wait_seconds = 1200;
+constexpr int default_heartbeat_seconds = 15, default_wait_seconds = 1200;
 constexpr const char* heartbeat_variable = "TESSERA_HEARTBEAT_TIMEOUT";
+constexpr const char* wait_variable = "TESSERA_WAIT_TIMEOUT";
 
 using Clock = std::chrono::steady_clock;
 std::atomic<Clock::time_point> blocking_call_deadline = Clock::time_point::max();
@@ -86,6 +88,8 @@ class Heartbeat {
                            previous_, limit_.count()));
     }
   }
+
+  std::chrono::seconds limit() const { return limit_; }
 
   /// Collective. Leaves no beat in flight.
   void take_leave() {
@@ -158,13 +162,21 @@ int thread_level_to_request() {
   return limit != nullptr && std::string_view(limit) == "0" ? MPI_THREAD_SERIALIZED : heartbeat_thread_level();
 }
 
+void adopt_own_wait_limit() {
+  try {
+    the_wait_limit = std::chrono::seconds(integer_variable(World(), wait_variable, 1).value_or(default_wait_seconds));
+  } catch (const InputError&) {
+    the_wait_limit = std::chrono::seconds(default_wait_seconds);  // `start_watchdog` reports the root's mistake
+  }
+}
+
 void start_watchdog(const World& world) {
   const auto seconds = [&](const char* name, int least, int otherwise) {
     return std::chrono::seconds(integer_variable(world, name, least).value_or(otherwise));
   };
   own_rank = world.rank();
   const auto heartbeat_limit = seconds(heartbeat_variable, 0, default_heartbeat_seconds);
-  the_wait_limit = seconds("TESSERA_WAIT_TIMEOUT", 1, default_wait_seconds);
+  the_wait_limit = seconds(wait_variable, 1, default_wait_seconds);
   if (heartbeat_limit.count() == 0 || !threads_may_share_mpi(world)) {
     blocking_call_timer = repeat_every(std::chrono::seconds(1), limit_blocking_call);
     return;
@@ -195,5 +207,18 @@ std::chrono::seconds wait_limit() { return the_wait_limit; }
 
 BlockingCall::BlockingCall() { blocking_call_deadline = Clock::now() + wait_limit(); }
 BlockingCall::~BlockingCall() { blocking_call_deadline = Clock::time_point::max(); }
+
+BlockingMpiCall::BlockingMpiCall(const char* call, bool is_prompt) {
+  const bool is_short = is_prompt && heartbeat && heartbeat->limit() < wait_limit();
+  const std::int64_t limit = (is_short ? heartbeat->limit() : wait_limit()).count();
+  // Time is counted in ticks and not by the clock, so suspending the whole job does not use it up.
+  timer_ = repeat_every(std::chrono::seconds(1), [=, waited = std::make_shared<std::int64_t>()] {
+    if (++*waited < limit) return;
+    fmt::print(stderr, "error: gave up waiting for {} after {} s ({})\n", call, limit,
+               is_short ? heartbeat_variable : wait_variable);
+    std::fflush(nullptr);
+    std::_Exit(3);
+  });
+}
 
 }  // namespace tessera::comm

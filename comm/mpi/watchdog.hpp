@@ -22,6 +22,8 @@ std::recursive_mutex& mpi_mutex();
 
 /// For MPI_Init_thread.
 int thread_level_to_request();
+/// For Process, before MPI starts: this rank's own TESSERA_WAIT_TIMEOUT applies until the root's is known.
+void adopt_own_wait_limit();
 /// Collective, for Process: `world` is the whole job, of two ranks or more. Each rank watches the one before it. If MPI
 /// gives some rank too little support for threads, there is no heartbeat, and only `wait_limit` applies.
 void start_watchdog(const World& world);
@@ -44,6 +46,19 @@ class BlockingCall {
   ~BlockingCall();
   BlockingCall(const BlockingCall&) = delete;
   BlockingCall& operator=(const BlockingCall&) = delete;
+};
+
+/// Ends this process with status 3 if it outlives the limit, and the launcher then ends the others. It is for calls
+/// that block inside MPI, during which no other thread may use MPI, not even to abort. Any thread may make one, also
+/// before MPI has started.
+class BlockingMpiCall {
+ public:
+  /// `call` is the name of the function, and must be a literal. If `is_prompt`, all ranks are known to have reached it,
+  /// and the heartbeat's shorter limit applies.
+  explicit BlockingMpiCall(const char* call, bool is_prompt = false);
+
+ private:
+  std::jthread timer_;
 };
 
 /// Polls `done`, and says whether it came true in time.

@@ -39,7 +39,6 @@ SchedulerParameters=batch_sched_delay=0,sched_interval=1,sched_min_interval=0
 SlurmdParameters=config_overrides
 MailProg=/bin/true
 MessageTimeout=30
-KillWait=10
 ReturnToService=2
 {nodes}
 PartitionName=main Nodes=ALL Default=YES State=UP

@@ -7,14 +7,38 @@
 #include <csignal>
 #include <cstdlib>
 #include <stdexcept>
+#include <string_view>
 #include <thread>
 
 #include "tests/comm/rig/faulty_hardware.hpp"
 #include "tests/comm/rig/rig.hpp"
 #include "tests/support/test_world.hpp"
 
-/// Through MPI's profiling interface, FUNNELED_MPI makes this an MPI that only the main thread may call.
+namespace {
+
+/// If STALLED_CALL names this function, it never returns.
+void stall_in(std::string_view call) {
+  const char* stalled = std::getenv("STALLED_CALL");
+  while (stalled != nullptr && call == stalled) pause();
+}
+
+}  // namespace
+
+// These replace MPI's functions through its profiling interface.
+
+int MPI_Comm_split(MPI_Comm all, int colour, int key, MPI_Comm* part) {  // NOLINT(readability-*)
+  stall_in("MPI_Comm_split");
+  return PMPI_Comm_split(all, colour, key, part);
+}
+
+int MPI_Finalize() {  // NOLINT(readability-identifier-naming)
+  stall_in("MPI_Finalize");
+  return PMPI_Finalize();
+}
+
+/// FUNNELED_MPI makes this an MPI that only the main thread may call.
 int MPI_Init_thread(int* argc, char*** argv, int required, int* provided) {  // NOLINT(readability-identifier-naming)
+  stall_in("MPI_Init");
   return PMPI_Init_thread(argc, argv, std::getenv("FUNNELED_MPI") != nullptr ? MPI_THREAD_FUNNELED : required,
                           provided);
 }
@@ -92,6 +116,8 @@ class Wait : public testing::TestWithParam<std::string> {
     FAIL() << "the wait has returned";
   }
 };
+
+TEST(BlockingCalls, Split) { EXPECT_EQ(test_world().split(0).size(), test_world().size()); }
 
 TEST_P(Wait, LinkError) { run(true); }
 TEST_P(Wait, Stall) { run(false); }

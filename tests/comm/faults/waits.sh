@@ -22,4 +22,22 @@ for kind in stream event driver library collective; do
   expect "LinkError/$kind" 'on rank 1: the link is down' 1200
   expect "Stall/$kind" 'gave up waiting for' 2
 done
+
+# stall CALL VARIABLE: the last rank never returns from a function of MPI that has no non-blocking form.
+stall() {
+  local output status rank=("$program" --gtest_filter=BlockingCalls.Split)
+  output=$(env "$2=3" timeout -k 5 60 "$mpirun" -n 1 "${rank[@]}" : -n 1 env STALLED_CALL="$1" "${rank[@]}" 2>&1)
+  status=$?
+  if [[ $status == 3 && $output == *"gave up waiting for $1 after 3 s ($2)"* ]]; then
+    echo "ok: $1 with $2"
+  else
+    printf 'FAILED: %s gave status %s and:\n%s\n' "$1" "$status" "$output"
+    failed=1
+  fi
+}
+
+stall MPI_Init TESSERA_WAIT_TIMEOUT
+stall MPI_Comm_split TESSERA_HEARTBEAT_TIMEOUT
+TESSERA_HEARTBEAT_TIMEOUT=0 stall MPI_Comm_split TESSERA_WAIT_TIMEOUT
+stall MPI_Finalize TESSERA_WAIT_TIMEOUT
 exit $failed

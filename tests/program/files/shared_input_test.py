@@ -91,7 +91,7 @@ class SharedInputTest(ProgramTest):
         shutil.copytree(AMBER / "dipeptide", self.folder / "input")
         system = flags(cutoff=0.75, replicate="2x1x1")
         self.result("run", "-c", "input/case.ini", *system, steps=2, output="input/start")
-        stage = flags(coordinates="start.chk", restraint_reference="start.chk", restrain_positions="name CA 100")
+        stage = flags(coordinates="start.chk", restraint_reference="start.chk", restrain_positions="name CA, 100")
         self.assert_read_once(["start.chk"], "-c", "case.ini", *system, *stage)
 
     def test_a_run_that_resumes(self) -> None:
