@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <future>
 #include <map>
 #include <memory>
 #include <optional>
@@ -32,6 +33,31 @@ struct AtomState {
 
 /// Fills in the atoms of one copy. All ranks call it for each copy in order, so it may communicate.
 using AtomSource = std::function<void(int copy, std::span<AtomState> atoms)>;
+
+/// Consecutive atoms of one copy.
+struct AtomRange {
+  std::int32_t first, count;
+};
+
+/// Values of atoms that are on their way to the root. Any thread may wait for them.
+template <class Value>
+struct Gathering {
+  std::shared_ptr<std::vector<Value>> values;
+  std::shared_future<void> arrived;
+
+  /// For values that are here already.
+  static Gathering of(std::vector<Value> all) {
+    std::promise<void> done;
+    done.set_value();
+    return {std::make_shared<std::vector<Value>>(std::move(all)), done.get_future()};
+  }
+
+  /// Waits. They are in global order on the root, and there are none elsewhere.
+  const std::vector<Value>& operator*() const {
+    arrived.get();
+    return *values;
+  }
+};
 
 /// Sums over the stored velocities.
 struct Motion {
@@ -73,6 +99,7 @@ struct Profile {
   std::vector<Phase> phases;
   std::int64_t bytes_sent = 0, messages_sent = 0;
   double work = 0;                // counted, in arbitrary units that are the same on all ranks
+  double boundary_work = 0;       // the part of it in patches that need the halo
   std::int64_t device_bytes = 0;  // in use on the device; zero on the CPU
 };
 
@@ -139,6 +166,10 @@ class Backend {
   virtual std::vector<Double3> gather_forces() = 0;
   /// Vectors that a force term computes beside the forces, such as induced "dipoles" in e nm. A term must have them.
   virtual std::vector<Double3> gather_output(std::string_view name) = 0;
+  /// These two return once each rank has a copy of its own atoms' values, so that steps can go on meanwhile.
+  virtual Gathering<AtomState> start_gathering_atoms() = 0;
+  /// Of the atoms in these ascending ranges, in every copy. No ranges stand for all atoms.
+  virtual Gathering<Unwrapped> start_gathering_positions(std::span<const AtomRange> ranges) = 0;
 
   virtual PatchCounts patch_counts() = 0;
   virtual MigrationCounts migrated() = 0;

@@ -42,7 +42,7 @@ class Domain final : public Backend {
         timed_(exec_),
         store_(exec_, setup),
         field_(exec_, setup_, store_, timed_),
-        gather_(exec_, setup.world, std::int64_t{setup.model.atoms()} * setup.copies) {
+        gather_(exec_, setup) {
     totals_.reserve(dynamics::MeasureKinetics::sums);
   }
 
@@ -263,6 +263,16 @@ class Domain final : public Backend {
     return gather_(view, ReadState{view});
   }
 
+  Gathering<AtomState> start_gathering_atoms() override {
+    const AtomView view = atoms();
+    return gather_.start(view, ReadState{view});
+  }
+
+  Gathering<Unwrapped> start_gathering_positions(std::span<const AtomRange> ranges) override {
+    const AtomView view = atoms();
+    return gather_.start(view, ReadPosition{view.particle, view.anchor}, ranges);
+  }
+
   std::vector<Double3> gather_forces() override {
     require_forces();
     const AtomView view = atoms();
@@ -302,8 +312,12 @@ class Domain final : public Backend {
   Profile stop_profile() override {
     const Traffic traffic = setup_.transport.traffic();
     const std::vector<std::int64_t> work = patch_work();
-    return {timed_.stop(), traffic.bytes - traffic_before_.bytes, traffic.messages - traffic_before_.messages,
-            std::accumulate(work.begin(), work.end(), 0.0), exec_.bytes_in_use()};
+    return {timed_.stop(),
+            traffic.bytes - traffic_before_.bytes,
+            traffic.messages - traffic_before_.messages,
+            std::accumulate(work.begin(), work.end(), 0.0),
+            std::accumulate(work.begin() + store_.partition().interior, work.end(), 0.0),
+            exec_.bytes_in_use()};
   }
 
  private:

@@ -161,6 +161,27 @@ void print_result(const Job& job, const std::vector<MinimizeResult>& results) {
   print(job, object, lines);
 }
 
+namespace {
+
+Json counts_object(const std::vector<PhaseCounts>& phases) {
+  Json object = Json::object();
+  for (const auto& [phase, operations, rounds] : phases) {
+    Json& counts = object[phase];
+    for (std::size_t kind = 0; kind < operations.size(); ++kind)
+      counts[std::string(operation_names.at(kind))] = operations.at(kind);
+    counts["rounds"] = Json::array();
+    for (const RoundCounts& round : rounds) {
+      counts["rounds"].push_back({{"bytes", round.bytes},
+                                  {"messages", round.messages},
+                                  {"network_bytes", round.network_bytes},
+                                  {"network_messages", round.network_messages}});
+    }
+  }
+  return object;
+}
+
+}  // namespace
+
 void print_result(const Job& job, const BenchResult& bench) {
   const StepTimings& result = bench.timings;
   const MachineSummary& machine = bench.machine;
@@ -186,6 +207,11 @@ void print_result(const Job& job, const BenchResult& bench) {
     lines.push_back(fmt::format("{:.1f} ns/day in all, {:.2f} us for a step of one of the {} replicas",
                                 bench.total_ns_per_day, microseconds / bench.replicas, bench.replicas));
   }
+  if (result.steps == 0) {
+    object["ns_per_day"] = object["us_per_step"] = nullptr;
+    lines = {fmt::format("No steps were timed: {} atoms, {} rank(s), imbalance {:.1f}%. --json gives the counts",
+                         bench.atoms, job.world.size(), 100 * result.imbalance())};
+  }
 
   const auto per_step = [&](auto total) {
     return static_cast<double>(total) / static_cast<double>(result.profiled_steps);
@@ -193,6 +219,7 @@ void print_result(const Job& job, const BenchResult& bench) {
   Json slowest = Json::object();
   for (std::size_t rank = 0; rank < result.ranks.size(); ++rank) {
     const auto& [profile, peak] = result.ranks[rank];
+    const auto& [step, pruning, migration] = result.counts[rank];
     const double device = static_cast<double>(profile.device_bytes) / mebibyte;
     Json phases = Json::object();
     for (const Profile::Phase& phase : profile.phases) {
@@ -205,14 +232,20 @@ void print_result(const Job& job, const BenchResult& bench) {
                                  {"phases", phases},
                                  {"bytes_per_step", per_step(profile.bytes_sent)},
                                  {"messages_per_step", per_step(profile.messages_sent)},
-                                 {"work", profile.work}});
+                                 {"work", profile.work},
+                                 {"boundary_work", profile.boundary_work},
+                                 {"counts",
+                                  {{"step", counts_object(step)},
+                                   {"pruning", counts_object(pruning)},
+                                   {"migration", counts_object(migration)}}}});
+    if (result.steps == 0) continue;
     lines.push_back(
         fmt::format("Rank {}: {:.0f} MiB on the host, {:.0f} MiB on the device; {:.0f} bytes in {:.1f} "
                     "messages per step",
                     rank, peak, device, per_step(profile.bytes_sent), per_step(profile.messages_sent)));
   }
   object["phases"] = slowest;
-  lines.emplace_back("Phases run one after another, in us/step on the slowest rank:");
+  if (result.steps > 0) lines.emplace_back("Phases run one after another, in us/step on the slowest rank:");
   for (const auto& phase : slowest.items()) {
     lines.push_back(fmt::format("  {:<20}{:12.1f}", phase.key(), phase.value().get<double>()));
   }

@@ -14,7 +14,7 @@ namespace {
 constexpr const char* count_section = "ensemble.replicas";
 
 /// In bytes, within the atoms of all parts.
-struct AtomRange {
+struct ByteRange {
   std::int64_t offset, size;
 };
 
@@ -31,8 +31,8 @@ std::vector<AtomState> join_parts(std::span<const ReplicaPart> parts, int replic
   std::vector<AtomState> atoms;
   for (const ReplicaPart& part : parts) {
     ensemble.put(range_section(part.replica),
-                 AtomRange{atom_bytes * std::ssize(atoms), atom_bytes * std::ssize(*part.atoms)});
-    atoms.insert(atoms.end(), part.atoms->begin(), part.atoms->end());
+                 ByteRange{atom_bytes * std::ssize(atoms), atom_bytes * std::ssize(*part.atoms)});
+    atoms.insert(atoms.end(), (*part.atoms).begin(), (*part.atoms).end());
     for (const auto& [name, bytes] : part.sections.content) ensemble.content[part_prefix(part.replica) + name] = bytes;
     // PREFIX.r007.csv is thus known as a file of the run PREFIX.
     for (const std::string& extension : recorded_extensions(part.sections)) {
@@ -51,14 +51,14 @@ bool is_of_ensemble(const CheckpointReader& checkpoint) { return checkpoint.sect
 
 std::unique_ptr<CheckpointReader> open_part(const CheckpointReader& ensemble, int replica) {
   if (!ensemble.sections().has(range_section(replica))) return nullptr;
-  const auto [offset, size] = ensemble.sections().get<AtomRange>(range_section(replica));
+  const auto [offset, size] = ensemble.sections().get<ByteRange>(range_section(replica));
   return std::make_unique<CheckpointReader>(ensemble, part_prefix(replica), offset, size);
 }
 
 ReplicaPart load_part(CheckpointReader& part, int replica) {
-  auto atoms = std::make_shared<std::vector<AtomState>>(count_stored_atoms(part));
-  read_stored_atoms(part, 0, *atoms);  // all copies, as if they were one
-  return {replica, part.sections(), std::move(atoms)};
+  std::vector<AtomState> atoms(count_stored_atoms(part));
+  read_stored_atoms(part, 0, atoms);  // all copies, as if they were one
+  return {replica, part.sections(), Gathering<AtomState>::of(std::move(atoms))};
 }
 
 CheckpointReader part_to_start_from(const CheckpointReader& checkpoint, std::optional<int> replica) {

@@ -20,7 +20,7 @@ std::string replica_tag(int replica);
 struct ReplicaPart {
   int replica;
   Sections sections;
-  std::shared_ptr<const std::vector<AtomState>> atoms;
+  Gathering<AtomState> atoms;
 };
 
 /// Adds the parts, which are in the order of the replicas, to the ensemble's own sections, and returns the atoms of

@@ -60,7 +60,9 @@ BenchResult bench_ensemble(Job& job) {
   job.options.set_command(Command::bench);
   if (job.options.has_placeholders("steps")) job.options.fail("steps", "bench times as many for each replica");
   ReplicaSet replicas(job);
-  const std::int64_t steps = steps_to_time(job.options);
+  job.options.prefer("steps", default_bench_steps, "default");
+  const std::int64_t steps = job.options.integer("steps");
+  if (steps == 0) job.options.fail("steps", "there must be some to time");
   replicas.make_contexts();
   EnsembleBench bench(replicas);
   const double setup_seconds = seconds_since(job.start);

@@ -46,7 +46,8 @@ std::vector<MinimizeResult> minimize_ensemble(Job& job) {
   const Options given = job.options;
   const std::vector<Options> replicas = expand_options(job);
   bool alike = false;
-  agree(job.world, [&] { alike = minimize_alike(given, replicas); });
+  on_root(job.world, [&] { alike = minimize_alike(given, replicas); });
+  job.world.broadcast(std::span(&alike, 1));
   if (alike) {
     job.log.line("The replicas differ in nothing that a minimisation depends on, so one serves them all");
     for (const auto* name : {"replicas", "temperatures", "exchange-every"}) job.options.ignore(name, "");

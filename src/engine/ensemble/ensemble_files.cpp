@@ -94,20 +94,20 @@ void EnsembleFiles::accept_as_finished(const Sections& sections) {
 void EnsembleFiles::write(std::vector<StateOutput> outputs) {
   if (exchanges_ && replicas_.placement().teams() > 1)
     outputs = send_home(world_, replicas_.placement(), std::move(outputs));
-  // Rows of exchanges alone are seldom worth a job.
-  constexpr std::size_t most_unwritten_bytes = 4096;
-  if (!outputs.empty() || unwritten_rows_.size() > most_unwritten_bytes) post(std::move(outputs));
+  if (!outputs.empty() || !unwritten_rows_.empty()) post(std::move(outputs));
 }
 
 void EnsembleFiles::post(std::vector<StateOutput> outputs) {
-  thread_.post([this, outputs = std::move(outputs), rows = std::exchange(unwritten_rows_, {})]() mutable {
+  const bool is_small = std::ranges::all_of(outputs, &StepOutput::is_small, &StateOutput::output);
+  auto job = [this, outputs = std::move(outputs), rows = std::exchange(unwritten_rows_, {})]() mutable {
     replicas_.job().files.confirm_locks();
     if (!rows.empty()) exchange_table_->append(rows);
     for (auto& [number, output] : outputs) {
       state(number).reports.write(output.report, output.checkpoint ? &*output.checkpoint : nullptr);
       if (output.checkpoint) state(number).keep(output, std::move(*output.checkpoint));
     }
-  });
+  };
+  thread_.post(std::move(job), is_small ? OutputThread::Size::small : OutputThread::Size::large);
 }
 
 void EnsembleFiles::add_exchange_row(std::int64_t step, const Ladder& ladder) {

@@ -9,7 +9,6 @@ namespace tessera {
 namespace {
 
 using Words = std::vector<std::int32_t>;
-using SharedAtoms = std::shared_ptr<const std::vector<AtomState>>;
 
 template <class T>
 concept Plain = std::is_trivially_copyable_v<T>;
@@ -22,7 +21,7 @@ struct Fields {
     (static_cast<Archive*>(this)->transfer(values), ...);
   }
   void transfer(Report::Text& text) { all(text.file.extension, text.file.role, text.bytes, text.is_provisional); }
-  void transfer(Report::Frame& frame) { all(frame.extension, frame.step, frame.cell, frame.atoms); }
+  void transfer(Report::Frame& frame) { all(frame.extension, frame.step, frame.cell, frame.positions); }
   void transfer(ReplicaPart& part) { all(part.replica, part.sections, part.atoms); }
   void transfer(StateOutput& sent) {
     StepOutput& output = sent.output;
@@ -50,9 +49,11 @@ struct Packer : Fields<Packer> {
     transfer(text.size());
     copy(text.data(), text.size());
   }
-  void transfer(const SharedAtoms& atoms) {
-    transfer(atoms->size());
-    copy(atoms->data(), std::span(*atoms).size_bytes());
+  template <class Value>
+  void transfer(const Gathering<Value>& gathering) {
+    const std::span values(*gathering);
+    transfer(values.size());
+    copy(values.data(), values.size_bytes());
   }
   void transfer(const Sections& sections) {
     transfer(sections.content.size());
@@ -86,10 +87,11 @@ struct Unpacker : Fields<Unpacker> {
     text.resize(count());
     copy(text.data(), text.size());
   }
-  void transfer(SharedAtoms& atoms) {
-    auto made = std::make_shared<std::vector<AtomState>>(count());
-    copy(made->data(), std::span(*made).size_bytes());
-    atoms = std::move(made);
+  template <class Value>
+  void transfer(Gathering<Value>& gathering) {
+    std::vector<Value> values(count());
+    copy(values.data(), std::span(values).size_bytes());
+    gathering = Gathering<Value>::of(std::move(values));
   }
   void transfer(Sections& sections) {
     for (std::size_t left = count(); left > 0; --left) {

@@ -11,6 +11,7 @@
 #include "src/engine/clients/request.hpp"
 #include "src/engine/runtime/agreement.hpp"
 #include "src/engine/runtime/build_info.hpp"
+#include "src/engine/runtime/shared_input.hpp"
 #include "src/engine/settings/replicas.hpp"
 
 namespace tessera {
@@ -56,7 +57,7 @@ std::vector<std::string> split_texts(const std::string& joined) {
 
 std::vector<Options> expand_options(Job& job) {
   std::optional<EnsembleOptions> all;
-  agree(job.world, [&] { all = expand_ensemble(job.options); });
+  read_together(job.world, [&] { all = expand_ensemble(job.options); });
   if (job.options.is_for_dynamics() && job.options.has("replica-table") && !all->uses_table) {
     job.log.warn("no option has {1}, {2} or the like, so the replica-table only gives the number of replicas");
   }

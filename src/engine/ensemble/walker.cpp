@@ -146,7 +146,7 @@ void Walker::move_to(const ThermodynamicStates& states, int state) {
 void Walker::go_back() {
   Sections sections = saved_.sections;
   sections.content[section::unfinished] = "";
-  restore_state(simulation_, sections, saved_.atoms ? *saved_.atoms : std::span<const AtomState>());
+  restore_state(simulation_, sections, simulation_.world().is_root() ? *saved_.atoms : std::span<const AtomState>());
 }
 
 void Walker::examine_failure(const RunSettings& settings, const ThermodynamicStates* states) {

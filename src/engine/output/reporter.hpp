@@ -28,13 +28,16 @@ class ReportedStep {
   const Problem& problem() const { return simulation_.problem(); }
   Simulation& simulation() { return simulation_; }
 
-  /// Collective. The atoms in global order on the root, and none elsewhere. They are gathered once for all reporters.
-  std::shared_ptr<const std::vector<AtomState>> atoms();
+  /// Collective. These start to gather, and the writer can wait for the result. The atoms are gathered once for all
+  /// reporters.
+  Gathering<AtomState> atoms();
+  /// Of the atoms in these ascending ranges, in every copy. No ranges stand for all atoms.
+  Gathering<Unwrapped> positions(std::span<const AtomRange> ranges);
 
  private:
   Simulation& simulation_;
   bool is_last_;
-  std::shared_ptr<const std::vector<AtomState>> atoms_;
+  std::optional<Gathering<AtomState>> atoms_;
 };
 
 /// The file PREFIX.EXTENSION.
@@ -57,7 +60,7 @@ struct Report {
     std::string extension;
     std::int64_t step;
     Cell cell;
-    std::shared_ptr<const std::vector<AtomState>> atoms;
+    Gathering<Unwrapped> positions;
   };
   std::vector<Text> texts;  // to append
   std::vector<Frame> frames;
@@ -94,10 +97,6 @@ class Reporter {
 class FormatReporter : public Reporter {
  public:
   FormatReporter(std::int64_t interval, ReportFile file) : Reporter(interval, std::move(file)) {}
-
-  void report(ReportedStep& now, Report& report) final {
-    report.frames.push_back({file()->extension, now.step(), now.simulation().geometry().cell, now.atoms()});
-  }
 
   /// A second file that it writes once, with its first report.
   virtual std::optional<ReportFile> companion(const Problem& /*problem*/) const { return {}; }

@@ -30,6 +30,13 @@ StepOutput gather_output(Simulation& simulation, const Reporters& reporters, boo
   return due;
 }
 
+bool StepOutput::is_small() const {
+  constexpr std::size_t short_text = 1 << 14;
+  std::size_t bytes = 0;
+  for (const Report::Text& text : report.texts) bytes += text.bytes.size();
+  return !checkpoint && report.frames.empty() && bytes <= short_text;
+}
+
 bool records_reports(const Sections& checkpoint) { return recorded_size(checkpoint, energy_table_extension) > 0; }
 
 RunFiles::RunFiles(const RunSettings& settings, const Problem& problem, const Reporters& reporters,
@@ -77,10 +84,12 @@ void RunFiles::drain() {
 }
 
 void RunFiles::write(StepOutput output) {
-  thread_.post([this, posted = std::move(output)]() mutable {
+  const OutputThread::Size size = output.is_small() ? OutputThread::Size::small : OutputThread::Size::large;
+  auto job = [this, posted = std::move(output)]() mutable {
     reports_.write(posted.report, posted.checkpoint ? &*posted.checkpoint : nullptr);
     if (posted.checkpoint) write_checkpoint_of(posted);
-  });
+  };
+  thread_.post(std::move(job), size);
 }
 
 void RunFiles::write_checkpoint_of(const StepOutput& output) const {

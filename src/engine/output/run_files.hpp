@@ -14,7 +14,10 @@ struct StepOutput {
   std::int64_t step;
   Report report;
   std::optional<Sections> checkpoint;
-  std::shared_ptr<const std::vector<AtomState>> atoms;  // of that checkpoint
+  Gathering<AtomState> atoms;  // of that checkpoint
+
+  /// Whether it is only a few rows of text.
+  bool is_small() const;
 };
 
 /// Collective. Asks the reporters that are due at the present step. `is_last` says that the run ends here.

@@ -58,12 +58,6 @@ RunSettings stage_settings(const Job& job) {
   return settings;
 }
 
-std::int64_t steps_to_time(Options& options) {
-  options.prefer("steps", "2000", "default");
-  if (options.integer("steps") == 0) options.fail("steps", "there must be some to time");
-  return options.integer("steps");
-}
-
 // The commands claim their files before they read the input, which can take long, so that a clash is refused at once.
 
 RunResult run_command(Job& job, Reporters more) {
@@ -128,14 +122,15 @@ EnergyResult energy_command(Job& job) {
 BenchResult bench_command(Job& job) {
   job.options.set_command(Command::bench);
   select_replica(job);
-  const std::int64_t steps = steps_to_time(job.options);
+  job.options.prefer("steps", default_bench_steps, "default");
 
   Context context(job);
   context.load();
   context.prepare_dynamics();
   const double setup_seconds = seconds_since(job.start);
   const Context::Scope scope(context);
-  const StepTimings timings = benchmark(context.simulation(), steps, job.options.integer("energy-every"));
+  const StepTimings timings = benchmark(context.simulation(), job.options.integer("steps"),
+                                        job.options.integer("energy-every"), context.machine().rebalances());
   const double speed = ns_per_day(timings.steps, context.problem().physics.integration.dt, timings.seconds);
   return {.atoms = context.problem().atoms(),
           .machine = summarize(context.machine()),

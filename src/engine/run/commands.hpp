@@ -51,8 +51,7 @@ struct BenchResult {
   int replicas = 1;
   double total_ns_per_day = 0;
 };
-/// The option steps, with the default of `bench`. Throws InputError.
-std::int64_t steps_to_time(Options& options);
+inline constexpr const char* default_bench_steps = "2000";
 /// Times steps of dynamics, and writes no files.
 BenchResult bench_command(Job& job);
 

@@ -62,7 +62,8 @@ Input read_files(const Options& options, const Int3& copy_grid, InputCache* cach
   options.require("coordinates");
   // The coordinates come first, since a few lines of a topology can ask for any number of atoms.
   const std::string& path = options.text("coordinates");
-  auto start = within_memory(path, [&] { return open_start(path, copy_grid, replica_number(options), cache); });
+  auto start =
+      within_memory(path, [&] { return std::make_unique<Start>(path, copy_grid, replica_number(options), cache); });
   const TopologyInput wanted{.topology = options.text("topology"),
                              .parameters = paths(options.texts("parameters")),
                              .include_dirs = paths(options.texts("include-dir")),

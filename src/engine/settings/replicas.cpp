@@ -8,6 +8,7 @@
 
 #include "src/engine/checkpoint/replica_parts.hpp"
 #include "src/engine/settings/groups.hpp"
+#include "src/formats/read_once.hpp"
 #include "src/formats/text.hpp"
 #include "src/formats/word_table.hpp"
 
@@ -108,7 +109,7 @@ class Recipe {
   Options of(int replica) {
     Options options = filled(replica);
     options.derive("replica", std::to_string(replica), fmt::format("one of {}", count_));
-    require_folder_of(options, "output", options.text("output"));
+    if (!fs::path(options.text("output")).has_filename()) require_folder_of(options, "output", options.text("output"));
     options.rewrite("output", [&](const std::string& prefix) { return prefix + '.' + replica_tag(replica); });
     for (const auto* name : {"final-structure", "forces", "dipoles"}) {
       if (options_.has_placeholders(name)) continue;
@@ -158,9 +159,8 @@ class Recipe {
   static void take_own_checkpoint(Options& options, std::string_view name, int replica) {
     if (!options.has(name) || !options.text(name).ends_with(".chk")) return;
     const std::string own = with_tag(options.text(name), replica);
-    std::error_code missing;
-    if (!fs::exists(own, missing)) return;
-    if (fs::exists(options.text(name), missing)) {
+    if (input_file_type(own) != fs::file_type::regular) return;
+    if (input_file_type(options.text(name)) == fs::file_type::regular) {
       options.fail(name,
                    fmt::format("both {} and {} exist; move the one that is out of date", options.text(name), own));
     }

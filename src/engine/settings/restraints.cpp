@@ -173,7 +173,7 @@ void read_reference(Options& options, Input& input) {
   }
   if (!options.has("restraint-reference")) return;
   const std::string& path = options.text("restraint-reference");
-  input.reference = open_start(path, input.start->copy_grid(), replica_number(options), nullptr);
+  input.reference = std::make_unique<Start>(path, input.start->copy_grid(), replica_number(options));
   Coordinates& reference = input.reference->coordinates();
   reference.parameters.clear();
   match_coordinates(input.system, reference, {.topology = input_name(options, "topology")}, path);

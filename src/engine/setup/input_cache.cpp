@@ -44,10 +44,4 @@ CheckpointReader open_earlier_stage(const fs::path& path, std::optional<int> rep
   return part_to_start_from(cache != nullptr ? cache->checkpoint(path) : CheckpointReader(path), replica);
 }
 
-std::unique_ptr<Start> open_start(const fs::path& path, const Int3& copy_grid, std::optional<int> replica,
-                                  InputCache* cache) {
-  if (is_checkpoint(path)) return std::make_unique<Start>(open_earlier_stage(path, replica, cache), copy_grid);
-  return std::make_unique<Start>(cache != nullptr ? cache->coordinates(path) : read_coordinates(path), copy_grid);
-}
-
 }  // namespace tessera

@@ -2,12 +2,12 @@
 #pragma once
 
 #include <filesystem>
-#include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
-#include "src/engine/setup/start.hpp"
 #include "src/formats/input.hpp"
+#include "src/formats/output/checkpoint.hpp"
 
 namespace tessera {
 
@@ -35,11 +35,7 @@ class InputCache {
   Kept<CheckpointReader> checkpoint_;
 };
 
-/// The checkpoint at `path`, or the replica's part of it. `cache` may be null, here and below.
+/// The checkpoint at `path`, or the replica's part of it. `cache` may be null.
 CheckpointReader open_earlier_stage(const std::filesystem::path& path, std::optional<int> replica, InputCache* cache);
-
-/// From a coordinate file or a checkpoint.
-std::unique_ptr<Start> open_start(const std::filesystem::path& path, const Int3& copy_grid, std::optional<int> replica,
-                                  InputCache* cache);
 
 }  // namespace tessera
