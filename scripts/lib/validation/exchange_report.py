@@ -22,7 +22,7 @@ Array = NDArray[np.float64]
 LEAST_ACCEPTANCE = 0.05  # without exchanges, the ladder's test would say nothing about them
 PRESSURE = 1  # bar
 KT = UNITS.kb * TEMPERATURE
-BASINS = ("β and PII (φ < 0, other ψ)", "αR (φ < 0, −120° < ψ < 50°)", "αL (0 < φ < 120°)")  # noqa: RUF001
+BASINS = ("β and PII (φ < 0, other ψ)", "αR (φ < 0, −120° < ψ < 50°)", "αL (0 < φ < 120°)")
 MOST_BASIN_DIFFERENCE = 1  # kJ/mol
 BLOCKS = 5  # for the errors of the basins
 
@@ -64,7 +64,8 @@ def basin_shares(angles: Array, weights: Array) -> Array:
     phi, psi = angles.T
     left_handed = (phi > 0) & (phi < 120)
     helical = ~left_handed & (psi > -120) & (psi < 50)
-    return np.array([weights[inside].sum() for inside in (~left_handed & ~helical, helical, left_handed)]) / sum(weights)
+    basins = ~left_handed & ~helical, helical, left_handed
+    return np.array([weights[inside].sum() for inside in basins]) / weights.sum()
 
 
 def tempered_shares(angles: Array) -> Array:

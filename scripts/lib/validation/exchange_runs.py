@@ -43,7 +43,7 @@ def ladder(runs: Runs) -> None:
 
 
 def dipeptide(runs: Runs, name: str, coordinates: str | Path, bias: str | None = None, **options: object) -> None:
-    """A hot solute's peptide bonds would turn cis now and then, and stay so. Flat-bottomed restraints keep them trans."""
+    """A hot solute's peptide bonds would turn cis now and then. Flat-bottomed restraints keep them trans."""
     if not DIPEPTIDE.exists():
         sys.exit(f"error: this study needs {DIPEPTIDE}, which a checkout has")
     restraints = [dihedral(atoms, "120 to 240", 200) for atoms in PEPTIDE_BONDS]
