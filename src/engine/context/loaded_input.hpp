@@ -22,6 +22,9 @@ struct LoadedInput {
   std::uint64_t topology = 0;  // the system's fingerprint without its restraints
 };
 
+/// Collective. Makes the job's options those of one simulation; see settings/replicas.hpp.
+void select_replica(Job& job);
+
 /// Collective. Every rank reads the files, settles the options that depend on them, and keeps only what it needs.
 LoadedInput load_input(Job& job);
 
