@@ -1,0 +1,85 @@
+"""Copies frames from the trajectories of states to those of walkers, one at a time."""
+
+import os
+import resource
+import struct
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import mdtraj
+import numpy as np
+
+from lib.exchanges import Exchanges, read_exchanges, replica_prefix
+
+FORMATS = ("dcd", "xtc", "nc")
+
+
+def time_step(prefix: str) -> float:
+    """In ps, from the settings that the first replica's log lists."""
+    log = Path(f"{replica_prefix(prefix, 0)}.log")
+    for words in map(str.split, log.read_text().splitlines()):
+        if words[:2] == ["dt", "="]:
+            return float(words[2])
+    raise ValueError(f"{log} does not give dt")
+
+
+def frame_interval(prefix: str, path: Path) -> int:
+    """The steps between frames, which each format records in its own way."""
+    if path.suffix == ".dcd":
+        with path.open("rb") as file:
+            return int(struct.unpack("<16xi", file.read(20))[0])  # MDTraj does not read NSAVC
+    with mdtraj.open(str(path)) as file:
+        frames = file.read(2)
+    if path.suffix == ".xtc":
+        return int(frames[2][-1])
+    return round(float(frames[1][-1]) / time_step(prefix))
+
+
+def frames_of(file: Any) -> Iterator[tuple[Any, ...]]:
+    """What `read` returns is what `write` takes."""
+    for _ in range(len(file)):
+        yield tuple(None if part is None else np.asarray(part) for part in file.read(1))
+
+
+def copy_frames(sources: list[Path], targets: list[Path], exchanges: Exchanges, interval: int) -> int:
+    """Stops at the first frame that a state lacks, or that may come after an exchange which the table lacks."""
+    unknown_from = exchanges.steps[-1] + exchanges.steps[1] if len(exchanges.steps) > 1 else np.inf
+    copied = 0
+    with ExitStack() as stack:
+        states = [stack.enter_context(mdtraj.open(str(path))) for path in sources]
+        walkers = [stack.enter_context(mdtraj.open(str(path), "w")) for path in targets]
+        for frames in zip(*map(frames_of, states), strict=False):
+            if copied * interval >= unknown_from:
+                break
+            for frame, walker in zip(frames, exchanges.walkers_at(copied * interval), strict=True):
+                walkers[walker].write(*frame)
+            copied += 1
+    return copied
+
+
+def sort_by_walker(prefix: str, output: str) -> tuple[list[Path], int]:
+    """Returns the new files and their number of frames. They get their names only once all are complete."""
+    exchanges = read_exchanges(prefix)
+    count = exchanges.walkers.shape[1]
+    kinds = [kind for kind in FORMATS if Path(f"{replica_prefix(prefix, 0)}.{kind}").exists()]
+    if len(kinds) != 1:
+        raise ValueError(f"expected one trajectory {replica_prefix(prefix, 0)}.dcd, .xtc or .nc, and found {len(kinds)}")
+    sources = [Path(f"{replica_prefix(prefix, state)}.{kinds[0]}") for state in range(count)]
+    targets = [Path(f"{output}.w{walker:03d}.{kinds[0]}") for walker in range(count)]
+    for source, target in zip(sources, targets, strict=True):
+        if not source.exists() or source.stat().st_size < 20:
+            raise ValueError(f"{source} is missing or empty")
+        if os.path.lexists(target):
+            raise ValueError(f"{target} exists already; remove it, or choose another --output")
+
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))  # two for each replica
+    with tempfile.TemporaryDirectory(prefix=".sorting-", dir=targets[0].parent) as scratch:
+        drafts = [Path(scratch, target.name) for target in targets]
+        frames = copy_frames(sources, drafts, exchanges, frame_interval(prefix, sources[0]))
+        for draft, target in zip(drafts, targets, strict=True):
+            draft.rename(target)
+    return targets, frames
