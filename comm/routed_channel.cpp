@@ -49,6 +49,7 @@ void RoutedChannel::plan(Sizes send_bytes, Sizes receive_bytes) {
   // The host does not know how many rounds a graph has replayed. So each plan numbers its rounds from a new multiple
   // of 2^32, and a flag that is left from an earlier plan cannot be taken for a signal.
   place_.arrange(++plans_ << 32U, partners_, outboxes_, inboxes_);
+  OperationLog::count(Operation::wait);  // for that upload
   trim(send_bytes, receive_bytes);
 }
 
@@ -62,7 +63,11 @@ void RoutedChannel::trim(Sizes send_bytes, Sizes receive_bytes) {
       ++per_round_.messages;
     }
     if (!is_remote(rank)) continue;
-    if (send_bytes[rank] > 0) sends_.push_back({rank, {outboxes_[rank], outboxes_[rank] + send_bytes[rank]}});
+    if (send_bytes[rank] > 0) {
+      sends_.push_back({rank, {outboxes_[rank], outboxes_[rank] + send_bytes[rank]}});
+      per_round_.network_bytes += send_bytes[rank];
+      ++per_round_.network_messages;
+    }
     if (receive_bytes[rank] > 0) receives_.push_back({rank, {inboxes_[rank], inboxes_[rank] + receive_bytes[rank]}});
   }
 }
@@ -129,11 +134,14 @@ Inbox RoutedChannel::exchange(Stream stream) {
 }
 
 void RoutedChannel::meet(Meet what, Stream stream) {
-  if (!partners_.empty()) space_.meet(place_.meeting(), what, stream);
+  if (partners_.empty()) return;
+  OperationLog::count(Operation::transport_launch);
+  space_.meet(place_.meeting(), what, stream);
 }
 
 void RoutedChannel::start_messages(Stream stream) {
   if (!sends_.empty() || !receives_.empty()) exchange_->start(sends_, receives_, stream);
+  OperationLog::count(per_round_);
   traffic_.bytes += per_round_.bytes;
   traffic_.messages += per_round_.messages;
 }

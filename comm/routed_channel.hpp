@@ -45,7 +45,7 @@ class RoutedChannel final : public Channel {
   std::vector<Message> sends_, receives_;
   std::vector<Peer> partners_;  // the peers with words in either direction
 
-  Traffic per_round_;
+  RoundCounts per_round_;
 };
 
 }  // namespace tessera::comm

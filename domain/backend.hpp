@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <future>
 #include <map>
 #include <memory>
 #include <optional>
@@ -32,6 +33,31 @@ struct AtomState {
 
 /// Fills in the atoms of one copy. All ranks call it for each copy in order, so it may communicate.
 using AtomSource = std::function<void(int copy, std::span<AtomState> atoms)>;
+
+/// Consecutive atoms of one copy.
+struct AtomRange {
+  std::int32_t first, count;
+};
+
+/// Values of atoms that are on their way to the root. Any thread may wait for them.
+template <class Value>
+struct Gathering {
+  std::shared_ptr<std::vector<Value>> values;
+  std::shared_future<void> arrived;
+
+  /// For values that are here already.
+  static Gathering of(std::vector<Value> all) {
+    std::promise<void> done;
+    done.set_value();
+    return {std::make_shared<std::vector<Value>>(std::move(all)), done.get_future()};
+  }
+
+  /// Waits. They are in global order on the root, and there are none elsewhere.
+  const std::vector<Value>& operator*() const {
+    arrived.get();
+    return *values;
+  }
+};
 
 /// Sums over the stored velocities.
 struct Motion {
@@ -73,12 +99,14 @@ struct Profile {
   std::vector<Phase> phases;
   std::int64_t bytes_sent = 0, messages_sent = 0;
   double work = 0;                // counted, in arbitrary units that are the same on all ranks
+  double boundary_work = 0;       // the part of it in patches that need the halo
   std::int64_t device_bytes = 0;  // in use on the device; zero on the CPU
 };
 
 class ClientExchange;
 class MinimizerVectors;
 class ForceHook;
+struct RestraintValues;
 
 class Backend {
  public:
@@ -101,6 +129,8 @@ class Backend {
   /// Computes the forces at the present positions and leaves them for `kinetics`, `gather_forces` and `advance`.
   /// The dispersion correction is the caller's to add.
   virtual Evaluation evaluate(Wanted wanted) = 0;
+  /// Enqueues the work of `evaluate`, and does not wait. The next call must be that `evaluate`.
+  virtual void start_evaluation(Wanted wanted) = 0;
   virtual Kinetics kinetics() = 0;
   /// Waits for all work. Nothing computed after a fault is meaningful.
   virtual std::optional<Fault> fault() = 0;
@@ -116,6 +146,12 @@ class Backend {
   /// v = scale * (v - shift) for every atom that moves.
   virtual void adjust_velocities(const Double3& scale, const Double3& shift) = 0;
   virtual void set_controls(const Controls& controls) = 0;
+  /// These two overwrite tables in place, and discard the forces. The first takes sqrt(lambda), from 0 to 1, and the
+  /// second tables of the model's sizes.
+  virtual void temper(double root) = 0;
+  virtual void set_restraints(const RestraintValues& values) = 0;
+  /// The energy of the restraints alone, with each of these values in turn. The last stay set. Discards the forces.
+  virtual std::vector<double> restraint_energies(std::span<const RestraintValues* const> all) = 0;
   /// Scales each group's centre of mass with the cell and keeps its geometry. Renew the lists before the next step.
   virtual void set_cell(const Cell& cell) = 0;
   /// The least and greatest coordinates on each axis.
@@ -130,6 +166,10 @@ class Backend {
   virtual std::vector<Double3> gather_forces() = 0;
   /// Vectors that a force term computes beside the forces, such as induced "dipoles" in e nm. A term must have them.
   virtual std::vector<Double3> gather_output(std::string_view name) = 0;
+  /// These two return once each rank has a copy of its own atoms' values, so that steps can go on meanwhile.
+  virtual Gathering<AtomState> start_gathering_atoms() = 0;
+  /// Of the atoms in these ascending ranges, in every copy. No ranges stand for all atoms.
+  virtual Gathering<Unwrapped> start_gathering_positions(std::span<const AtomRange> ranges) = 0;
 
   virtual PatchCounts patch_counts() = 0;
   virtual MigrationCounts migrated() = 0;

@@ -42,7 +42,7 @@ class Domain final : public Backend {
         timed_(exec_),
         store_(exec_, setup),
         field_(exec_, setup_, store_, timed_),
-        gather_(exec_, setup.world, std::int64_t{setup.model.atoms()} * setup.copies) {
+        gather_(exec_, setup) {
     totals_.reserve(dynamics::MeasureKinetics::sums);
   }
 
@@ -131,7 +131,7 @@ class Domain final : public Backend {
     if (unchecked_lists_) steps_on_unchecked_ = count;
   }
 
-  Evaluation evaluate(Wanted wanted) override {
+  void start_evaluation(Wanted wanted) override {
     discard_forces();
     set_clock();
     replay(evaluate_key - static_cast<int>(wanted), [&] {
@@ -140,7 +140,12 @@ class Domain final : public Backend {
       sum_over_groups<Symmetric<float>::size>(exec_, store_.atoms(), field_.sums() + term::virial,
                                               dynamics::InspectForces{});
     });
-    forces_ready_ = true;
+    forces_ready_ = evaluation_started_ = true;
+  }
+
+  Evaluation evaluate(Wanted wanted) override {
+    if (!evaluation_started_) start_evaluation(wanted);
+    evaluation_started_ = false;
     const std::vector<double> totals = total_over_ranks(exec_, setup_.world, field_.sums(), evaluation_sums);
     Evaluation result;
     if (wanted == Wanted::energies) std::copy_n(totals.begin(), term::count, result.energy.begin());
@@ -206,6 +211,24 @@ class Domain final : public Backend {
     store_.set_controls(controls);
   }
 
+  void temper(double root) override {
+    discard_forces();
+    field_.temper(root);
+  }
+
+  void set_restraints(const RestraintValues& values) override {
+    discard_forces();
+    field_.set_restraints(values);
+  }
+
+  std::vector<double> restraint_energies(std::span<const RestraintValues* const> all) override {
+    discard_forces();
+    const ExactSum* energies = field_.sum_restraint_energies(all);
+    const AtomView view = atoms();
+    exec_.for_each(view.home_atoms, ClearForce{view.forces});
+    return total_over_ranks(exec_, setup_.world, energies, static_cast<int>(all.size()));
+  }
+
   void set_cell(const Cell& cell) override {
     discard_forces();
     const Cell inverse = cell.inverse();
@@ -242,6 +265,16 @@ class Domain final : public Backend {
   std::vector<AtomState> gather_atoms() override {
     const AtomView view = atoms();
     return gather_(view, ReadState{view});
+  }
+
+  Gathering<AtomState> start_gathering_atoms() override {
+    const AtomView view = atoms();
+    return gather_.start(view, ReadState{view});
+  }
+
+  Gathering<Unwrapped> start_gathering_positions(std::span<const AtomRange> ranges) override {
+    const AtomView view = atoms();
+    return gather_.start(view, ReadPosition{view.particle, view.anchor}, ranges);
   }
 
   std::vector<Double3> gather_forces() override {
@@ -283,8 +316,12 @@ class Domain final : public Backend {
   Profile stop_profile() override {
     const Traffic traffic = setup_.transport.traffic();
     const std::vector<std::int64_t> work = patch_work();
-    return {timed_.stop(), traffic.bytes - traffic_before_.bytes, traffic.messages - traffic_before_.messages,
-            std::accumulate(work.begin(), work.end(), 0.0), exec_.bytes_in_use()};
+    return {timed_.stop(),
+            traffic.bytes - traffic_before_.bytes,
+            traffic.messages - traffic_before_.messages,
+            std::accumulate(work.begin(), work.end(), 0.0),
+            std::accumulate(work.begin() + store_.partition().interior, work.end(), 0.0),
+            exec_.bytes_in_use()};
   }
 
  private:
@@ -423,8 +460,9 @@ class Domain final : public Backend {
   Cell cell_{};
   std::int64_t step_ = 0, clock_ = 0;  // the present step, and the one in back-end memory
   bool forces_ready_ = false;          // otherwise all forces are zero
-  bool exact_steps_ = true;            // until `fault` finds that steps have met no large force
-  std::int64_t polled_step_ = 0;       // when `fault` last looked
+  bool evaluation_started_ = false;
+  bool exact_steps_ = true;       // until `fault` finds that steps have met no large force
+  std::int64_t polled_step_ = 0;  // when `fault` last looked
   bool unchecked_lists_ = false;
   int steps_on_unchecked_ = 0;
   std::optional<Partition> next_partition_;

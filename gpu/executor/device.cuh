@@ -14,6 +14,7 @@
 #include <algorithm>
 
 #include "comm/cuda_check.hpp"
+#include "comm/operation_log.hpp"
 #include "comm/transport.hpp"
 #include "core/numeric/exact_sum.hpp"
 #include "gpu/executor/bundle.cuh"
@@ -69,6 +70,7 @@ class Device {
   void launch(void (*kernel)(Parameters...), int blocks, int threads, std::size_t shared_bytes,
               const Arguments&... arguments) {
     if (blocks <= 0) return;
+    OperationLog::count(Operation::launch);
     if (shared_bytes > 0) allow_shared(reinterpret_cast<const void*>(kernel), shared_bytes);
     kernel<<<blocks, threads, shared_bytes, stream()>>>(arguments...);
     check(cudaGetLastError());
@@ -145,6 +147,7 @@ class Device {
   template <class T>
   void upload(T* target, std::span<const T> values) {
     if (values.empty()) return;
+    OperationLog::count(Operation::launch);
     check(cudaMemcpyAsync(target, values.data(), values.size_bytes(), cudaMemcpyHostToDevice, stream()));
   }
 
@@ -162,8 +165,16 @@ class Device {
     return values;
   }
 
-  void wait() { transport_.wait(stream()); }
-  void wait_for(const Event& event) { transport_.wait_for_event(event.get()); }
+  static std::shared_ptr<void> allocate_on_host(std::size_t bytes) { return make_pinned(bytes); }
+
+  void wait() {
+    OperationLog::count(Operation::wait);
+    transport_.wait(stream());
+  }
+  void wait_for(const Event& event) {
+    OperationLog::count(Operation::wait);
+    transport_.wait_for_event(event.get());
+  }
   cudaStream_t stream() const { return streams_[current_].stream.get(); }
 
   template <class Work>

@@ -87,18 +87,9 @@ Lines add_energies(Json& object, const Energies& energies) {
   return lines;
 }
 
-}  // namespace
+using Printout = std::pair<Json, Lines>;
 
-void print_result(const Job& job, const RunResult& result) {
-  Json migrated = {{"atoms", result.migrated.atoms}};
-  for (const auto& [kind, count] : result.migrated.tuples) migrated[std::string(kind)] = count;
-  print(
-      job,
-      {{"step", result.step}, {"finished", result.finished}, {"ns_per_day", result.ns_per_day}, {"migrated", migrated}},
-      {});
-}
-
-void print_result(const Job& job, const EnergyResult& result) {
+Printout describe(const EnergyResult& result) {
   Json object = {{"atoms", result.atoms}};
   Lines lines = add_energies(object, result.energies);
   const Symmetric<double>& virial = result.energies.virial;
@@ -108,10 +99,10 @@ void print_result(const Job& job, const EnergyResult& result) {
     object["virial"].push_back(triple(values));
     lines.push_back(fmt::format("{:18.4f}{:18.4f}{:18.4f}", values.x, values.y, values.z));
   }
-  print(job, object, lines);
+  return {object, lines};
 }
 
-void print_result(const Job& job, const MinimizeResult& result) {
+Printout describe(const MinimizeResult& result) {
   const Minimum& minimum = result.minimum;
   Json object = {{"atoms", result.atoms},
                  {"steps", minimum.steps},
@@ -122,8 +113,75 @@ void print_result(const Job& job, const MinimizeResult& result) {
                  {"largest_force_atom", minimum.atom + 1},
                  {"initial_potential", minimum.initial_potential}};
   const Lines lines = add_energies(object, result.energies);
+  return {object, lines};
+}
+
+template <class Result>
+Printout describe_each(const Job& job, const std::vector<Result>& results) {
+  auto [all, lines] = describe(results.front());
+  all["replicas"] = job.options.has("replicas") ? job.options.integer("replicas") : 1;
+  if (!job.options.has("replicas")) return {all, lines};
+  lines.clear();
+  for (const Result& result : results) {
+    const auto [object, own_lines] = describe(result);
+    lines.push_back(fmt::format("Replica {}", all["by_replica"].size()));
+    lines.insert(lines.end(), own_lines.begin(), own_lines.end());
+    all["by_replica"].push_back(object);
+  }
+  return {all, lines};
+}
+
+void print(const Job& job, const Printout& printout) { print(job, printout.first, printout.second); }
+
+}  // namespace
+
+void print_result(const Job& job, const RunResult& result) {
+  Json migrated = {{"atoms", result.migrated.atoms}};
+  for (const auto& [kind, count] : result.migrated.tuples) migrated[std::string(kind)] = count;
+  print(job,
+        {{"step", result.step},
+         {"finished", result.finished},
+         {"ns_per_day", result.ns_per_day},
+         {"replicas", result.replicas},
+         {"total_ns_per_day", result.total_ns_per_day},
+         {"acceptance", result.acceptance},
+         {"round_trips", result.round_trips},
+         {"migrated", migrated}},
+        {});
+}
+
+void print_result(const Job& job, const EnergyResult& result) { print(job, describe(result)); }
+void print_result(const Job& job, const MinimizeResult& result) { print(job, describe(result)); }
+void print_result(const Job& job, const std::vector<EnergyResult>& results) { print(job, describe_each(job, results)); }
+
+void print_result(const Job& job, const std::vector<MinimizeResult>& results) {
+  auto [object, lines] = describe_each(job, results);
+  object["finished"] = results.back().minimum.finished();
+  object["converged"] =
+      std::ranges::all_of(results, [](auto& one) { return one.minimum.reason == Minimum::tolerance; });
   print(job, object, lines);
 }
+
+namespace {
+
+Json counts_object(const std::vector<PhaseCounts>& phases) {
+  Json object = Json::object();
+  for (const auto& [phase, operations, rounds] : phases) {
+    Json& counts = object[phase];
+    for (std::size_t kind = 0; kind < operations.size(); ++kind)
+      counts[std::string(operation_names.at(kind))] = operations.at(kind);
+    counts["rounds"] = Json::array();
+    for (const RoundCounts& round : rounds) {
+      counts["rounds"].push_back({{"bytes", round.bytes},
+                                  {"messages", round.messages},
+                                  {"network_bytes", round.network_bytes},
+                                  {"network_messages", round.network_messages}});
+    }
+  }
+  return object;
+}
+
+}  // namespace
 
 void print_result(const Job& job, const BenchResult& bench) {
   const StepTimings& result = bench.timings;
@@ -134,6 +192,8 @@ void print_result(const Job& job, const BenchResult& bench) {
                  {"ranks", job.world.size()},
                  {"backend", machine.backend},
                  {"ns_per_day", speed},
+                 {"replicas", bench.replicas},
+                 {"total_ns_per_day", bench.total_ns_per_day},
                  {"us_per_step", microseconds},
                  {"steps", result.steps},
                  {"warm_up_steps", result.warm_up_steps},
@@ -144,6 +204,15 @@ void print_result(const Job& job, const BenchResult& bench) {
   Lines lines = {fmt::format("{:.2f} ns/day, {:.1f} us/step over {} steps: {} atoms, {} rank(s), {}, imbalance {:.1f}%",
                              speed, microseconds, result.steps, bench.atoms, job.world.size(), machine.backend,
                              100 * result.imbalance())};
+  if (bench.replicas > 1) {
+    lines.push_back(fmt::format("{:.1f} ns/day in all, {:.2f} us for a step of one of the {} replicas",
+                                bench.total_ns_per_day, microseconds / bench.replicas, bench.replicas));
+  }
+  if (result.steps == 0) {
+    object["ns_per_day"] = object["us_per_step"] = nullptr;
+    lines = {fmt::format("No steps were timed: {} atoms, {} rank(s), imbalance {:.1f}%. --json gives the counts",
+                         bench.atoms, job.world.size(), 100 * result.imbalance())};
+  }
 
   const auto per_step = [&](auto total) {
     return static_cast<double>(total) / static_cast<double>(result.profiled_steps);
@@ -151,6 +220,7 @@ void print_result(const Job& job, const BenchResult& bench) {
   Json slowest = Json::object();
   for (std::size_t rank = 0; rank < result.ranks.size(); ++rank) {
     const auto& [profile, peak] = result.ranks[rank];
+    const auto& [step, pruning, migration] = result.counts[rank];
     const double device = static_cast<double>(profile.device_bytes) / mebibyte;
     Json phases = Json::object();
     for (const Profile::Phase& phase : profile.phases) {
@@ -163,14 +233,20 @@ void print_result(const Job& job, const BenchResult& bench) {
                                  {"phases", phases},
                                  {"bytes_per_step", per_step(profile.bytes_sent)},
                                  {"messages_per_step", per_step(profile.messages_sent)},
-                                 {"work", profile.work}});
+                                 {"work", profile.work},
+                                 {"boundary_work", profile.boundary_work},
+                                 {"counts",
+                                  {{"step", counts_object(step)},
+                                   {"pruning", counts_object(pruning)},
+                                   {"migration", counts_object(migration)}}}});
+    if (result.steps == 0) continue;
     lines.push_back(
         fmt::format("Rank {}: {:.0f} MiB on the host, {:.0f} MiB on the device; {:.0f} bytes in {:.1f} "
                     "messages per step",
                     rank, peak, device, per_step(profile.bytes_sent), per_step(profile.messages_sent)));
   }
   object["phases"] = slowest;
-  lines.emplace_back("Phases run one after another, in us/step on the slowest rank:");
+  if (result.steps > 0) lines.emplace_back("Phases run one after another, in us/step on the slowest rank:");
   for (const auto& phase : slowest.items()) {
     lines.push_back(fmt::format("  {:<20}{:12.1f}", phase.key(), phase.value().get<double>()));
   }
@@ -178,12 +254,9 @@ void print_result(const Job& job, const BenchResult& bench) {
 }
 
 void print_result(const Job& job, const InfoResult& result) {
-  const auto& [machine, devices, input] = result;
-  Json object = {{"version", program_version()},
-                 {"build", build_description()},
-                 {"backend", machine.backend},
-                 {"ranks", machine.ranks},
-                 {"devices", Json::array()}};
+  const auto& [machine, devices, input, replicas, replica_lines] = result;
+  Json object = {{"version", program_version()}, {"build", build_description()}, {"backend", machine.backend},
+                 {"ranks", machine.ranks},       {"replicas", replicas},         {"devices", Json::array()}};
   Lines lines = {fmt::format("tessera {} ({})", program_version(), build_description())};
 
   if (devices.visible.empty()) lines.push_back("No GPU: " + devices.why_none);
@@ -204,6 +277,7 @@ void print_result(const Job& job, const InfoResult& result) {
     add_input(object, job.options, *input);
     for (std::string& line : summary_lines(job.options, *input)) lines.push_back(std::move(line));
   }
+  lines.insert(lines.end(), replica_lines.begin(), replica_lines.end());
   print(job, object, lines);
 }
 

@@ -10,9 +10,21 @@
 
 #include "src/engine/clients/client.hpp"
 #include "src/engine/clients/client_plan.hpp"
+#include "src/engine/setup/hamiltonian_parameters.hpp"
 #include "src/formats/output/checkpoint.hpp"
 
 namespace tessera {
+
+/// A client as a checkpoint holds it.
+struct SavedClient {
+  ClientRequest request;
+  int origin;  // the request of the options that it stems from
+  bool added;  // by another client
+  std::string state;
+};
+
+/// `requests` are those of the options.
+std::vector<SavedClient> saved_clients(const std::vector<ClientRequest>& requests, const Sections& saved);
 
 /// Nothing here communicates. A failure during the run must not leave the other ranks waiting, so it is kept until
 /// `check`, and no client is called after it.
@@ -33,6 +45,9 @@ class ClientSet {
   void expect_checkpoint(std::int64_t step) { checkpoint_step_ = step; }
   ClientOutput take_output() { return std::exchange(output_, {}); }
   void log_times(std::int64_t step);
+  /// See `ForceServer`.
+  void set_pulls(std::span<const PullBias> pulls);
+  std::vector<double> pull_energy_changes(std::int64_t step, std::span<const HamiltonianParameters* const> states);
 
  private:
   struct Member {
@@ -49,7 +64,6 @@ class ClientSet {
   };
 
   void admit(ClientRequest request, int origin, bool added, const std::optional<std::string>& state);
-  void restore(const Sections& saved);
   std::string free_name(const ClientRequest& request) const;
   void settle(std::int64_t step);
   std::vector<ClientAccount> audit(std::int64_t step);

@@ -19,7 +19,11 @@ struct LoadedInput {
   /// The numbers of terms in one copy, before constraints replace any. Kinds that the system lacks are left out.
   std::vector<std::pair<std::string, std::int64_t>> terms;
   std::vector<std::string> notes;
+  std::uint64_t topology = 0;  // the system's fingerprint without its restraints
 };
+
+/// Collective. Makes the job's options those of one simulation; see settings/replicas.hpp.
+void select_replica(Job& job);
 
 /// Collective. Every rank reads the files, settles the options that depend on them, and keeps only what it needs.
 LoadedInput load_input(Job& job);

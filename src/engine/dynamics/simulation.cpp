@@ -9,19 +9,17 @@
 #include "core/error.hpp"
 #include "core/numeric/units.hpp"
 #include "src/engine/checkpoint/state_sections.hpp"
+#include "src/engine/clients/client.hpp"
 #include "src/engine/clients/force_server.hpp"
 #include "src/engine/dynamics/diagnosis.hpp"
 #include "src/engine/runtime/agreement.hpp"
+#include "src/engine/runtime/shared_input.hpp"
 #include "src/engine/setup/list_planning.hpp"
 
 namespace tessera {
 namespace {
 
 constexpr int rebalance_interval = 5 * schedule_period;
-
-void require_finite(double value, std::int64_t step, const char* what) {
-  if (!std::isfinite(value)) throw SimulationError(fmt::format("step {}: the {} is not finite", step, what));
-}
 
 /// What would be bad input at the start is a failure during the run.
 template <class Work>
@@ -46,24 +44,33 @@ Simulation::Simulation(const Machine& machine, const Problem& problem, Log& log,
       log_(log),
       couplings_(std::move(couplings)),
       shifts_lj_(problem.physics.interactions.lj_modifier == LjModifier::none &&
-                 std::ranges::any_of(couplings_, &Coupling::needs_continuous_energy)),
+                 (problem.physics.exchanges || std::ranges::any_of(couplings_, &Coupling::needs_continuous_energy))),
       backend_(machine.make_backend(problem.model, problem.copies(),
                                     with_shifted_lj(problem.physics.interactions, shifts_lj_),
                                     problem.physics.integration)),
       geometry_(problem.initial),
-      controls_{problem.physics.integration.temperature} {}
+      controls_{problem.physics.integration.temperature},
+      own_parameters_{problem.physics.solute_scale, restraint_values(problem.model)} {
+  if (solute_root() != 1) backend_->temper(solute_root());
+}
 
 Simulation::~Simulation() = default;
 
 void Simulation::start_clients(const Sections& saved) {
   server_.reset();  // earlier clients close their files first
   if (problem_.clients) server_ = std::make_unique<ForceServer>(world(), problem_, *backend_, step_, saved);
+  if (server_ && other_parameters_) server_->set_pulls(other_parameters_->pulls);
 }
 
 void Simulation::load(const Start& start) {
   start_clients({});
   migration_cell_ = geometry_.cell;
-  backend_->load(step_, geometry_.layout, geometry_.cell, migration_cell_, start.source(geometry_.cell));
+  const AtomSource source = start.source(geometry_.cell);
+  const AtomSource from_file = [&](int copy, std::span<AtomState> atoms) {
+    read_together(world(), [&] { source(copy, atoms); });
+  };
+  backend_->load(step_, geometry_.layout, geometry_.cell, migration_cell_,
+                 start.holds_every_copy() ? from_file : source);
   place_sites();
 }
 
@@ -117,6 +124,7 @@ void Simulation::save(Sections& sections) const {
   sections.put(section::copy_grid, problem_.copy_grid);
   sections.put(section::boundaries, problem_.physics.boundaries);
   sections.put(section::controls, controls_);
+  if (other_parameters_) sections.content[section::hamiltonian] = other_parameters_->bytes();
   geometry_.save(sections);
   sections.put(section::migration_cell, migration_cell_);
   if (problem_.first_cell) sections.put(section::first_cell, *problem_.first_cell);
@@ -131,6 +139,11 @@ void Simulation::restore(const Sections& sections, const AtomSource& atoms) {
   cell_was_set_ = false;
   cell_limit_.clear();
   if (sections.has(section::controls)) set_controls(sections.get<Controls>(section::controls));
+  if (sections.has(section::hamiltonian)) {
+    adopt_parameters(HamiltonianParameters::from_bytes(sections.text(section::hamiltonian)));
+  } else {
+    adopt_parameters({});
+  }
   for (const auto& coupling : couplings_) coupling->restore(sections);
   start_clients(sections);
   migration_cell_ =
@@ -140,24 +153,34 @@ void Simulation::restore(const Sections& sections, const AtomSource& atoms) {
 
 void Simulation::advance_to(std::int64_t step) {
   while (step_ < step) {
-    const std::int64_t rebuild_step = next_multiple(step_, geometry_.layout.rebuild_interval);
-    const std::int64_t pause = server_ ? server_->next_pause(step_) : step;
-    const std::int64_t stop = std::min({step, rebuild_step, pause});
-    backend_->advance(static_cast<int>(stop - step_));
-    step_ = stop;
-    if (server_ && step_ == pause) {
-      check();
-      server_->replan(step_);
-    }
-    if (step_ != rebuild_step) continue;
-    couple();
-    if (migrates() && machine_.rebalances() && step_ >= next_rebalance_) {
-      backend_->rebalance();
-      next_rebalance_ = next_multiple(step_, rebalance_interval);
-    }
-    renew_lists(migrates());
-    if (const int every = list_review_interval(problem_); every > 0 && step_ % every == 0) review_lists();
+    start_steps(step);
+    finish_steps();
   }
+}
+
+void Simulation::start_steps(std::int64_t limit) {
+  const std::int64_t pause = server_ ? server_->next_pause(step_) : limit;
+  const std::int64_t stop = std::min({limit, next_multiple(step_, geometry_.layout.rebuild_interval), pause});
+  backend_->advance(static_cast<int>(stop - step_));
+  step_ = stop;
+}
+
+void Simulation::finish_steps() {
+  if (server_ && step_ == server_->next_pause(step_ - 1)) {
+    check();
+    server_->replan(step_);
+  }
+  if (step_ % geometry_.layout.rebuild_interval != 0) return;
+  couple();
+  if (migrates() && machine_.rebalances() && step_ >= next_rebalance_) {
+    backend_->rebalance();
+    next_rebalance_ = next_multiple(step_, rebalance_interval);
+  }
+  // The temperature is measured first, so that the host need not wait for the new lists.
+  const bool reviews = falls_on(step_, list_review_interval(problem_));
+  const double temperature = reviews ? stored_temperature() : 0;
+  renew_lists(migrates());
+  if (reviews) review_lists(temperature);
 }
 
 void Simulation::couple() {
@@ -187,8 +210,9 @@ Evaluation Simulation::evaluate(Wanted wanted) {
   if (server_) server_->expect_report();
   Evaluation evaluation = backend_->evaluate(wanted);
   check();
-  evaluation.energy[term::dispersion] = problem_.dispersion.energy / geometry_.cell.volume();
-  if (shifts_lj_) evaluation.energy[term::lj] += problem_.dispersion.step / geometry_.cell.volume();
+  const Dispersion dispersion = problem_.dispersion(solute_root());
+  evaluation.energy[term::dispersion] = dispersion.energy / geometry_.cell.volume();
+  if (shifts_lj_) evaluation.energy[term::lj] += dispersion.step / geometry_.cell.volume();
   require_finite(evaluation.potential() + evaluation.virial.trace(), step_, "potential energy");
   return evaluation;
 }
@@ -220,9 +244,10 @@ std::vector<Double3> Simulation::term_output(std::string_view name) {
 
 Symmetric<double> Simulation::pressure(const Evaluation& evaluation, const Kinetics& kinetics) const {
   const double volume = geometry_.cell.volume();
+  const Dispersion dispersion = problem_.dispersion(solute_root());
   Symmetric<double> tensor{};
   for (int k = 0; k < Symmetric<double>::size; ++k) {
-    const double tail = k < 3 ? problem_.dispersion.pressure / volume : 0;
+    const double tail = k < 3 ? dispersion.pressure / volume : 0;
     const double virial = evaluation.virial.value[k] + kinetics.constraint_virial.value[k] + tail;
     tensor.value[k] = (2 * kinetics.kinetic.value[k] + virial) / volume / units::bar;
   }
@@ -232,6 +257,36 @@ Symmetric<double> Simulation::pressure(const Evaluation& evaluation, const Kinet
 void Simulation::set_controls(const Controls& controls) {
   controls_ = controls;
   backend_->set_controls(controls);
+}
+
+double Simulation::solute_root() const { return std::sqrt(parameters().solute_scale); }
+
+void Simulation::set_parameters(std::optional<HamiltonianParameters> other) {
+  const bool changes_pulls = server_ && (other ? other->pulls : own_parameters_.pulls) != parameters().pulls;
+  if (changes_pulls) check();  // steps that must be taken again need the old ones
+  adopt_parameters(std::move(other));
+  if (changes_pulls) server_->set_pulls(parameters().pulls);
+}
+
+void Simulation::adopt_parameters(std::optional<HamiltonianParameters> other) {
+  const HamiltonianParameters &next = other ? *other : own_parameters_, &present = parameters();
+  const auto sizes = [](const RestraintValues& values) {
+    return std::array{values.wells.size(), values.stiffness.size(), values.references.size()};
+  };
+  const std::size_t clients = problem_.clients ? problem_.clients->requests.size() : 0;
+  const bool can_scale =
+      next.solute_scale == 1 || (!problem_.physics.solute.empty() && next.solute_scale > 0 && next.solute_scale < 1);
+  if (!can_scale || sizes(next.restraints) != sizes(present.restraints) || (other && next.pulls.size() != clients)) {
+    throw InputError("the Hamiltonian does not fit this system's solute, restraints and clients");
+  }
+  if (next.solute_scale != present.solute_scale) backend_->temper(std::sqrt(next.solute_scale));
+  if (next.restraints != present.restraints) backend_->set_restraints(next.restraints);
+  other_parameters_ = std::move(other);
+}
+
+double Simulation::sampled_energy(const Evaluation& of_backend, std::optional<double> root) const {
+  const Dispersion dispersion = problem_.dispersion(root.value_or(solute_root()));
+  return of_backend.potential() + (shifts_lj_ ? dispersion.pressure : dispersion.energy) / geometry_.cell.volume();
 }
 
 void Simulation::remove_momentum() {
@@ -291,8 +346,7 @@ void Simulation::set_geometry(const Geometry& next) {
   reload(next, backend_->gather_atoms());
 }
 
-void Simulation::review_lists() {
-  const double temperature = stored_temperature();
+void Simulation::review_lists(double temperature) {
   const std::optional<ListConditions> conditions = conditions_to_serve(problem_, geometry_, temperature);
   if (!conditions) return;
   check();
@@ -319,6 +373,10 @@ void Simulation::load_from_root(const Geometry& geometry, std::span<const AtomSt
   migration_cell_ = geometry.cell;
   backend_->load(step_, geometry.layout, geometry.cell, geometry.cell, atoms_from_root(world(), all));
   next_rebalance_ = 0;
+}
+
+void require_finite(double value, std::int64_t step, const char* what) {
+  if (!std::isfinite(value)) throw SimulationError(fmt::format("step {}: the {} is not finite", step, what));
 }
 
 AtomSource atoms_from_root(const World& world, std::span<const AtomState> all) {

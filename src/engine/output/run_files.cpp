@@ -3,6 +3,7 @@
 #include "src/engine/checkpoint/recorded_outputs.hpp"
 #include "src/engine/checkpoint/resumption.hpp"
 #include "src/engine/checkpoint/state_sections.hpp"
+#include "src/engine/clients/force_server.hpp"
 #include "src/engine/output/energy_table.hpp"
 
 namespace tessera {
@@ -15,6 +16,29 @@ const CheckpointReader* of_this_run(const CheckpointReader* checkpoint, const Ru
 
 }  // namespace
 
+StepOutput gather_output(Simulation& simulation, const Reporters& reporters, bool is_last, bool with_checkpoint) {
+  ReportedStep now(simulation, is_last);
+  StepOutput due{.step = now.step()};
+  if (with_checkpoint) {
+    due.atoms = now.atoms();
+    simulation.save(due.checkpoint.emplace());
+    if (ForceServer* server = simulation.server()) server->save(due.step, *due.checkpoint);
+  }
+  for (const auto& reporter : reporters) {
+    if (reporter->is_due(now)) reporter->report(now, due.report);
+  }
+  return due;
+}
+
+bool StepOutput::is_small() const {
+  constexpr std::size_t short_text = 1 << 14;
+  std::size_t bytes = 0;
+  for (const Report::Text& text : report.texts) bytes += text.bytes.size();
+  return !checkpoint && report.frames.empty() && bytes <= short_text;
+}
+
+bool records_reports(const Sections& checkpoint) { return recorded_size(checkpoint, energy_table_extension) > 0; }
+
 RunFiles::RunFiles(const RunSettings& settings, const Problem& problem, const Reporters& reporters,
                    FileRegistry& registry, Log& log, const CheckpointReader* checkpoint)
     : settings_(settings),
@@ -25,7 +49,7 @@ RunFiles::RunFiles(const RunSettings& settings, const Problem& problem, const Re
     const Sections& sections = checkpoint->sections();
     resumed_from_ = checkpoint->path();
     resumed_step_ = sections.get<std::int64_t>(section::step);
-    has_begun_ = recorded_size(sections, energy_table_extension) > 0;
+    has_begun_ = records_reports(sections);
     was_unfinished_ = sections.has(section::unfinished);
   }
   if (!has_begun_ || resumed_step_ < settings.steps) reports_.check();
@@ -60,10 +84,12 @@ void RunFiles::drain() {
 }
 
 void RunFiles::write(StepOutput output) {
-  thread_.post([this, posted = std::move(output)]() mutable {
+  const OutputThread::Size size = output.is_small() ? OutputThread::Size::small : OutputThread::Size::large;
+  auto job = [this, posted = std::move(output)]() mutable {
     reports_.write(posted.report, posted.checkpoint ? &*posted.checkpoint : nullptr);
     if (posted.checkpoint) write_checkpoint_of(posted);
-  });
+  };
+  thread_.post(std::move(job), size);
 }
 
 void RunFiles::write_checkpoint_of(const StepOutput& output) const {

@@ -25,19 +25,33 @@ void take_steps(Simulation& simulation, std::int64_t count, std::int64_t energy_
 }
 
 std::vector<StepTimings::Rank> gather_ranks(const World& world, const Profile& mine) {
-  std::string text =
-      fmt::format("{} {} {} {} {}", peak_host_mib(), mine.bytes_sent, mine.messages_sent, mine.work, mine.device_bytes);
+  std::string text = fmt::format("{} {} {} {} {} {}", peak_host_mib(), mine.bytes_sent, mine.messages_sent, mine.work,
+                                 mine.boundary_work, mine.device_bytes);
   for (const Profile::Phase& phase : mine.phases) text += fmt::format(" {} {}\n", phase.seconds, phase.name);
   std::vector<StepTimings::Rank> ranks;
   for (const std::string& received : world.all_gather(text)) {
     std::istringstream in(received);
     auto& [profile, peak] = ranks.emplace_back();
-    in >> peak >> profile.bytes_sent >> profile.messages_sent >> profile.work >> profile.device_bytes;
+    in >> peak >> profile.bytes_sent >> profile.messages_sent >> profile.work >> profile.boundary_work >>
+        profile.device_bytes;
     for (Profile::Phase phase; std::getline(in >> phase.seconds >> std::ws, phase.name);) {
       profile.phases.push_back(phase);
     }
   }
   return ranks;
+}
+
+StepTimings time_steps(Simulation& simulation, std::int64_t steps, std::int64_t energy_every) {
+  const World& world = simulation.world();
+  StepTimings result = plan_timings(steps, simulation.geometry().layout.migration_interval);
+  if (energy_every > 0) simulation.observe();
+  take_steps(simulation, result.warm_up_steps, energy_every);
+
+  world.barrier();
+  const Clock::time_point start = Clock::now();
+  take_steps(simulation, steps, energy_every);
+  result.seconds = std::ranges::max(world.all_gather(seconds_since(start)));
+  return result;
 }
 
 }  // namespace
@@ -51,25 +65,34 @@ double StepTimings::imbalance() const {
   return total > 0 ? greatest * static_cast<double>(ranks.size()) / total - 1 : 0;
 }
 
-StepTimings benchmark(Simulation& simulation, std::int64_t steps, std::int64_t energy_every) {
-  const World& world = simulation.world();
-  const int interval = simulation.geometry().layout.migration_interval;
-  const auto in_whole_intervals = [&](std::int64_t count) { return next_multiple(count - 1, interval); };
-  StepTimings result{.warm_up_steps = in_whole_intervals(std::clamp<std::int64_t>(steps / 5, 2L * interval, 1000)),
-                     .steps = steps,
-                     .profiled_steps = in_whole_intervals(std::min<std::int64_t>(steps, schedule_period))};
-  if (energy_every > 0) simulation.observe();
-  take_steps(simulation, result.warm_up_steps, energy_every);
+StepTimings plan_timings(std::int64_t steps, int migration_interval) {
+  const auto in_whole_intervals = [&](std::int64_t count) { return next_multiple(count - 1, migration_interval); };
+  return {.warm_up_steps = in_whole_intervals(std::clamp<std::int64_t>(steps / 5, 2L * migration_interval, 1000)),
+          .steps = steps,
+          .profiled_steps = in_whole_intervals(std::min<std::int64_t>(steps, schedule_period))};
+}
 
-  world.barrier();
-  const Clock::time_point start = Clock::now();
-  take_steps(simulation, steps, energy_every);
-  result.seconds = std::ranges::max(world.all_gather(seconds_since(start)));
+void add_profile(const World& world, Simulation& simulation, StepTimings& timings) {
+  Backend& backend = simulation.backend();
+  backend.start_profile();
+  take_steps(simulation, timings.profiled_steps, 0);
+  timings.ranks = gather_ranks(world, backend.stop_profile());
+  timings.patch_counts = backend.patch_counts();
 
-  simulation.backend().start_profile();
-  take_steps(simulation, result.profiled_steps, 0);
-  result.ranks = gather_ranks(world, simulation.backend().stop_profile());
-  result.patch_counts = simulation.backend().patch_counts();
+  backend.start_profile();
+  timings.counts = count_operations(world, simulation);
+  backend.stop_profile();
+}
+
+StepTimings benchmark(Simulation& simulation, std::int64_t steps, std::int64_t energy_every, bool rebalances) {
+  StepTimings result{};
+  if (steps > 0) {
+    result = time_steps(simulation, steps, energy_every);
+  } else {
+    if (rebalances) simulation.backend().rebalance();
+    simulation.rebuild();
+  }
+  add_profile(simulation.world(), simulation, result);
   return result;
 }
 

@@ -9,6 +9,7 @@
 #include "core/system/system.hpp"
 #include "domain/backend.hpp"
 #include "src/engine/setup/boundaries.hpp"
+#include "src/engine/setup/input_cache.hpp"
 #include "src/formats/output/checkpoint.hpp"
 
 namespace tessera {
@@ -16,14 +17,16 @@ namespace tessera {
 class Start {
  public:
   /// Reads a coordinate file or a checkpoint, of which a grid of copies will run. A checkpoint holds one or all.
-  Start(const std::filesystem::path& path, const Int3& copy_grid);
+  /// From an ensemble's checkpoint it takes the part of `replica`.
+  Start(const std::filesystem::path& path, const Int3& copy_grid, std::optional<int> replica = {},
+        InputCache* cache = nullptr);
   /// From the coordinates of one copy.
   Start(Coordinates coordinates, const Int3& copy_grid);
 
   /// The first copy. Its cell is that of all copies if `holds_every_copy`. Change it only before `arrange`.
   Coordinates& coordinates() { return first_; }
   const Coordinates& coordinates() const { return first_; }
-  bool holds_every_copy() const { return stored_ != nullptr; }
+  bool holds_every_copy() const { return stored_cell_.has_value(); }
   bool is_checkpoint_with_cell() const { return checkpoint_has_cell_; }
   bool is_checkpoint() const { return is_checkpoint_; }
   /// The option hydrogen-mass of the stage that wrote the checkpoint, if that had one.
@@ -44,12 +47,12 @@ class Start {
   Cell arrange(const System& system, const Boundaries& boundaries);
   /// The size of the region that all copies occupy, in nm. It is right along open axes.
   Double3 extent() const;
-  /// The source borrows this object.
+  /// The source borrows this object. If `holds_every_copy`, it reads input, and so does `extent`.
   AtomSource source(const Cell& cell) const;
 
  private:
   void require_few_enough_atoms() const;
-  void read_checkpoint(const std::filesystem::path& path);
+  void read_checkpoint(const std::filesystem::path& path, std::optional<int> replica, InputCache* cache);
   void read_stored(int copy, std::span<AtomState> atoms) const;
 
   float velocity_scale(std::size_t atom) const { return velocity_scales_.empty() ? 1 : velocity_scales_[atom]; }
@@ -60,8 +63,11 @@ class Start {
   bool is_checkpoint_ = false, checkpoint_has_cell_ = false;
   std::optional<double> hydrogen_mass_;
   std::optional<Cell> first_cell_;
-  Cell lattice_{};                            // the steps between copies
-  std::unique_ptr<CheckpointReader> stored_;  // kept open only if the checkpoint holds several copies
+  Cell lattice_{};                   // the steps between copies
+  std::filesystem::path path_;       // of a checkpoint
+  std::optional<Cell> stored_cell_;  // its cell, if it holds several copies
+  /// Only the rank that reads input opens it, and keeps it open only if it holds several copies.
+  std::unique_ptr<CheckpointReader> stored_;
 };
 
 /// Throws InputError if a position or velocity is not finite or absurdly large. `names` serves for the message.

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "src/formats/output/file.hpp"
+#include "src/formats/read_once.hpp"
 
 namespace tessera {
 namespace {
@@ -91,10 +92,13 @@ void set_checkpoint_flag(const std::filesystem::path& path, const std::string& n
 }
 
 bool is_checkpoint(const std::filesystem::path& path) {
-  if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) return false;  // a pipe reads once
-  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rb"), gzclose);
-  Signature found{};
-  return file && gzfread(found.data(), found.size(), 1, file.get()) == 1 && found == signature;
+  if (input_file_type(path) != std::filesystem::file_type::regular) return false;  // a pipe reads once
+  const std::string start = read_once("signature", path, [&] {
+    const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rb"), gzclose);
+    std::string found(signature.size(), '\0');
+    return file && gzfread(found.data(), found.size(), 1, file.get()) == 1 ? found : "";
+  });
+  return start == std::string_view(signature.data(), signature.size());
 }
 
 CheckpointReader::CheckpointReader(const std::filesystem::path& path)
@@ -119,6 +123,21 @@ CheckpointReader::CheckpointReader(const std::filesystem::path& path)
   atom_bytes_ = read_count();
   atoms_at_ = gztell(file_.get());
   if (atoms_at_ + atom_bytes_ + std::int64_t{sizeof(std::uint32_t)} != length_) fail("its length is wrong");
+}
+
+CheckpointReader::CheckpointReader(const CheckpointReader& whole, const std::string& prefix, std::int64_t offset,
+                                   std::int64_t bytes)
+    : path_(whole.path_),
+      file_(whole.file_),
+      version_(whole.version_),
+      length_(whole.length_),
+      atoms_at_(whole.atoms_at_ + offset),
+      atom_bytes_(bytes) {
+  if (offset < 0 || bytes < 0 || bytes > whole.atom_bytes_ - offset) fail("a part lies outside it");
+  const auto& all = whole.sections_.content;
+  for (auto next = all.lower_bound(prefix); next != all.end() && next->first.starts_with(prefix); ++next) {
+    sections_.content[next->first.substr(prefix.size())] = next->second;
+  }
 }
 
 void CheckpointReader::read_atoms(std::int64_t offset, std::span<std::byte> bytes) {
