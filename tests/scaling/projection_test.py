@@ -1,5 +1,7 @@
 """scripts/project-scaling, against a stand-in for the launcher and the program whose times and messages are known."""
 
+import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -7,39 +9,45 @@ import unittest
 from importlib.util import find_spec
 from pathlib import Path
 
+from harness import DIPEPTIDE, PROGRAM
+
 SCRIPT = Path(__file__).resolve().parents[2] / "scripts/project-scaling"
 
-# A copy takes 1000 µs a step, of which 100 are rebuilds. A rank sends 400 kB of halo in a step, 300 kB in a
-# migration, and a window of 500 kB each way. Five ranks fail, and seven hang.
+# A copy takes 1000 µs a step, of which 100 are rebuilds, and longer on a part of the GPU. From eight copies on, the mesh
+# is distributed. Five ranks fail, and seven hang.
 STAND_IN = """#!{python} -S
-import json, math, sys, time
+import json, math, os, sys, time
 option = dict(zip(sys.argv, sys.argv[1:])).get
 ranks, copies = int(option("-n", 1)), math.prod(map(int, option("--replicate", "1").split("x")))
 if ranks == 5:
     sys.exit(3)
 if ranks == 7:
     time.sleep(100)
+slowness = 100 / float(os.environ.get("CUDA_MPS_ACTIVE_THREAD_PERCENTAGE", 100))
+remote = ranks > int(os.environ.get("TESSERA_RANKS_PER_NODE", ranks))
+def phase(*kilobytes, launches=1, waits=0):
+    sent = [dict(bytes=1000 * size, messages=1, network_bytes=1000 * size * remote, network_messages=int(remote))
+            for size in kilobytes if ranks > 1]
+    return dict(launches=launches, transport_launches=0, stream_orders=0, waits=waits, collectives=0, exchanges=0,
+                rounds=sent)
+def rank(positions):
+    step = dict(halo=phase(positions, 300), mesh=phase(1000, 1000), pairs=phase(launches=3 if ranks == 1 else 0))
+    counts = dict(step=step, pruning=dict(pruning=phase(200)), migration=dict(migration=phase(300, waits=5)))
+    return dict(work=10, boundary_work=5, counts=counts)
 parts = dict(spread=50, pairs=600, bonded=50, mesh=100, gather=50, integrate=50, migration=20, lists=30, pruning=50)
-rebuilds, others = 1 / int(option("--rebuild-interval", 10)), ranks - 1
-sent = dict(bytes_per_step=400e3 + 300e3 * rebuilds, messages_per_step=others * (2 + 4 * rebuilds))
-if option("--electrostatics") == "ewald":
-    sent["bytes_per_step"] += 2 * (500e3 + 4e6 * others / ranks**2)
-    sent["messages_per_step"] += 4 * others
-layout = dict(patches=[8] * 3, mesh=[80, 80, 156.25], list_radius=1, rebuild_interval=10)
-layout.update(outer_radius=1.25, migration_interval=50)
+layout = dict(mesh=[10, 10, copies], distributed_mesh=copies >= 8 or option("--mesh") == "distributed",
+              rebuild_interval=10, migration_interval=50)
+link = dict(status="passed", within_nodes=dict(latency_us=1e-9, bandwidth_gb_per_s=1e9), between_nodes=None)
 print(json.dumps(dict(
-    devices=[dict(name="Stand-in")], atoms=1000 * copies, ranks=ranks, layout=layout, us_per_step=1000 * copies,
-    ns_per_day=1000 / copies, phases={{name: us * copies for name, us in parts.items()}}, imbalance=0.25,
-    by_rank=[sent] * ranks, peak_host_mib=[1] * ranks)))
+    devices=[dict(name="Stand-in")], atoms=1000 * copies, ranks=ranks, layout=layout, transports=dict(p2p=link),
+    us_per_step=1000 * copies * slowness if ranks == 1 else 12500, ns_per_day=1000 / copies, imbalance=0.25,
+    phases={{name: us * copies * slowness for name, us in parts.items()}}, by_rank=[rank(100), rank(200)][:ranks])))
 """
-DELAYS = ["nvlink-latency", "network-latency", "network-message", "kernel-latency", "kernel-cost", "launch"]
-DELAYS += ["event-call", "group-launch", "group-entry", "host-wait", "host-latency", "graph-launch", "graph-update"]
-PERFECT = [f"--{name}=1e-9" for name in DELAYS] + [
-    "--nvlink-bandwidth=1e9",
-    "--network-bandwidth=1e9",
-    "--copy-bandwidth=1e9",
-    "--contention=1",
-]
+DELAYS = ["network-message", "kernel-latency", "kernel-cost", "launch", "event-call", "group-launch", "group-entry"]
+DELAYS += ["host-wait", "host-latency", "graph-launch", "graph-update"]
+PERFECT_GPUS = [*(f"--{name}=1e-9" for name in DELAYS), "--copy-bandwidth=1e9", "--contention=1"]
+PERFECT = [*PERFECT_GPUS, "--nvlink-latency=1e-9", "--network-latency=1e-9"]
+PERFECT += ["--nvlink-bandwidth=1e9", "--network-bandwidth=1e9"]
 
 
 class ProjectionTest(unittest.TestCase):
@@ -47,19 +55,20 @@ class ProjectionTest(unittest.TestCase):
         scratch = tempfile.TemporaryDirectory()
         self.addCleanup(scratch.cleanup)
         self.folder = Path(scratch.name)
-        (self.folder / "stand in").write_text(STAND_IN.format(python=sys.executable))
-        (self.folder / "stand in").chmod(0o755)
+        for name, text in (("stand in", STAND_IN), ("nvidia-cuda-mps-control", "#!/bin/sh\n")):
+            (self.folder / name).write_text(text.format(python=sys.executable))
+            (self.folder / name).chmod(0o755)
 
     def script(self, *words, status=0):
         command = [sys.executable, SCRIPT, *words]
-        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, check=False)
+        environment = os.environ | {"PATH": f"{self.folder}:{os.environ['PATH']}"}
+        done = subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, text=True, check=False)
         self.assertEqual(done.returncode, status, done.stderr)
         return done
 
-    def measure(self, ranks, *options, status=0):
-        tools = ["--program", "./stand in", "--launcher", "'./stand in'", "--seconds", "600"]
-        sizes = ["--shares", "1x1x1", "--target", f"2x2x2:{ranks}"]
-        return self.script("measure", *tools, *sizes, *options, status=status)
+    def measure(self, target, *options, status=0):
+        tools = ["--program", "./stand in", "--launcher", "'./stand in'", "--seconds", "600", "--parts", "1"]
+        return self.script("measure", *tools, "--shares", "1x1x1", "--target", target, *options, status=status)
 
     def rows(self, *options):
         lines = self.script("report", "scaling.json", *options).stdout.replace("*", "").splitlines()
@@ -67,52 +76,83 @@ class ProjectionTest(unittest.TestCase):
             [cell.strip() for cell in line.split("|")[1:-1]] for line in lines if line[2:3].isdigit() and "|" in line
         ]
 
-    def test_messages_are_told_apart(self):
-        self.measure(4)
-        sizes = ["200 kB to 3", "300 kB to 3", "500 kB to 3", "750 kB to 3", "300 kB"]
-        self.assertEqual(self.rows()[-1], ["4", "25.0%", *sizes])
+    def test_the_counts_are_the_greatest_of_any_rank_and_of_the_lone_gpu(self):
+        self.measure("2x2x2:4")
+        step, _, migration = self.rows()[2:]
+        self.assertEqual(step, ["4", "25.0%", "Step", "4", "4", "2500", "0", "5", "0", "0"])
+        self.assertEqual(migration[2:], ["Migration", "1", "1", "300", "0", "1", "5", "0"])
         self.assertNotIn("stand in", (self.folder / "scaling.json").read_text())
 
     def test_perfect_links_leave_only_the_imbalance(self):
-        self.measure(4)
+        self.measure("2x2x2:2,4")
         self.assertEqual(
             [row[:4] for row in self.rows(*PERFECT)[:3]],
             [["1", "125", "100%", "8000"], ["2", "200", "80%", "5000"], ["4", "400", "80%", "2500"]],
         )
+        # Five waits of 100 µs, once in 50 steps.
+        self.assertEqual(self.rows(*PERFECT, "--host-wait=100")[2][3], "2510")
+
+    def test_every_rank_solves_all_of_a_replicated_mesh(self):
+        self.measure("1x2x2:2")
+        # The share of 2.5 copies takes 2500, but its mesh takes 400 and not 250.
+        self.assertEqual(self.rows(*PERFECT)[1][3], "2650")
 
     def test_a_slow_network_limits_the_mesh_and_matters_only_between_nodes(self):
-        self.measure(4)
         slow = [*PERFECT, "--network-bandwidth=0.5"]
-        self.assertEqual(self.rows(*slow)[2][3], "2500")
-        # Kernels take 125 + 200 + 125 + 125. At 500 bytes per µs the mesh's 2500 kB take 5000, the forces 600, and
+        self.measure("2x2x2:4")
+        self.assertEqual(self.rows(*slow)[1][3], "2500")
+        # Kernels take 125 + 250 + 125 + 125. At 500 bytes per µs the mesh's 2000 kB take 4000, the forces 600, and
         # the positions 400, of which spreading hides 125. Rebuilds add 250, and in 50 steps 600 for the bytes of one
         # migration and 4 times 400 for those of the prunings.
-        row = self.rows(*slow, "--gpus-per-node=1")[2]
-        self.assertEqual((row[5], row[8], row[3]), ("6450", "294", "6744"))
+        self.measure("2x2x2:4", "--gpus-per-node=1")
+        row = self.rows(*slow)[1]
+        self.assertEqual((row[5], row[8], row[3]), ("5500", "294", "5794"))
 
-    def test_nodes_with_slabs_keep_part_of_the_window_off_the_network(self):
-        self.measure(2)
-        # Kernels take 250 + 400 + 250 + 250, and the halo 600 + 150 as above. The transposition's 2000 kB take 4000.
-        # Each slab has 4 layers and its window 2.5 more, so that part of the window's 1000 kB takes 769.
-        self.assertEqual(self.rows(*PERFECT, "--network-bandwidth=0.5", "--gpus-per-node=1")[1][5], "6669")
+    def test_measured_links_replace_the_assumed_ones_and_options_replace_both(self):
+        self.measure("2x2x2:4", "--gpus-per-node=1")
+        link = {"latency_us": 1e-9, "bandwidth_gb_per_s": 0.5}
+        auto = {"status": "passed", "within_nodes": link, "between_nodes": link}
+        (self.folder / "check.json").write_text(json.dumps({"transports": {"mpi": {}, "auto": auto}}))
+        self.assertEqual(self.rows(*PERFECT_GPUS, "--links=check.json")[1][3], "5794")
+        self.assertEqual(self.rows(*PERFECT_GPUS, "--links=check.json", "--network-bandwidth=1e9")[1][3], "2500")
+        (self.folder / "check.json").write_text(json.dumps({"transports": {"auto": auto | {"status": "failed"}}}))
+        self.assertIn("not passed", self.script("report", "scaling.json", "--links=check.json", status=2).stderr)
+
+    def test_a_study_on_parts_of_the_gpu_is_predicted_without_its_times(self):
+        self.measure("2x2x2:4", "--parts=4")
+        # A quarter of the GPU takes as long for 2.5 copies as all of it would for 10.
+        self.assertEqual(self.rows(*PERFECT_GPUS)[-1][:6], ["8,000", "32000", "12500", "64%", "10000", "-20%"])
+        results = self.folder / "scaling.json"
+        results.write_text(results.read_text().replace("12500", "20000"))
+        self.assertEqual(self.rows(*PERFECT_GPUS)[-1][2:6], ["20000", "40%", "10000", "-50%"])
+
+    def test_the_real_program_gives_all_that_the_model_needs(self):
+        system = [*DIPEPTIDE, "--backend", "cpu", "--steps", "1", "--seconds", "600", "--gpus-per-node", "2"]
+        sizes = ["--shares", "1x1x1", "--target", "2x1x1:2,4", "--mesh", "distributed"]
+        self.script("measure", "--program", PROGRAM, "--launcher", "mpirun", *system, *sizes)
+        steps = {row[0]: row for row in self.rows() if row[2] == "Step"}
+        self.assertEqual(steps["2"][6], "0")
+        self.assertGreater(float(steps["4"][6]), 0)
 
     def test_runs_that_fail_leave_the_others(self):
-        self.measure("5,8", status=3)
-        self.assertEqual([row[0] for row in self.rows()], ["1", "2", "4", "8", "8"])
+        self.measure("2x2x2:5,8", status=3)
+        self.assertEqual({row[0] for row in self.rows()}, {"1", "8"})
 
     def test_a_run_that_hangs_is_given_up(self):
-        self.assertIn("out of time", self.measure("7", "--seconds", "1", status=3).stderr)
+        self.assertIn("out of time", self.measure("2x2x2:7", "--seconds", "1", status=3).stderr)
 
     def test_mistakes_are_named(self):
         self.assertIn("2x2:4", self.script("measure", "--target", "2x2:4", status=2).stderr)
         self.assertIn("absent.json", self.script("report", "absent.json", status=2).stderr)
-        (self.folder / "empty.json").write_text('{"device": "", "one_gpu": [], "ranks": []}')
-        self.assertIn("no system", self.script("report", "empty.json", status=2).stderr)
+        self.measure("2x2x2:5", status=3)
+        self.assertIn("no system", self.script("report", "scaling.json", status=2).stderr)
+        (self.folder / "old.json").write_text('{"device": "", "one_gpu": [], "ranks": []}')
+        self.assertIn("measure again", self.script("report", "old.json", status=2).stderr)
         self.assertIn("positive", self.script("report", "absent.json", "--launch", "0", status=2).stderr)
 
     @unittest.skipUnless(find_spec("matplotlib"), "needs Matplotlib")
     def test_the_chart_is_drawn(self):
-        self.measure(2)
+        self.measure("2x2x2:2")
         self.rows("--chart", "chart.png")
         self.assertEqual((self.folder / "chart.png").read_bytes()[1:4], b"PNG")
 

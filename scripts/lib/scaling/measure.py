@@ -1,7 +1,7 @@
 """Measures, on a host with one GPU, what a projection of strong scaling needs.
 
-The GPU times whole systems and systems the size of a rank's share. The CPU back end runs the ranks, for their messages
-and balance, which do not depend on its speed.
+The GPU times whole systems and systems the size of a rank's share. The CPU back end runs the ranks, for their counts
+and balance, which do not depend on its speed. A study on parts of the GPU then gives the model something to predict.
 """
 
 import json
@@ -11,26 +11,30 @@ import shlex
 import signal
 import subprocess
 import sys
+import tempfile
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from lib.scaling.counts import greatest
+from lib.scaling.shared_gpu import parts_of_one_gpu
+
 Record = dict[str, Any]
+Environment = dict[str, str]
 
-RANKS_PER_NODE = 8  # it shapes the ranks' regions
-
-# Only the GPU's times are kept, so the ranks may share cores.
+AS_ANY_USER = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+# Ranks that only count may share cores.
 CROWDED_HOST = {
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     "OMPI_MCA_mpi_yield_when_idle": "1",
     "OMP_WAIT_POLICY": "passive",
     "TESSERA_HEARTBEAT_TIMEOUT": "300",
-    "TESSERA_RANKS_PER_NODE": str(RANKS_PER_NODE),
+    "TESSERA_PROBE_TIMEOUT": "300",
 }
+CORES_FOR_TIMING = 2
 
 
 @dataclass(frozen=True)
@@ -41,8 +45,21 @@ class Target:
     ranks: list[int]
 
 
+@dataclass(frozen=True)
+class Plan:
+    targets: list[Target]
+    shares: list[str]  # other sizes to time
+    steps: int  # to time on one copy
+    gpus_per_node: int
+    parts: int  # of the GPU, for the study; 1 for none
+
+
 def count(copies: str) -> int:
     return math.prod(map(int, copies.split("x")))
+
+
+def steps_for(copies: str, steps: int) -> int:
+    return min(steps, 100 * max(steps // count(copies) // 100, 1))
 
 
 @dataclass
@@ -53,19 +70,22 @@ class Session:
     timed_backend: str
     results: Path
     deadline: float  # on the monotonic clock
-    content: Record = field(default_factory=lambda: {"device": None, "one_gpu": [], "ranks": []})
-    failures: int = 0
+    content: Record = field(default_factory=lambda: {"one_gpu": [], "one_part": [], "counted": [], "study": []})
+    failures: list[str] = field(default_factory=list)
+    saving: threading.Lock = field(default_factory=threading.Lock)
 
-    def ask(self, command: list[str]) -> Record | None:
+    def ask(self, command: list[str], environment: Environment | None = None) -> Record | None:
         """The program's answer, or None if it fails or the time is up."""
-        start = time.monotonic()
+        if (start := time.monotonic()) >= self.deadline:
+            self.fail(command, "out of time")
+            return None
         with subprocess.Popen(
             command,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
-            env=os.environ | CROWDED_HOST,
+            env=os.environ | AS_ANY_USER | (environment or {}),
         ) as process:
             with suppress(subprocess.TimeoutExpired):
                 answer, errors = process.communicate(timeout=max(self.deadline - start, 0))
@@ -78,72 +98,111 @@ class Session:
             elif process.returncode == 0:
                 print(f"{time.monotonic() - start:5.1f} s  {shlex.join(command)}", file=sys.stderr, flush=True)
                 return json.loads(answer)
-        print(f"failed   {shlex.join(command)}\n{errors[-2000:]}", file=sys.stderr, flush=True)
-        self.failures += 1
+        self.fail(command, errors)
         return None
 
-    def bench(self, copies: str, *options: object) -> list[str]:
-        return [self.program, "bench", "--json", *self.system, "--replicate", copies, *map(str, options)]
+    def fail(self, command: list[str], cause: str) -> None:
+        print(f"failed   {shlex.join(command)}\n{cause[-2000:]}", file=sys.stderr, flush=True)
+        self.failures.append(shlex.join(command))
 
-    def save(self) -> None:
-        self.results.write_text(json.dumps(self.content, indent=1) + "\n")
+    def on_ranks(self, ranks: int, *words: object) -> list[str]:
+        launcher = [*self.launcher, "-n", str(ranks)] if ranks > 1 else []
+        return [*launcher, self.program, *map(str, words), "--json"]
 
-    def time_one_gpu(self, copies: str, steps: int) -> None:
-        """Every size gets the distributed mesh, whose kernels are those that a rank of a large system runs."""
-        options = ["--backend", self.timed_backend, "--mesh", "distributed", "--steps", steps]
-        if bench := self.ask(self.bench(copies, *options)):
-            self.content["one_gpu"].append(
-                {
-                    "copies": copies,
-                    "atoms": bench["atoms"],
-                    "layout": bench["layout"],
-                    "us_per_step": round(bench["us_per_step"], 2),
-                    "ns_per_day": round(bench["ns_per_day"], 3),
-                    "phases": {name: round(us, 2) for name, us in bench["phases"].items()},
-                }
-            )
-            self.save()
+    def bench(self, ranks: int, copies: str, *options: object) -> list[str]:
+        return self.on_ranks(ranks, "bench", *self.system, "--replicate", copies, *options)
 
-    def count_messages(self, copies: str, ranks: int, electrostatics: str, interval: int) -> Record | None:
-        """The lists keep their usual radius. Under `mpi` migrating atoms count as traffic, too."""
-        radius = self.content["one_gpu"][0]["layout"]["list_radius"]
-        threads = max((os.cpu_count() or 1) // ranks // 2, 1)
-        options = ["--backend", "cpu", "--threads", threads, "--transport", "mpi", "--steps", 1]
-        options += ["--electrostatics", electrostatics, "--list-radius", radius, "--rebuild-interval", interval]
-        options += ["--migration-interval", interval]
-        options += ["--mesh", "distributed"] if electrostatics == "ewald" else []
-        bench = self.ask([*self.launcher, "-n", str(ranks), *self.bench(copies, *options)])
-        return bench and {
+    def add(self, name: str, record: Record) -> None:
+        """Saves at once, so that a run that fails or runs out of time leaves the others' results. A run takes a line."""
+
+        def text(value: object) -> str:
+            if not isinstance(value, list):
+                return json.dumps(value)
+            return "[" + ",".join(f"\n  {json.dumps(run)}" for run in value) + "\n ]"
+
+        with self.saving:
+            self.content[name].append(record)
+            entries = ",\n".join(f' "{key}": {text(value)}' for key, value in list(self.content.items()))
+            self.results.write_text(f"{{\n{entries}\n}}\n")
+
+    def time_alone(self, copies: str, steps: int, *options: str, environment: Environment | None = None) -> Record:
+        """Empty if it fails."""
+        command = self.bench(1, copies, "--backend", self.timed_backend, "--steps", steps_for(copies, steps), *options)
+        if not (bench := self.ask(command, environment)):
+            return {}
+        return {
             "copies": copies,
-            "ranks": bench["ranks"],
-            "ranks_per_node": RANKS_PER_NODE,
-            "electrostatics": electrostatics,
-            "rebuild_interval": interval,
-            "imbalance": round(bench["imbalance"], 4),
-            "bytes_per_step": spread([rank["bytes_per_step"] for rank in bench["by_rank"]]),
-            "messages_per_step": spread([rank["messages_per_step"] for rank in bench["by_rank"]]),
-            "peak_host_mib": spread(bench["peak_host_mib"]),
+            "atoms": bench["atoms"],
+            "layout": bench["layout"],
+            "us_per_step": round(bench["us_per_step"], 2),
+            "ns_per_day": round(bench["ns_per_day"], 3),
+            "phases": {name: round(us, 2) for name, us in bench["phases"].items()},
+            "counts": {
+                event: {name: {key: phase[key] for key in ("launches", "waits")} for name, phase in phases.items()}
+                for event, phases in bench["by_rank"][0]["counts"].items()
+            },
         }
 
+    def count_operations(self, copies: str, ranks: int, gpus_per_node: int) -> None:
+        threads = max(len(os.sched_getaffinity(0)) // ranks // 2, 1)
+        command = self.bench(ranks, copies, "--backend", "cpu", "--threads", threads, "--steps", 0)
+        if bench := self.ask(command, CROWDED_HOST | {"TESSERA_RANKS_PER_NODE": str(gpus_per_node)}):
+            by_rank = bench["by_rank"]
+            boundary_part = max(rank["boundary_work"] for rank in by_rank) / max(rank["work"] for rank in by_rank)
+            record = {"copies": copies, "ranks": bench["ranks"], "imbalance": round(bench["imbalance"], 4)}
+            record |= {"boundary_part": round(boundary_part, 4)}
+            self.add("counted", record | {"counts": greatest([rank["counts"] for rank in by_rank])})
 
-def spread(by_rank: list[float]) -> dict[str, float]:
-    return {"mean": round(sum(by_rank) / len(by_rank), 2), "most": round(max(by_rank), 2)}
+
+def time_whole_gpu(session: Session, plan: Plan) -> None:
+    """If a target's mesh is distributed, so is that of the shares, whose kernels are then those of its ranks."""
+    distributed = False
+    for copies in dict.fromkeys(target.copies for target in plan.targets):
+        if run := session.time_alone(copies, plan.steps):
+            session.add("one_gpu", run | {"is_target": True})
+            distributed |= run["layout"]["distributed_mesh"]
+    timed = {run["copies"] for run in session.content["one_gpu"] if run["layout"]["distributed_mesh"] == distributed}
+    options = ["--mesh", "distributed"] if distributed and "--mesh" not in session.system else []
+    for copies in plan.shares:
+        if copies not in timed and (run := session.time_alone(copies, plan.steps, *options)):
+            session.add("one_gpu", run | {"is_target": False})
 
 
-def measure(session: Session, shares: list[str], targets: list[Target], steps: int) -> None:
-    """Saves after every run, so that one that fails or runs out of time leaves the others' results."""
-    if info := session.ask([session.program, "info", "--json", "--backend", session.timed_backend]):
-        on_gpu = session.timed_backend == "cuda"
-        session.content["device"] = info["devices"][0]["name"] if on_gpu else "CPU"
-    for copies in sorted({*shares, *(target.copies for target in targets)}, key=count):
-        session.time_one_gpu(copies, min(steps, 100 * max(steps // count(copies) // 100, 1)))
-    if not session.content["one_gpu"]:
+def run_study(session: Session, plan: Plan, systems: list[str], environment: Environment) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        options = ["--backend", session.timed_backend, "--transport", "p2p", "--output", Path(folder) / "parts"]
+        check = session.ask(session.on_ranks(plan.parts, "check", *options), environment)
+    if not check:
         return
+    kept = ("status", "within_nodes", "between_nodes")
+    session.content["links_of_parts"] = {"transports": {"p2p": {key: check["transports"]["p2p"][key] for key in kept}}}
+    for copies in systems:
+        options = ["--backend", session.timed_backend, "--steps", steps_for(copies, plan.steps)]
+        if bench := session.ask(session.bench(plan.parts, copies, *options), environment):
+            session.add("study", {"copies": copies, "ranks": plan.parts, "us_per_step": round(bench["us_per_step"], 2)})
 
-    # A reaction field sends what Ewald does but for the mesh, and a second interval tells migrations from steps.
-    jobs = [(t.copies, t.ranks[-1]) for t in targets] + [(t.copies, ranks) for t in targets for ranks in t.ranks[:-1]]
-    runs = [(*jobs[0], "reaction-field", 2)] + [(*job, kind, 1) for job in jobs for kind in ("ewald", "reaction-field")]
-    with ThreadPoolExecutor(2) as pool:
-        for record in filter(None, pool.map(lambda run: session.count_messages(*run), runs)):
-            session.content["ranks"].append(record)
-            session.save()
+
+def measure(session: Session, plan: Plan) -> None:
+    on_gpu = session.timed_backend == "cuda"
+    if not (info := session.ask(session.on_ranks(1, "info", "--backend", session.timed_backend))):
+        return
+    session.content |= {"device": info["devices"][0]["name"] if on_gpu else "CPU", "gpus_per_node": plan.gpus_per_node}
+    studied = [target.copies for target in plan.targets if plan.parts in target.ranks]
+
+    # The counting runs beside the timing of lone ranks if it can leave them cores of their own.
+    cores = sorted(os.sched_getaffinity(0))
+    beside = on_gpu and len(cores) > 2 * CORES_FOR_TIMING
+    counting_cores = cores[CORES_FOR_TIMING:] if beside else cores
+    jobs = sorted(((t.copies, ranks) for t in plan.targets for ranks in t.ranks), key=lambda job: -count(job[0]))
+    with ThreadPoolExecutor(2, initializer=os.sched_setaffinity, initargs=(0, counting_cores)) as pool:
+        counting = pool.map(lambda job: session.count_operations(job[0], job[1], plan.gpus_per_node), jobs)
+        if not beside:
+            list(counting)
+        time_whole_gpu(session, plan)
+        with parts_of_one_gpu(plan.parts) if studied else nullcontext({}) as environment:
+            for copies in studied:
+                if run := session.time_alone(copies, max(plan.steps // 4, 1), environment=environment):
+                    session.add("one_part", run)
+            list(counting)
+            if studied:
+                run_study(session, plan, studied, environment)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from lib.scaling.counts import Counts
 from lib.scaling.model import Projection, Record
 
 LIMITS = ("kernels", "mesh", "halo", "host")
@@ -15,37 +16,60 @@ def efficiency(system: Record, point: Projection) -> float:
     return system["us_per_step"] / (point.ranks * point.step)
 
 
+def limit_cells(point: Projection) -> list[str]:
+    greatest = max(point.limits.values())
+    times = [point.limits.get(name) for name in LIMITS]
+    cells = ["" if time is None else f"**{time:.0f}**" if time == greatest else f"{time:.0f}" for time in times]
+    return [*cells, f"{point.rebuild:.0f}"]
+
+
 def time_table(system: Record, points: list[Projection]) -> str:
     def row(point: Projection) -> list[str]:
-        greatest = max(point.limits.values())
-        times = [point.limits.get(name) for name in LIMITS]
         return [
             str(point.ranks),
             f"{system['ns_per_day'] * system['us_per_step'] / point.step:.0f}",
             f"{efficiency(system, point):.0%}",
             f"{point.step:.0f}",
-            *("" if time is None else f"**{time:.0f}**" if time == greatest else f"{time:.0f}" for time in times),
-            f"{point.rebuild:.0f}",
+            *limit_cells(point),
         ]
 
     return table(["GPUs", "ns/day", "Efficiency", "Step", *map(str.title, LIMITS), "Rebuild"], list(map(row, points)))
 
 
-def traffic_table(points: list[Projection]) -> str:
+def count_table(points: list[Projection]) -> str:
+    def row(point: Projection, name: str, counts: Counts) -> list[str]:
+        network_bytes = sum(each.network_bytes for each in counts.rounds)
+        figures = [len(counts.rounds), sum(each.messages for each in counts.rounds), counts.bytes / 1e3]
+        figures += [network_bytes / 1e3, counts.launches + counts.transport_launches, counts.waits]
+        figures += [counts.collectives + counts.exchanges]
+        return [str(point.ranks), f"{point.imbalance:.1%}", name, *(f"{figure:.0f}" for figure in figures)]
+
+    rows = [
+        row(point, event.title(), Counts.total(phases.values()))
+        for point in points
+        for event, phases in (point.counts or {}).items()
+        if phases
+    ]
+    header = ["Ranks", "Imbalance", "Of a", "Rounds", "Messages", "kB", "By network", "Launches", "Waits"]
+    return table([*header, "Host rounds"], rows)
+
+
+def study_table(studied: list[tuple[Record, Projection, Projection, float]]) -> str:
+    """Each entry has a system, its time on one part, its projection for all parts, and the time that they took."""
     rows = [
         [
-            str(point.ranks),
-            f"{sent.imbalance:.1%}",
-            *(
-                f"{each.size / 1e3:.0f} kB to {each.messages:.0f}"
-                for each in (sent.positions, sent.forces, sent.window, sent.transposition)
-            ),
-            f"{sent.migration.size / 1e3:.0f} kB",
+            f"{system['atoms']:,}",
+            f"{lone.step:.0f}",
+            f"{taken:.0f}",
+            f"{lone.step / (point.ranks * taken):.0%}",
+            f"{point.step:.0f}",
+            f"{point.step / taken - 1:+.0%}",
+            *limit_cells(point),
         ]
-        for point in points
-        if (sent := point.traffic) and sent.counted
+        for system, lone, point, taken in studied
     ]
-    return table(["Ranks", "Imbalance", "Positions", "Forces", "Window", "Transposition", "Migration"], rows)
+    header = ["Atoms", "One part", "All parts", "Efficiency", "Predicted", "Error", *map(str.title, LIMITS), "Rebuild"]
+    return table(header, rows)
 
 
 def draw(device: str, studies: list[tuple[Record, list[Projection]]], file: Path) -> None:
