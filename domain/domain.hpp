@@ -52,6 +52,7 @@ class Domain final : public Backend {
     exec_.wait();
     exec_.forget();
     step_ = polled_step_ = step;
+    ++arrangement_;
     exact_steps_ = true;
     cell_ = cell;
     next_partition_.reset();
@@ -80,6 +81,7 @@ class Domain final : public Backend {
   void rebuild() override {
     discard_forces();
     set_clock();
+    ++arrangement_;
     const bool repartition = next_partition_.has_value();
     if (!store_.alone()) exec_.forget();
     replay(rebuild_key, [&] {
@@ -344,7 +346,8 @@ class Domain final : public Backend {
     if (hook_ == nullptr) return field_.add_forces(wanted);
     const AtomView view = store_.atoms();
     const int k = steps_on.value_or(0);
-    const Pass pass{view, field_.sums(), wanted, steps_on.has_value(), step_ + k, k, field_.lists_overflowed()};
+    const Pass pass{view,        field_.sums(), wanted, steps_on.has_value(), step_ + k, k, field_.lists_overflowed(),
+                    arrangement_};
     timed_("clients", [&] { hook_->begin(pass); });
     field_.add_forces(wanted);
     timed_("clients", [&] { hook_->finish(pass); });
@@ -435,6 +438,7 @@ class Domain final : public Backend {
   bool forces_ready_ = false;          // otherwise all forces are zero
   bool exact_steps_ = true;            // until `fault` finds that steps have met no large force
   std::int64_t polled_step_ = 0;       // when `fault` last looked
+  std::int64_t arrangement_ = 0;       // counts loads and migrations
   bool unchecked_lists_ = false;
   int steps_on_unchecked_ = 0;
   std::optional<Partition> next_partition_;

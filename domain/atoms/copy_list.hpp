@@ -1,4 +1,5 @@
-// Values of atoms that are named by global index, brought to every rank wherever the atoms live.
+// Values of atoms that are named by global index, brought to every rank wherever the atoms live. It is for a term
+// in which every rank needs them all; `AtomImports` serves one in which each needs only a few.
 #pragma once
 
 #include <cstdint>

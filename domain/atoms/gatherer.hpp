@@ -12,6 +12,7 @@
 
 #include "comm/background_gather.hpp"
 #include "core/numeric/atomic.hpp"
+#include "core/numeric/search.hpp"
 #include "domain/atoms/atom_view.hpp"
 #include "domain/backend.hpp"
 
@@ -36,11 +37,7 @@ struct Selection {
   /// -1 for an atom that is not selected.
   TESSERA_INLINE int place_of(int id) const {
     const int atom = id % copy_atoms;
-    int low = 0;
-    for (int high = count; high - low > 1;) {
-      const int middle = (low + high) / 2;
-      (ranges[middle].first <= atom ? low : high) = middle;
-    }
+    const int low = last_at_most(count, atom, [&](int k) { return ranges[k].first; });
     const int offset = atom - ranges[low].first;
     return offset < 0 || offset >= ranges[low].count ? -1
                                                      : id / copy_atoms * selected_in_copy + ranges[low].place + offset;

@@ -3,9 +3,10 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <utility>
 
-#include "domain/clients/exchange_steps.hpp"
+#include "domain/clients/client_messages.hpp"
 #include "domain/clients/pull_kernel_impl.hpp"
 
 namespace tessera {
@@ -14,8 +15,8 @@ namespace streams {
 inline constexpr int clients = 3;
 }
 
-/// The buffers of one evaluation lie side by side, so on several ranks one sum brings all values to the root, and one
-/// more takes all results from it.
+/// Only the root has the clients' buffers. On several ranks, one round of messages comes before the force field's work
+/// and one after it. Both are on the main stream, so every rank meets them in the same order, also in a recording.
 template <class Exec>
 class ClientExchangeImpl final : public ClientExchange {
  public:
@@ -23,12 +24,14 @@ class ClientExchangeImpl final : public ClientExchange {
       : exec_(exec), setup_(setup), alone_(setup.world.size() == 1), previous_(exec, setup) {
     exec.upload(records_, std::vector<exchange_steps::ClientRecord>(max_clients));
     exec.upload(last_time_, {0});
+    if (!alone_) messages_.emplace(exec, setup, previous_.header());
   }
 
   Memory memory() const override { return exec_.stream() != nullptr ? Memory::device : Memory::host; }
   void forget() override { exec_.forget(); }
 
   void assign(int client, ClientAtoms order) override {
+    planned_calls_.clear();
     Lists& lists = lists_[client];
     lists.order = std::move(order);
     for (int list = 0; list < 3; ++list) upload(lists.atoms[list], lists.order.atoms[list]);
@@ -40,11 +43,8 @@ class ClientExchangeImpl final : public ClientExchange {
 
   void begin(const Pass& pass, const ClientRound& round) override {
     if (round.calls.empty()) return;
-    lay_out(round);
-    if (!alone_) {
-      for (std::size_t n = 0; n < round.calls.size(); ++n) collect(pass, round, n);
-      sum(values_.data(), slices_.back().values);
-    }
+    if (setup_.world.is_root()) lay_out(round);
+    if (messages_) bring_values(pass, round, *messages_);
     exec_.fork(streams::clients, [&] {
       if (round.steady) visit_clients(pass, round);
     });
@@ -56,10 +56,7 @@ class ClientExchangeImpl final : public ClientExchange {
       if (!round.steady) exec_.resume(streams::clients, [&] { visit_clients(pass, round); });
       exec_.join(streams::clients);
     }
-    if (!round.calls.empty() && !alone_) {
-      sum(results_.data(), slices_.back().results);
-      for (std::size_t n = 0; n < round.calls.size(); ++n) deliver(pass, round, n);
-    }
+    if (!round.calls.empty() && messages_) return_forces(pass, round, *messages_);
     if (round.keeps_forces && pass.moves) previous_.keep(pass);
   }
 
@@ -145,8 +142,36 @@ class ClientExchangeImpl final : public ClientExchange {
     return buffers;
   }
 
-  void sum(double* data, std::size_t count) {
-    setup_.transport.sum({reinterpret_cast<std::int32_t*>(data), 2 * count}, exec_.stream());
+  /// Whatever outdates the plan also drops the recordings, so planning never happens within one.
+  void plan_messages(const Pass& pass, const ClientRound& round, ClientMessages<Exec>& messages) {
+    if (pass.arrangement == planned_arrangement_ && std::ranges::equal(round.calls, planned_calls_)) return;
+    planned_arrangement_ = pass.arrangement;
+    planned_calls_.assign(round.calls.begin(), round.calls.end());
+    std::vector<typename ClientMessages<Exec>::CallLists> calls;
+    for (const ClientCall& call : round.calls) {
+      const Lists& lists = lists_.at(call.client);
+      auto& wanted = calls.emplace_back();
+      for (const tessera_list list : {TESSERA_READ_ATOMS, TESSERA_TOTAL_FORCE_ATOMS, TESSERA_PUSHED_ATOMS}) {
+        wanted[list] = {lists.atoms[list].data(), lists.size(list)};
+      }
+      if ((call.quantities & TESSERA_TOTAL_FORCES) == 0) wanted[TESSERA_TOTAL_FORCE_ATOMS].size = 0;
+    }
+    messages.plan(pass.atoms, calls);
+  }
+
+  void bring_values(const Pass& pass, const ClientRound& round, ClientMessages<Exec>& messages) {
+    plan_messages(pass, round, messages);
+    const std::size_t calls = setup_.world.is_root() ? round.calls.size() : 0;
+    for (std::size_t n = 0; n < calls; ++n) collect(pass, round, n);
+    messages.send_values(pass);
+    for (std::size_t n = 0; n < calls; ++n) messages.take_values(pass, n, buffers_of(round, n));
+  }
+
+  void return_forces(const Pass& pass, const ClientRound& round, ClientMessages<Exec>& messages) {
+    const std::size_t calls = setup_.world.is_root() ? round.calls.size() : 0;
+    for (std::size_t n = 0; n < calls; ++n) messages.answer(n, buffers_of(round, n));
+    messages.return_forces(pass);
+    for (std::size_t n = 0; n < calls; ++n) deliver(pass, round, n);
   }
 
   void collect(const Pass& pass, const ClientRound& round, std::size_t n) {
@@ -161,8 +186,7 @@ class ClientExchangeImpl final : public ClientExchange {
                                        setup_.integration.dt,
                                        pass.steps_on,
                                        round.purpose,
-                                       setup_.model.open_axes,
-                                       setup_.world.is_root()};
+                                       setup_.model.open_axes};
     exec_.for_each(body.count(), body);
   }
 
@@ -176,7 +200,7 @@ class ClientExchangeImpl final : public ClientExchange {
                                        record,
                                        {alone_ && call.on_device != 0 ? last_time_.data() : nullptr, record},
                                        pass.steps_on,
-                                       pass.wanted != Wanted::forces && setup_.world.is_root()};
+                                       pass.wanted != Wanted::forces};
     exec_.template sum<evaluation_sums>(body.count(), pass.sums, body);
   }
 
@@ -232,6 +256,9 @@ class ClientExchangeImpl final : public ClientExchange {
   BackendSetup setup_;
   bool alone_;
   PreviousForceStore<Exec> previous_;
+  std::optional<ClientMessages<Exec>> messages_;  // on several ranks
+  std::vector<ClientCall> planned_calls_;         // what they were planned for
+  std::int64_t planned_arrangement_ = 0;
   std::map<int, Lists> lists_;
   std::vector<Slice> slices_;  // by call, and one past the last
   Array<double> values_;

@@ -1,4 +1,4 @@
-// The exchange's kernels. Atoms are looked up by global index each time, so nothing needs renewing after a migration.
+// The exchange's kernels on the root. They look atoms up by global index each time, so a migration changes nothing.
 #pragma once
 
 #include "domain/clients/previous_forces.hpp"
@@ -13,6 +13,7 @@ struct ClientRecord {
 
 /// Times a client's work on the device, where replayed graphs leave no place for events.
 struct Timer {
+  static constexpr bool starts_in_turn = true;
   std::int64_t* last;
   ClientRecord* charged;  // null to restart
 
@@ -35,9 +36,25 @@ struct ClientBuffers {
   Int3* images;
   tessera_result* result;
   Double3* forces;
+
+  /// Sets the values of a read atom.
+  TESSERA_INLINE void write(int entry, const Cell& cell, const Vec3<bool>& open, const Unwrapped& at,
+                            const Float3& velocity) const {
+    if (positions != nullptr) positions[entry] = cell((1 / counts_per_edge) * vec_cast<double>(at));
+    if (images != nullptr) {
+      images[entry] =
+          vec_cast<std::int32_t>(Long3{open.x ? 0 : at.x >> 32, open.y ? 0 : at.y >> 32, open.z ? 0 : at.z >> 32});
+    }
+    if (velocities != nullptr) velocities[entry] = vec_cast<double>(velocity);
+  }
 };
 
-/// Each rank writes the values of its own atoms and zeros for the rest, so a sum over ranks completes them exactly.
+/// False for NaN.
+TESSERA_INLINE bool is_usable(double size) { return size < 1e60; }
+
+TESSERA_INLINE Float3 in_quanta(const Double3& force) { return vec_cast<float>(double{quanta_per_force} * force); }
+
+/// Writes the values of the root's own atoms. Those of other ranks arrive by `ClientMessages`.
 struct Collect {
   AtomView atoms;
   ClientBuffers buffers;
@@ -48,7 +65,6 @@ struct Collect {
   double dt;
   int steps_on, purpose;
   Vec3<bool> open;
-  bool is_root;
 
   int count() const { return greater(1, greater(buffers.read, buffers.total_forces != nullptr ? buffers.total : 0)); }
 
@@ -56,25 +72,16 @@ struct Collect {
     const std::int64_t step = *atoms.faults.clock + steps_on;
     if (entry == 0) {
       timer(0);
-      *buffers.moment = is_root ? moment(step) : tessera_moment{};
+      *buffers.moment = moment(step);
     }
     if (buffers.total_forces != nullptr && entry < buffers.total) {
       buffers.total_forces[entry] = kept->serves(step) ? vec_cast<double>(kept->of(total[entry])) : Double3{};
     }
     if (entry >= buffers.read) return;
     const int atom = find_owned(atoms.index, atoms.identity, atoms.home_atoms, read[entry]);
-    const Unwrapped at = atom < 0 ? Unwrapped{} : unwrapped(atoms.particle[atom].position, atoms.anchor[atom]);
-    if (buffers.positions != nullptr) {
-      buffers.positions[entry] =
-          atom < 0 ? Double3{} : atoms.matrices->cell((1 / counts_per_edge) * vec_cast<double>(at));
-    }
-    if (buffers.images != nullptr) {
-      buffers.images[entry] =
-          vec_cast<std::int32_t>(Long3{open.x ? 0 : at.x >> 32, open.y ? 0 : at.y >> 32, open.z ? 0 : at.z >> 32});
-    }
-    if (buffers.velocities != nullptr) {
-      buffers.velocities[entry] = atom < 0 ? Double3{} : vec_cast<double>(atoms.velocity[atom].value);
-    }
+    if (atom < 0) return;
+    buffers.write(entry, atoms.matrices->cell, open, unwrapped(atoms.particle[atom].position, atoms.anchor[atom]),
+                  atoms.velocity[atom].value);
   }
 
   TESSERA_INLINE tessera_moment moment(std::int64_t step) const {
@@ -88,7 +95,7 @@ struct Collect {
   }
 };
 
-/// Adds a client's forces to this rank's atoms, and leaves its results zero for the next evaluation.
+/// Checks a client's results, adds its forces to the root's atoms, and leaves the results zero.
 struct Deliver {
   AtomView atoms;
   ClientBuffers buffers;
@@ -109,7 +116,7 @@ struct Deliver {
     const std::int32_t id = pushed[entry];
     if (!is_usable(norm2(force))) return report(ClientFault::Kind::force, id < 0 ? ~id : id);
     const int atom = id < 0 ? -1 : find_owned(atoms.index, atoms.identity, atoms.home_atoms, id);
-    if (atom >= 0) atoms.forces.spill(atom, vec_cast<float>(double{quanta_per_force} * force));
+    if (atom >= 0) atoms.forces.spill(atom, in_quanta(force));
   }
 
   TESSERA_INLINE void take_result(EvaluationTally& tally) const {
@@ -127,9 +134,6 @@ struct Deliver {
     tally.add(term::external, result.energy);
     tally.add(term::virial, virial);
   }
-
-  /// False for NaN.
-  TESSERA_INLINE static bool is_usable(double size) { return size < 1e60; }
 
   TESSERA_INLINE void report(ClientFault::Kind kind, std::int32_t detail) const {
     if (halted != nullptr && *halted != 0) return;

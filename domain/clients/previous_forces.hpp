@@ -22,6 +22,9 @@ struct Header {
   int home_atoms;
 
   TESSERA_INLINE bool serves(std::int64_t step) const { return step > 0 && next_step == step; }
+  TESSERA_INLINE bool holds(std::int32_t id) const {
+    return next_step != 0 && find_owned(index, identity, home_atoms, id) >= 0;
+  }
   /// Zero for another rank's atom.
   TESSERA_INLINE Float3 of(std::int32_t id) const {
     const int atom = find_owned(index, identity, home_atoms, id);

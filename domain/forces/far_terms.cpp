@@ -1,7 +1,7 @@
 #include "domain/forces/far_terms.hpp"
 
 #include <algorithm>
-#include <unordered_map>
+#include <utility>
 
 namespace tessera {
 
@@ -10,32 +10,38 @@ bool has_far_terms(const Model& model) {
          std::ranges::any_of(model.tuples, [](const TupleSet& set) { return !set.far_words.empty(); });
 }
 
-FarPlan plan_far_terms(const Model& model, int copies) {
+FarPlan plan_far_terms(const Model& model) {
   FarPlan plan;
-  for (const System::Restraint& restraint : model.restraints) {
+  std::vector<std::pair<std::int32_t, std::int32_t>> uses;  // an atom, and a term
+  const auto add = [&](int kind, int arity, int parameters, const std::int32_t* atoms) {
+    const auto term = static_cast<std::int32_t>(plan.terms.size());
+    plan.terms.push_back({kind, arity, parameters, static_cast<std::int32_t>(plan.members.size())});
+    for (const std::int32_t atom : std::span(atoms, arity)) {
+      plan.members.push_back({atom, model.species_of_atom[atom]});
+      uses.emplace_back(atom, term);
+    }
+  };
+  for (int kind = 0; const TupleSet& set : model.tuples) {
+    ++kind;
+    const int arity = set.kind.arity;
+    const std::vector<std::int32_t>& words = set.far_words;
+    for (std::size_t at = 0; at < words.size(); at += arity + 1) add(kind, arity, words[at + arity], &words[at]);
+  }
+  for (int index = 0; const System::Restraint& restraint : model.restraints) {
     plan.wells.push_back({restraint.k, restraint.lower, restraint.upper});
+    add(FarTerm::restraint, restraint.arity, index++, restraint.atoms.data());
   }
-  std::unordered_map<std::int32_t, std::int32_t> entry_of_atom;
-  for (int copy = 0; copy < copies; ++copy) {
-    entry_of_atom.clear();
-    const auto add = [&](int kind, int arity, int parameters, const std::int32_t* atoms) {
-      plan.terms.push_back({kind, arity, parameters, static_cast<std::int32_t>(plan.members.size())});
-      for (const std::int32_t atom : std::span(atoms, arity)) {
-        const auto [found, is_new] = entry_of_atom.emplace(atom, plan.listed.size());
-        if (is_new) plan.listed.push_back({copy * model.atoms() + atom, model.species_of_atom[atom]});
-        plan.members.push_back(found->second);
-      }
-    };
-    for (int kind = 0; const TupleSet& set : model.tuples) {
-      ++kind;
-      const int arity = set.kind.arity;
-      const std::vector<std::int32_t>& words = set.far_words;
-      for (std::size_t at = 0; at < words.size(); at += arity + 1) add(kind, arity, words[at + arity], &words[at]);
+
+  std::ranges::sort(uses);
+  uses.erase(std::unique(uses.begin(), uses.end()), uses.end());  // a cross-term names some atoms twice
+  for (const auto& [atom, term] : uses) {
+    if (plan.listed.empty() || plan.listed.back() != atom) {
+      plan.listed.push_back(atom);
+      plan.first_use.push_back(static_cast<std::int32_t>(plan.uses.size()));
     }
-    for (int index = 0; const System::Restraint& restraint : model.restraints) {
-      add(FarTerm::restraint, restraint.arity, index++, restraint.atoms.data());
-    }
+    plan.uses.push_back(term);
   }
+  plan.first_use.push_back(static_cast<std::int32_t>(plan.uses.size()));
   return plan;
 }
 

@@ -1,5 +1,5 @@
-// Terms whose atoms may be any distance apart: restraints and far tuples. A copy list brings their positions to every
-// rank. Each rank that owns one of a term's atoms computes the term and keeps its own forces, so none are sent back.
+// Terms whose atoms may be any distance apart: restraints and far tuples. Each rank that owns one of a term's atoms
+// imports the positions of the others, computes the term and keeps its own forces, so none are sent back.
 #pragma once
 
 #include <memory>
@@ -14,20 +14,21 @@ struct FarTerm {
   static constexpr int restraint = -1;  // in place of a kind of item
 
   std::int32_t kind, arity;
-  std::int32_t parameters;    // index into the kind's table. For an exclusion, whether it is stretched.
+  std::int32_t parameters;    // index into the kind's table
   std::int32_t first_member;  // index into the plan's members
 };
 
-/// The far terms of all copies.
+/// The far terms of one copy.
 struct FarPlan {
   std::vector<FarTerm> terms;
-  std::vector<std::int32_t> members;  // entries of the copy list
-  std::vector<Identity> listed;       // by entry
+  std::vector<Identity> members;
   std::vector<Well> wells;
+  /// The atoms that are members, ascending. The terms of the kth are uses[first_use[k] .. first_use[k + 1]).
+  std::vector<std::int32_t> listed, first_use, uses;
 };
 
 bool has_far_terms(const Model& model);
-FarPlan plan_far_terms(const Model& model, int copies);
+FarPlan plan_far_terms(const Model& model);
 
 /// The model must have some. Each back end instantiates it in a file of its own.
 template <class Exec>

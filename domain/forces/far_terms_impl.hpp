@@ -1,7 +1,11 @@
 // The kernels of far terms, and their `ForceTerm`.
 #pragma once
 
+#include <optional>
+
 #include "core/geometry/nearest_image.hpp"
+#include "core/numeric/atomic.hpp"
+#include "domain/atoms/atom_imports.hpp"
 #include "domain/atoms/copy_list.hpp"
 #include "domain/forces/far_terms.hpp"
 #include "domain/forces/tuple_forces.hpp"
@@ -23,70 +27,132 @@ struct ReadAnchor {
   TESSERA_INLINE Unwrapped operator()(int atom) const { return anchor[atom]; }
 };
 
+/// A term of which this rank owns an atom.
+struct HeldTerm {
+  FarTerm term;             // for an exclusion, `parameters` says whether it is stretched
+  std::int32_t copy_start;  // the global index of its copy's first atom
+};
+
+/// Finds the atoms of terms.
+struct Members {
+  const Identity* of_plan;
+  AtomIndex index;
+  const Identity* identity;
+  int home_atoms;
+
+  TESSERA_INLINE std::int32_t id(const HeldTerm& held, int k) const {
+    return held.copy_start + of_plan[held.term.first_member + k].id;
+  }
+  /// The local number, or -1 for another rank's atom.
+  TESSERA_INLINE int owned(std::int32_t id) const { return find_owned(index, identity, home_atoms, id); }
+};
+
+/// Lists the terms of the owned atoms, and their links to other ranks. It counts all, and writes those that fit.
+struct FindHeld {
+  Members members;
+  const FarTerm* terms;
+  const std::int32_t *listed, *first_use, *uses;
+  int listed_atoms, copy_atoms;
+  HeldTerm* held;
+  AtomLink* links;
+  int held_room, link_room;
+  std::int32_t* counts;  // of terms, and of links
+
+  TESSERA_INLINE void operator()(int atom) const {
+    const std::int32_t id = members.identity[atom].id, in_copy = id % copy_atoms;
+    const int k = last_at_most(listed_atoms, in_copy, [&](int n) { return listed[n]; });
+    if (listed[k] != in_copy) return;
+    for (int use = first_use[k]; use < first_use[k + 1]; ++use) visit({terms[uses[use]], id - in_copy}, atom, id);
+  }
+
+  /// The first of a term's owned atoms lists it.
+  TESSERA_INLINE void visit(const HeldTerm& term, int atom, std::int32_t id) const {
+    std::int32_t first_owned = -1;
+    for (int k = 0; k < term.term.arity; ++k) {
+      const std::int32_t other = members.id(term, k);
+      if (members.owned(other) >= 0) {
+        if (first_owned < 0) first_owned = other;
+      } else if (const int slot = atomic_add(counts + 1, 1); slot < link_room) {
+        links[slot] = {atom, id, other};
+      }
+    }
+    if (first_owned != id) return;
+    if (const int slot = atomic_add(counts, 1); slot < held_room) held[slot] = term;
+  }
+};
+
 struct NoteMasked {
   const CellMatrices* matrices;
   int exclusions;  // their kind of item
-  FarTerm* terms;
-  const std::int32_t* members;
-  const Unwrapped* position;
+  HeldTerm* held;
+  Members members;
+  ReadAnchor read;
+  ImportedPositions imported;
 
   TESSERA_INLINE void operator()(int i) const {
-    FarTerm& item = terms[i];
-    if (item.kind != exclusions) return;
-    const std::int32_t* pair = members + item.first_member;
-    const bool near = is_near_exclusion(*matrices, wrapped(position[pair[0]]), wrapped(position[pair[1]]));
-    item.parameters = near ? 0 : TupleView::stretched;
+    HeldTerm& item = held[i];
+    if (item.term.kind != exclusions) return;
+    const auto anchor = [&](int k) {
+      const std::int32_t id = members.id(item, k);
+      const int atom = members.owned(id);
+      return wrapped(atom >= 0 ? read(atom) : imported.of(id));
+    };
+    item.term.parameters = is_near_exclusion(*matrices, anchor(0), anchor(1)) ? 0 : TupleView::stretched;
   }
 };
 
 struct AddForces {
-  TupleInputs s;  // its identities are those of the copy list
-  const FarTerm* terms;
-  const std::int32_t *members, *owned;
-  const Unwrapped* position;
+  TupleInputs s;  // its identities are the plan's members
+  const HeldTerm* held;
+  Members members;
+  ReadUnwrapped read;
+  ImportedPositions imported;
   const Well* wells;
   Vec3<bool> open;
   bool tallied;
 
   TESSERA_INLINE void operator()(int i, EvaluationTally& tally) const {
-    const FarTerm item = terms[i];
-    const std::int32_t* entry = members + item.first_member;
-    bool concerns_this_rank = false;
-    for (int k = 0; k < item.arity; ++k) concerns_this_rank = concerns_this_rank || owned[entry[k]] >= 0;
-    if (!concerns_this_rank) return;
+    const HeldTerm own = held[i];
+    const FarTerm& item = own.term;
+    int owned[max_arity]{};
+    Unwrapped position[max_arity]{};
+    for (int k = 0; k < item.arity; ++k) {
+      const std::int32_t id = members.id(own, k);
+      owned[k] = members.owned(id);
+      position[k] = owned[k] >= 0 ? read(owned[k]) : imported.of(id);
+    }
 
     const Cell cell = s.inputs.matrices->cell, lattice = without_open_images(cell, open);
     Double3 x[max_arity]{}, f[max_arity]{};
     for (int k = 1; k < item.arity; ++k) {
-      const Double3 edges = (1 / counts_per_edge) * vec_cast<double>(position[entry[k]] - position[entry[k - 1]]);
+      const Double3 edges = (1 / counts_per_edge) * vec_cast<double>(position[k] - position[k - 1]);
       x[k] = x[k - 1] + nearest_image(lattice, cell(edges));
     }
-    const bool reports = tallied && owned[entry[0]] >= 0;
-    compute(item, entry, x, f, [&](term::Index index, double energy) {
+    const bool reports = tallied && owned[0] >= 0;
+    compute(item, x, f, [&](term::Index index, double energy) {
       if (reports) tally.add(index, energy);
     });
     Symmetric<double> virial{};
     for (int k = 0; k < item.arity; ++k) {
-      if (owned[entry[k]] >= 0) s.inputs.forces.spill(owned[entry[k]], quanta_per_force * vec_cast<float>(f[k]));
+      if (owned[k] >= 0) s.inputs.forces.spill(owned[k], quanta_per_force * vec_cast<float>(f[k]));
       add_outer(virial, x[k], f[k]);
     }
     if (reports) tally.add(term::virial, virial);
   }
 
   template <class AddEnergy>
-  TESSERA_INLINE void compute(const FarTerm& item, const std::int32_t* entry, const Double3* x, Double3* f,
-                              const AddEnergy& add_energy) const {
+  TESSERA_INLINE void compute(const FarTerm& item, const Double3* x, Double3* f, const AddEnergy& add_energy) const {
     if (item.kind == FarTerm::restraint) {
       return add_energy(term::restraint, restraint_forces(wells[item.parameters], item.arity, x, f));
     }
     for_each_bonded_kind(s, [&](auto form, int kind) {
-      if (item.kind == kind) this->tuple(form, item, entry, x, f, add_energy);
+      if (item.kind == kind) this->tuple(form, item, x, f, add_energy);
     });
   }
 
   template <class Kind, class AddEnergy>
-  TESSERA_INLINE void tuple(Kind /*form*/, const FarTerm& item, const std::int32_t* /*entry*/, const Double3* x,
-                            Double3* f, const AddEnergy& add_energy) const {
+  TESSERA_INLINE void tuple(Kind /*form*/, const FarTerm& item, const Double3* x, Double3* f,
+                            const AddEnergy& add_energy) const {
     Double3 at[Kind::kind.arity], force[Kind::kind.arity];
     for (int k = 0; k < Kind::kind.arity; ++k) at[k] = x[k];
     Kind::forces(s.tables.table<ParametersOf<Kind>>(item.kind)[item.parameters], s.tables.coefficients, at, force,
@@ -95,10 +161,11 @@ struct AddForces {
   }
 
   template <class AddEnergy>
-  TESSERA_INLINE void tuple(Exclusion /*form*/, const FarTerm& item, const std::int32_t* entry, const Double3* x,
-                            Double3* f, const AddEnergy& add_energy) const {
+  TESSERA_INLINE void tuple(Exclusion /*form*/, const FarTerm& item, const Double3* x, Double3* f,
+                            const AddEnergy& add_energy) const {
     if (item.parameters != TupleView::stretched || s.electrostatics == Electrostatics::direct) return;
-    f[1] = vec_cast<double>(stretched_pair_force(s, entry[0], entry[1], vec_cast<float>(x[1]), add_energy));
+    f[1] = vec_cast<double>(
+        stretched_pair_force(s, item.first_member, item.first_member + 1, vec_cast<float>(x[1]), add_energy));
     f[0] = -f[1];
   }
 };
@@ -109,47 +176,57 @@ template <class Exec>
 class FarTerms final : public ForceTerm {
  public:
   explicit FarTerms(const TermContext<Exec>& context)
-      : ForceTerm({Phase::collect, Phase::boundary}), context_(context), list_(context.exec, context.setup) {
+      : ForceTerm({Phase::collect, Phase::boundary}), context_(context) {
+    Exec& exec = context.exec;
     const Model& model = context.setup.model;
     const int exclusions = model.find(Exclusion::kind);
     has_exclusions_ = exclusions >= 0 && !model.tuples[exclusions].far_words.empty();
-    const FarPlan plan = plan_far_terms(model, context.setup.copies);
-    std::vector<std::int32_t> ids;
-    for (const Identity& atom : plan.listed) ids.push_back(atom.id);
-    list_.assign(ids);
-    position_.reserve(ids.size());
-    count_ = static_cast<int>(plan.terms.size());
-    context.exec.upload(terms_, plan.terms);
-    context.exec.upload(members_, plan.members);
-    context.exec.upload(listed_, plan.listed);
-    context.exec.upload(wells_, plan.wells);
-  }
-
-  /// Notes which exclusions the new lists will mask.
-  void before_lists() override {
-    if (!has_exclusions_) return;
-    const ForceInputs inputs = context_.inputs();
-    list_.gather(inputs, far::ReadAnchor{context_.store.atoms().anchor}, position_.data());
-    context_.exec.for_each(count_, far::NoteMasked{inputs.matrices, context_.store.tuples().exclusions, terms_.data(),
-                                                   members_.data(), position_.data()});
-  }
-
-  /// A lone rank has no sum over ranks to order, and so collects its atoms off the main stream.
-  void add_forces(Phase phase, Wanted wanted) override {
-    if (context_.store.alone() == (phase == Phase::boundary)) {
-      const AtomView atoms = context_.store.atoms();
-      context_.timed(phase == Phase::collect ? "halo" : "bonded", [&] {
-        list_.gather(context_.inputs(), far::ReadUnwrapped{atoms.particle, atoms.anchor}, position_.data());
-      });
+    const FarPlan plan = plan_far_terms(model);
+    exec.upload(members_, plan.members);
+    exec.upload(wells_, plan.wells);
+    if (context.store.alone()) {
+      std::vector<far::HeldTerm> all;
+      for (int copy = 0; copy < context.setup.copies; ++copy) {
+        for (const FarTerm& term : plan.terms) all.push_back({term, copy * model.atoms()});
+      }
+      count_ = static_cast<int>(all.size());
+      exec.upload(held_, all);
+      return;
     }
-    if (phase != Phase::boundary) return;
+    imports_.emplace(exec, context.setup);
+    listed_atoms_ = static_cast<int>(plan.listed.size());
+    exec.upload(terms_, plan.terms);
+    exec.upload(listed_, plan.listed);
+    exec.upload(first_use_, plan.first_use);
+    exec.upload(uses_, plan.uses);
+    counts_.reserve(2);
+  }
+
+  /// Finds this rank's terms, and notes which exclusions the new lists will mask.
+  void before_lists() override {
+    if (imports_) imports_->plan(find_held());
+    if (!has_exclusions_) return;
+    const AtomView atoms = context_.store.atoms();
+    const far::ReadAnchor read{atoms.anchor};
+    const ImportedPositions anchors = imports_ ? imports_->exchange(read) : ImportedPositions{};
+    context_.exec.for_each(count_, far::NoteMasked{atoms.matrices, context_.store.tuples().exclusions, held_.data(),
+                                                   members(), read, anchors});
+  }
+
+  void add_forces(Phase phase, Wanted wanted) override {
+    const AtomView atoms = context_.store.atoms();
+    const far::ReadUnwrapped read{atoms.particle, atoms.anchor};
+    if (phase == Phase::collect) {
+      if (imports_) context_.timed("halo", [&] { imported_ = imports_->exchange(read); });
+      return;
+    }
     TupleInputs inputs = context_.tuple_inputs();
-    inputs.inputs.identity = listed_.data();
+    inputs.inputs.identity = members_.data();
     const far::AddForces body{inputs,
-                              terms_.data(),
-                              members_.data(),
-                              list_.owned(),
-                              position_.data(),
+                              held_.data(),
+                              members(),
+                              read,
+                              imported_,
                               wells_.data(),
                               context_.setup.model.open_axes,
                               wanted != Wanted::forces};
@@ -160,15 +237,51 @@ class FarTerms final : public ForceTerm {
   template <class T>
   using Array = typename Exec::template Array<T>;
 
+  far::Members members() const {
+    const AtomView atoms = context_.store.atoms();
+    return {members_.data(), atoms.index, atoms.identity, atoms.home_atoms};
+  }
+
+  /// Waits for all work, and returns the terms' links to other ranks.
+  std::vector<AtomLink> find_held() {
+    Exec& exec = context_.exec;
+    while (true) {
+      exec.zero(counts_.data(), 2);
+      const far::FindHeld body{members(),
+                               terms_.data(),
+                               listed_.data(),
+                               first_use_.data(),
+                               uses_.data(),
+                               listed_atoms_,
+                               context_.setup.model.atoms(),
+                               held_.data(),
+                               links_.data(),
+                               static_cast<int>(held_.capacity()),
+                               static_cast<int>(links_.capacity()),
+                               counts_.data()};
+      exec.for_each(body.members.home_atoms, body);
+      const std::vector<std::int32_t> counts = exec.download(counts_.data(), 2);
+      count_ = counts[0];
+      if (counts[0] <= body.held_room && counts[1] <= body.link_room) return exec.download(links_.data(), counts[1]);
+      held_.reserve(counts[0]);
+      links_.reserve(counts[1]);
+    }
+  }
+
   TermContext<Exec> context_;
-  CopyList<Exec> list_;
   bool has_exclusions_ = false;
-  int count_ = 0;
-  Array<FarTerm> terms_;
-  Array<std::int32_t> members_;
-  Array<Identity> listed_;
+  Array<Identity> members_;
   Array<Well> wells_;
-  Array<Unwrapped> position_;
+  Array<far::HeldTerm> held_;
+  int count_ = 0;  // of those
+
+  // On several ranks.
+  std::optional<AtomImports<Exec>> imports_;
+  ImportedPositions imported_;
+  int listed_atoms_ = 0;
+  Array<FarTerm> terms_;
+  Array<std::int32_t> listed_, first_use_, uses_, counts_;
+  Array<AtomLink> links_;
 };
 
 template <class Exec>

@@ -21,6 +21,7 @@ struct Pass {
   std::int64_t step;           // it does not hold when a recording is replayed
   int steps_on;                // since the clock in back-end memory was set
   const std::int32_t* halted;  // if it points at a non-zero flag, the step will be taken again
+  std::int64_t arrangement;    // it changes whenever atoms may have changed rank
 };
 
 class ForceHook {

@@ -20,7 +20,7 @@ inline constexpr int mesh = 1, halo = 2;
 /// The places in an evaluation at which a term may enqueue work, each on its own stream. `ForceField::add_forces` has a
 /// diagram of them.
 enum class Phase : std::uint8_t {
-  collect,   // main stream, before all else: sums over ranks that bring a term its atoms
+  collect,   // main stream, before all else: messages or sums that bring a term its atoms
   spread,    // mesh stream: reads the owned atoms
   interior,  // main stream: reads the owned atoms, while the halo's positions are on their way
   boundary,  // halo stream: reads and pushes the halo's atoms too

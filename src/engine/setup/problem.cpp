@@ -17,7 +17,7 @@
 namespace tessera {
 namespace {
 
-/// The tuples of a nonbonded model cannot get their atoms through a copy list, so each must lie within neighbouring
+/// The tuples of a nonbonded model cannot be far terms, so each must lie within neighbouring
 /// patches. This returns the least group reach that makes patches thick enough for that. The cell is periodic, and
 /// `positions` are those of one copy.
 double reach_for_nonbonded_tuples(const Model& model, std::span<const Double3> positions, const Geometry& geometry) {

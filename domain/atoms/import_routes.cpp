@@ -1,0 +1,95 @@
+#include "domain/atoms/import_routes.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <tuple>
+#include <unordered_map>
+
+namespace tessera {
+namespace {
+
+template <class T>
+void keep_distinct(std::vector<T>& values) {
+  std::ranges::sort(values);
+  values.erase(std::unique(values.begin(), values.end()), values.end());
+}
+
+/// Collective. The owner of each wanted atom, which must be among some rank's `owned`. No rank knows all owners: rank
+/// `id % ranks` keeps a directory, to which the owner reports and the others put their questions.
+std::vector<std::int32_t> find_owners(const World& world, std::span<const std::int32_t> owned,
+                                      std::span<const std::int32_t> wanted) {
+  const int ranks = world.size();
+  std::vector<std::vector<std::int32_t>> messages(ranks);
+  std::vector<std::int64_t> asked(ranks), sent;
+  for (const std::int32_t id : owned) messages[id % ranks].push_back(~id);  // a report is negative
+  for (const std::int32_t id : wanted) {
+    messages[id % ranks].push_back(id);
+    ++asked[id % ranks];
+  }
+  std::vector<std::int32_t> words;
+  for (const std::vector<std::int32_t>& message : messages) {
+    words.insert(words.end(), message.begin(), message.end());
+    sent.push_back(std::ssize(message));
+  }
+  const std::vector<std::int64_t> received = world.all_to_all(sent);
+  words = world.exchange_with_neighbours(words, sent, received);
+
+  std::unordered_map<std::int32_t, std::int32_t> directory;
+  std::vector<std::int32_t> questions;
+  std::vector<std::int64_t> answered(ranks);
+  auto word = words.begin();
+  for (int rank = 0; rank < ranks; ++rank) {
+    for (const auto end = word + received[rank]; word != end; ++word) {
+      if (*word < 0) {
+        directory[~*word] = rank;
+      } else {
+        questions.push_back(*word);
+        ++answered[rank];
+      }
+    }
+  }
+  std::vector<std::int32_t> answers(questions.size());
+  std::ranges::transform(questions, answers.begin(), [&](std::int32_t id) { return directory.at(id); });
+  answers = world.exchange_with_neighbours(answers, answered, asked);
+
+  std::vector<std::int64_t> next(ranks);
+  std::exclusive_scan(asked.begin(), asked.end(), next.begin(), std::int64_t{0});
+  std::vector<std::int32_t> owners;
+  for (const std::int32_t id : wanted) owners.push_back(answers[next[id % ranks]++]);
+  return owners;
+}
+
+}  // namespace
+
+// Both ends order a message by global index, so they need not tell each other what is in it.
+ImportRoutes route_imports(const World& world, std::span<const AtomLink> links) {
+  std::vector<std::int32_t> owned, wanted;
+  for (const AtomLink& link : links) {
+    owned.push_back(link.id);
+    wanted.push_back(link.foreign_id);
+  }
+  keep_distinct(owned);
+  keep_distinct(wanted);
+  const std::vector<std::int32_t> owners = find_owners(world, owned, wanted);
+
+  ImportRoutes routes{.sent = std::vector<std::int64_t>(world.size()),
+                      .received = std::vector<std::int64_t>(world.size())};
+  for (const std::int32_t owner : owners) ++routes.received[owner];
+  std::vector<std::int64_t> next(world.size());
+  std::exclusive_scan(routes.received.begin(), routes.received.end(), next.begin(), std::int64_t{0});
+  for (std::size_t k = 0; k < wanted.size(); ++k) {
+    routes.imports.push_back({wanted[k], static_cast<std::int32_t>(next[owners[k]]++)});
+  }
+
+  std::vector<std::tuple<std::int32_t, std::int32_t, std::int32_t>> needed;  // by a rank: a global index, and its atom
+  for (const AtomLink& link : links) {
+    needed.emplace_back(owners[std::ranges::lower_bound(wanted, link.foreign_id) - wanted.begin()], link.id, link.atom);
+  }
+  keep_distinct(needed);
+  for (const auto& [rank, id, atom] : needed) {
+    routes.exports.push_back({atom, rank, static_cast<std::int32_t>(routes.sent[rank]++)});
+  }
+  return routes;
+}
+
+}  // namespace tessera
