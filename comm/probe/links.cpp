@@ -1,7 +1,9 @@
 #include "comm/probe/links.hpp"
 
 #include <algorithm>
+#include <array>
 #include <chrono>
+#include <functional>
 #include <map>
 #include <numeric>
 #include <vector>
@@ -56,7 +58,45 @@ class LinkTimer {
                      .bandwidth = static_cast<double>(long_bytes) / time_round(receivers, long_bytes, true)};
   }
 
+  std::optional<HostCosts> measure_host() {
+    if (world_.size() == 1) return std::nullopt;
+    constexpr std::int64_t words = 16;
+    std::vector<std::int64_t> to_self(world_.size());
+    to_self[world_.rank()] = words * word_bytes;
+    channel_.plan(to_self, to_self);
+    const comm::Pattern pack{.kind = comm::Pattern::Kind::write,
+                             .count = words,
+                             .round = 0,
+                             .to = world_.rank(),
+                             .outboxes = channel_.outboxes()};
+    const auto launch = [&] { space_.run(pack, space_.own_stream()); };
+    const auto launch_and_wait = [&] {
+      launch();
+      transport_.wait(space_.own_stream());
+    };
+    const double launched = time_call(launch);
+    return HostCosts{.launch = launched,
+                     .wait = std::max(time_call(launch_and_wait) - launched, 0.0),
+                     .collective = time_call([&] { world_.reduce(1, Reduction::sum); })};
+  }
+
  private:
+  /// The median of a few batches, each of which is too short to fill a device's queue.
+  double time_call(const std::function<void()>& call) {
+    constexpr int calls = 40;
+    std::array<std::int64_t, 5> batches{};
+    for (std::int64_t& taken : batches) {
+      world_.barrier();
+      const auto begin = std::chrono::steady_clock::now();
+      for (int n = 0; n < calls; ++n) call();
+      taken = std::chrono::nanoseconds(std::chrono::steady_clock::now() - begin).count();
+      transport_.wait(space_.own_stream());
+    }
+    world_.reduce(batches, Reduction::max);
+    std::ranges::sort(batches);
+    return 1e-9 * static_cast<double>(batches[batches.size() / 2]) / calls;
+  }
+
   double time_round(const Ranks& receivers, std::int64_t bytes, bool packs) {
     const int receiver = receivers[world_.rank()];
     std::vector<std::int64_t> sent(world_.size()), received(world_.size());
@@ -115,7 +155,8 @@ LinkReport examine_links(const World& world, Transport& transport, Memory memory
   const std::vector<Ranks> nodes = list_nodes(world);
   LinkTimer timer(world, transport, *space, *channel);
   return {.within_nodes = timer.measure(choose_receivers(nodes, world.size(), false)),
-          .between_nodes = timer.measure(choose_receivers(nodes, world.size(), true))};
+          .between_nodes = timer.measure(choose_receivers(nodes, world.size(), true)),
+          .host = timer.measure_host()};
 }
 
 }  // namespace tessera

@@ -48,6 +48,11 @@ Json link_object(const std::optional<LinkSpeed>& link) {
   return {{"latency_us", 1e6 * link->latency}, {"bandwidth_gb_per_s", 1e-9 * link->bandwidth}};
 }
 
+Json host_object(const std::optional<HostCosts>& host) {
+  if (!host) return nullptr;
+  return {{"launch_us", 1e6 * host->launch}, {"wait_us", 1e6 * host->wait}, {"collective_us", 1e6 * host->collective}};
+}
+
 void add_input(Json& object, const Options& options, const LoadedInput& input) {
   const Problem& problem = input.problem;
   object["atoms"] = problem.atoms();
@@ -248,7 +253,8 @@ void print_result(const Job& job, const CheckResult& result) {
                                             {"reason", transport.reason},
                                             {"uses", transport.uses},
                                             {"within_nodes", link_object(transport.links.within_nodes)},
-                                            {"between_nodes", link_object(transport.links.between_nodes)}};
+                                            {"between_nodes", link_object(transport.links.between_nodes)},
+                                            {"host", host_object(transport.links.host)}};
   }
   on_root(job.world, [&] {
     OutputFile(result.json_file).append(object.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");

@@ -37,7 +37,7 @@ def rank(positions):
 parts = dict(spread=50, pairs=600, bonded=50, mesh=100, gather=50, integrate=50, migration=20, lists=30, pruning=50)
 layout = dict(mesh=[10, 10, copies], distributed_mesh=copies >= 8 or option("--mesh") == "distributed",
               rebuild_interval=10, migration_interval=50)
-link = dict(status="passed", within_nodes=dict(latency_us=1e-9, bandwidth_gb_per_s=1e9), between_nodes=None)
+link = dict(status="passed", within_nodes=dict(latency_us=1e-9, bandwidth_gb_per_s=1e9), between_nodes=None, host=None)
 print(json.dumps(dict(
     devices=[dict(name="Stand-in")], atoms=1000 * copies, ranks=ranks, layout=layout, transports=dict(p2p=link),
     us_per_step=1000 * copies * slowness if ranks == 1 else 12500, ns_per_day=1000 / copies, imbalance=0.25,
@@ -111,10 +111,15 @@ class ProjectionTest(unittest.TestCase):
     def test_measured_links_replace_the_assumed_ones_and_options_replace_both(self):
         self.measure("2x2x2:4", "--gpus-per-node=1")
         link = {"latency_us": 1e-9, "bandwidth_gb_per_s": 0.5}
-        auto = {"status": "passed", "within_nodes": link, "between_nodes": link}
+        auto = {"status": "passed", "within_nodes": link, "between_nodes": link, "host": None}
         (self.folder / "check.json").write_text(json.dumps({"transports": {"mpi": {}, "auto": auto}}))
         self.assertEqual(self.rows(*PERFECT_GPUS, "--links=check.json")[1][3], "5794")
         self.assertEqual(self.rows(*PERFECT_GPUS, "--links=check.json", "--network-bandwidth=1e9")[1][3], "2500")
+        # Five waits of 100 µs, once in 50 steps.
+        host = {"launch_us": 0, "wait_us": 100, "collective_us": 0}
+        (self.folder / "check.json").write_text(json.dumps({"ranks": 4, "transports": {"mpi": auto | {"host": host}}}))
+        others = [option for option in PERFECT_GPUS if "host-wait" not in option]
+        self.assertEqual(self.rows(*others, "--links=check.json")[1][3], "5804")
         (self.folder / "check.json").write_text(json.dumps({"transports": {"auto": auto | {"status": "failed"}}}))
         self.assertIn("not passed", self.script("report", "scaling.json", "--links=check.json", status=2).stderr)
 

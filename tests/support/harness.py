@@ -102,6 +102,12 @@ class ProgramTest(unittest.TestCase):
         out, self.messages = self.finish(self.start(command, *words, "--json", **options))
         return json.loads(out)
 
+    def bytes_of_a_step(self, *words: str, **options: Any) -> int:
+        """What all ranks send in one step, with the patches evenly divided."""
+        ranks = self.result("bench", *words, steps=0, rebalance="false", **options)["by_rank"]
+        phases = [phase for rank in ranks for phase in rank["counts"]["step"].values()]
+        return sum(each["bytes"] for phase in phases for each in phase["rounds"])
+
     def error(self, status: int, command: str, *words: str, **options: Any) -> str:
         """The one error message of a command that fails."""
         out, err = self.finish(self.start(command, *words, **options), status)

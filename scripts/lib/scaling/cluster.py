@@ -1,5 +1,6 @@
-"""What the scaling model assumes of the hardware, and the links that `tessera check` has measured in its place."""
+"""What the scaling model assumes of the hardware, and what `tessera check` has measured in its place."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -42,6 +43,9 @@ def measured_links(check: Record) -> dict[str, float]:
         if link := transports[name][reach]:
             links[f"{prefix}_latency"] = float(link["latency_us"])
             links[f"{prefix}_bandwidth"] = float(link["bandwidth_gb_per_s"])
-    if not links or not all(0 < figure < float("inf") for figure in links.values()):
+    if not links or not all(0 < figure < math.inf for figure in links.values()):
         raise ValueError("it has measured no link; run the check on several ranks")
+    if host := transports[name]["host"]:
+        links |= {"launch": float(host["launch_us"]), "host_wait": float(host["wait_us"])}
+        links["host_latency"] = host["collective_us"] / math.ceil(math.log2(check["ranks"]))
     return links

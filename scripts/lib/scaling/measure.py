@@ -174,8 +174,8 @@ def run_study(session: Session, plan: Plan, systems: list[str], environment: Env
         check = session.ask(session.on_ranks(plan.parts, "check", *options), environment)
     if not check:
         return
-    kept = ("status", "within_nodes", "between_nodes")
-    session.content["links_of_parts"] = {"transports": {"p2p": {key: check["transports"]["p2p"][key] for key in kept}}}
+    figures = {key: check["transports"]["p2p"][key] for key in ("status", "within_nodes", "between_nodes", "host")}
+    session.content["check_of_parts"] = {"ranks": check["ranks"], "transports": {"p2p": figures}}
     for copies in systems:
         options = ["--backend", session.timed_backend, "--steps", steps_for(copies, plan.steps)]
         if bench := session.ask(session.bench(plan.parts, copies, *options), environment):

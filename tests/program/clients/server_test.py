@@ -102,6 +102,13 @@ class Quantities(Server):
         self.assertEqual([frame["total_forces"] for frame in everything], expected[:-1].reshape(30, -1).tolist())
         self.assertEqual(everything[-1]["masses"][:2], [MASS, MASS])
 
+    def test_an_atom_travels_only_between_its_owner_and_the_first_rank(self) -> None:
+        tether = clients(f"{PROBE} tether " + " ".join(map(str, range(len(POINTS)))))
+        added = self.bytes_of_a_step(*self.gas(), *tether, ranks=3) - self.bytes_of_a_step(*self.gas(), ranks=3)
+        # An atom's values and indices take 44 bytes and its force 12. The first rank has a third of the atoms.
+        self.assertGreater(added, 56 * len(POINTS) / 2)
+        self.assertLess(added, 56 * len(POINTS))
+
     def test_the_energy_and_virial_count(self) -> None:
         energy, forces, virial = self.evaluate(
             *self.gas(interacting=False), *clients(f"{PROBE} tether 5 40 5"), ranks=2

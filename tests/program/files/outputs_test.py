@@ -68,6 +68,16 @@ class Trajectories(OutputTest):
         lines = next(self.folder.glob("*.atoms.pdb")).read_text().splitlines()
         self.assertEqual([line[12:20] for line in lines if line.startswith("ATOM")][6::7], [" CA  ALA"] * 2)
 
+    def test_parts_of_molecules_are_wrapped_as_in_a_full_frame_on_several_ranks(self) -> None:
+        job = [*DIPEPTIDE, *flags(steps=2, trajectory_every=1, replicate="2x1x1")]
+        self.result("run", *job, output="all")
+        # The dipeptide has 22 atoms. These are some of them, and a hydrogen of every second water.
+        chosen = [4, 5, *range(23, 1033, 6)]
+        selection = "index " + " ".join(str(atom + 1) for atom in chosen)
+        self.result("run", *job, output="some", trajectory_atoms=selection, ranks=3)
+        for whole, part in zip(*(read_trajectory(self.folder / f"{name}.dcd") for name in ("all", "some")), strict=True):
+            self.assertEqual(part.positions, [whole.positions[first + atom] for first in (0, 1033) for atom in chosen])
+
     def test_a_run_resumes_only_with_the_same_atoms(self) -> None:
         job = [*VACUUM, *flags(output="a", index_file="a.ndx", trajectory_atoms="group some")]
         (self.folder / "a.ndx").write_text("[ some ]\n1 2 3\n")

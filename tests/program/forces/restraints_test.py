@@ -119,6 +119,18 @@ class RestraintTest(ProgramTest):
         self.assertGreater(max(row["bond"] for row in rows[30:50]), 48)  # 0.3 nm apart
         self.assertLess(max(abs(row["coulomb"]) + abs(row["lj"]) for row in rows), 1e-3)
 
+    def test_only_atoms_that_another_rank_needs_are_sent(self) -> None:
+        box = [[8, 0, 0], [0, 8, 0], [0, 0, 8]]
+        beads = write_beads(self.folder, [(1.5, 1.5, 1.5), (1.6, 1.5, 1.5), (5.5, 5.5, 5.5), (5.6, 5.5, 5.5)], box)
+
+        def sent(*pairs: tuple[int, int]) -> int:
+            words = [word for a, b in pairs for word in ("--restrain-distance", f"index {a}, index {b}, 0 to 9, 1")]
+            return self.bytes_of_a_step(*beads, *words, ranks=4, electrostatics="reaction-field")
+
+        position, plain = 24, sent()
+        self.assertEqual(sent((1, 2), (3, 4)), plain)
+        self.assertEqual(sent((1, 2), (1, 3), (1, 4)), plain + 3 * position)
+
     def test_far_tuples_give_the_energies_of_ordinary_ones(self) -> None:
         # At the least cutoff, cross-terms and the wider dihedrals and 1-4 pairs count as far.
         ordinary, far = (self.result("energy", *FOUR_SITE, cutoff=cutoff)["energy"] for cutoff in (0.8, 0.5))

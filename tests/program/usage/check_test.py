@@ -20,6 +20,7 @@ class CheckTest(ProgramTest):
         for link in ("within_nodes", "between_nodes"):
             self.assertGreater(transports["auto"][link]["latency_us"], 0)
             self.assertGreater(transports["auto"][link]["bandwidth_gb_per_s"], 0)
+        self.assertGreater(transports["auto"]["host"]["collective_us"], 0)
         self.assertEqual(json.loads((self.folder / "tessera.check.json").read_text()), result)
         report = (self.folder / "tessera.check.txt").read_text()
         for text in ("Rank 2: host", "TESSERA_RANKS_PER_NODE=2", "Passed:"):
