@@ -52,6 +52,7 @@ class Domain final : public Backend {
     exec_.wait();
     exec_.forget();
     step_ = polled_step_ = step;
+    ++arrangement_;
     exact_steps_ = true;
     cell_ = cell;
     next_partition_.reset();
@@ -80,6 +81,7 @@ class Domain final : public Backend {
   void rebuild() override {
     discard_forces();
     set_clock();
+    ++arrangement_;
     const bool repartition = next_partition_.has_value();
     if (!store_.alone()) exec_.forget();
     replay(rebuild_key, [&] {
@@ -87,8 +89,10 @@ class Domain final : public Backend {
       field_.build_lists();
     });
     field_.mark_lists_built();
-    // A network needs the sizes of the messages, which follow from the lists.
-    if (!store_.alone() && records_steps() && !setup_.transport.has_network()) exec_.record_ahead(1, [&] { enqueue_steps(1); });
+    // The host records the step while the device makes the lists, unless messages have yet to be planned from those.
+    if (!store_.alone() && records_steps() && hook_ == nullptr && !setup_.transport.has_network()) {
+      exec_.record_ahead(1, [&] { enqueue_steps(1); });
+    }
     await_lists();
     field_.narrow_halo();
     if (repartition) field_.plan();
@@ -331,12 +335,9 @@ class Domain final : public Backend {
   // Keys that name the executor's recordings. A positive key names a run of that many steps.
   static constexpr int rebuild_key = 0, prune_key = -1, evaluate_key = -2;
 
-  /// Whether steps are replayed from a graph. On several ranks they are not with clients, whose exchanges could
-  /// deadlock if the device ran a graph's branches in another order on each rank.
+  /// Whether steps are replayed from a graph.
   bool records_steps() const {
-    if (timed_.running() || !setup_.transport.recordable()) return false;
-    if (store_.alone()) return hook_ == nullptr || hook_->is_steady();
-    return hook_ == nullptr;
+    return !timed_.running() && setup_.transport.recordable() && (hook_ == nullptr || hook_->is_steady());
   }
 
   void enqueue_steps(int count) {
@@ -372,7 +373,8 @@ class Domain final : public Backend {
     if (hook_ == nullptr) return field_.add_forces(wanted);
     const AtomView view = store_.atoms();
     const int k = steps_on.value_or(0);
-    const Pass pass{view, field_.sums(), wanted, steps_on.has_value(), step_ + k, k, field_.lists_overflowed()};
+    const Pass pass{view,        field_.sums(), wanted, steps_on.has_value(), step_ + k, k, field_.lists_overflowed(),
+                    arrangement_};
     timed_("clients", [&] { hook_->begin(pass); });
     field_.add_forces(wanted);
     timed_("clients", [&] { hook_->finish(pass); });
@@ -463,6 +465,7 @@ class Domain final : public Backend {
   bool evaluation_started_ = false;
   bool exact_steps_ = true;       // until `fault` finds that steps have met no large force
   std::int64_t polled_step_ = 0;  // when `fault` last looked
+  std::int64_t arrangement_ = 0;       // counts loads and migrations
   bool unchecked_lists_ = false;
   int steps_on_unchecked_ = 0;
   std::optional<Partition> next_partition_;
