@@ -19,7 +19,7 @@ std::unique_ptr<AnySolver> make_solver(const BackendSetup& setup, [[maybe_unused
 }  // namespace
 
 MeshRun::MeshRun(const World& world, Memory memory, const Sample& sample, const Interactions& interactions,
-                 MeshSharing sharing)
+                 MeshSharing sharing, double refinement)
     : world_(world),
       cutoff_(interactions.cutoff),
       cell_(sample.cell),
@@ -37,7 +37,7 @@ MeshRun::MeshRun(const World& world, Memory memory, const Sample& sample, const 
   }
   solver_ = make_solver({world, *transport_, model_, 2, interactions, {}}, memory);
   const bool has_levels = sharing == MeshSharing::two_level;
-  const double spacing = choose_splitting(interactions).spacing;
+  const double spacing = choose_splitting(interactions).spacing / refinement;
   solver_->configure({.patches = grid_.size,
                       .meshes = {has_levels ? choose_two_level_mesh(cell_, spacing) : choose_mesh(cell_, spacing)},
                       .distributed_mesh = sharing != MeshSharing::replicated,

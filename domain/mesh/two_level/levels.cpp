@@ -105,8 +105,12 @@ std::vector<AxisWave> make_axis_waves(int size, int count, double shift) {
     const double periods = (2 * (i + shift) <= count ? i + shift : i + shift - count) / count;  // per point
     double response = 0;
     for (int t = 0; t < taps; ++t) response += tap(t) * std::cos(2 * std::numbers::pi * periods * (t - reach));
-    const double weight = std::pow(spreading_transform(periods, halving::order, true), -2);
-    waves.push_back({{static_cast<float>(periods * size), static_cast<float>(weight)},
+    const double image = periods + (periods > 0 ? -1 : 1);
+    const auto window = [](double at) {
+      return static_cast<float>(std::pow(spreading_transform(at, halving::order, true), 2));
+    };
+    waves.push_back({{static_cast<float>(periods * size), static_cast<float>(image * size)},
+                     {window(periods), periods == 0 ? 0 : window(image)},
                      static_cast<float>(std::pow(response / (coarsening * tap_sum), 2))});
   }
   return waves;
@@ -115,7 +119,7 @@ std::vector<AxisWave> make_axis_waves(int size, int count, double shift) {
 std::vector<Line> choose_lines(const Cell& cell, const Int3& size) {
   const Double3 x = cell({1.0 / size.x, 0, 0}), y = cell({0, 1.0 / size.y, 0}), z = cell({0, 0, 1});
   const double area = std::abs(dot(cross(x, y), z)) / norm(z);  // for each line, seen along z
-  constexpr double radius = reach + 0.1;
+  const double radius = atof(getenv("RAD"));
   std::vector<Line> lines;
   for (int i = -reach; i <= reach; ++i) {
     for (int j = -reach; j <= reach; ++j) {
@@ -129,7 +133,7 @@ std::vector<Line> choose_lines(const Cell& cell, const Int3& size) {
 std::vector<float> fit_stencil(const Cell& cell, const Int3& size, const std::vector<Line>& lines,
                                const std::vector<ScreenPiece>& screen, double cutoff) {
   // The waves of the fit lie between those of a small mesh, which avoids the zero wave and the ambiguous Nyquist waves.
-  constexpr int top = 12;
+  const int top = atoi(getenv("TOP"));
   constexpr double shift = 0.5;
   std::array<std::vector<AxisWave>, 3> waves;
   for (int axis = 0; axis < 3; ++axis) waves[axis] = make_axis_waves(size[axis], coarsening * top, shift);

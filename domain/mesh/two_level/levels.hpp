@@ -30,10 +30,11 @@ TESSERA_INLINE constexpr int tap(int t) {
 /// Of every third tap.
 inline constexpr int tap_sum = 216;
 
-/// A wave along one axis of the mesh, with R's response to it, squared.
+/// A wave along one axis of the mesh. The mesh cannot tell it from its mirror image past the Nyquist wave.
 struct AxisWave {
-  Mode mode;
-  float response;
+  float number[2];  // of periods along the edge, signed: its own, and the image's
+  float window[2];  // W^2 of each
+  float response;   // of R, squared
 };
 
 /// For `count` waves evenly over the spectrum of an axis of `size` points, from `shift` times their distance on.
@@ -50,6 +51,41 @@ struct Spectrum {
   float points;  // of the mesh, by which a stencil's transform exceeds the influence function that does the same
 };
 
+/// G at a wave of the mesh, with the weights of an error there.
+struct WaveTarget {
+  double g[components]{};  // as the transform of a stencil
+  double force = 0;        // that a unit of the wave's potential exerts, squared
+  double charge = 0;       // the wave's expected charge in a liquid, squared
+
+  /// A stencil's transform is smooth and periodic, which the plain influence function is not at the Nyquist waves. So
+  /// this is the one that minimises the force error of a wave and its images together (Ballenegger et al., J. Chem.
+  /// Theory Comput. 8, 936, 2012).
+  TESSERA_INLINE WaveTarget(const Spectrum& s, const AxisWave& x, const AxisWave& y, const AxisWave& z) {
+    double windows = 0, screened = 0;
+    Symmetric<double> force_by_strain{}, screened_by_strain{};
+    for (int image = 0; image < 8; ++image) {
+      const int i = image / 4, j = image / 2 % 2, k = image % 2;
+      const Float3 numbers{x.number[i], y.number[j], z.number[k]};
+      const Wave wave = wave_of(s.cell, s.screen, {numbers.x, 1}, {numbers.y, 1}, {numbers.z, 1});
+      const Double3 u = vec_cast<double>(s.cell.inverse.transposed(numbers));
+      const double window = double{x.window[i]} * y.window[j] * z.window[k], u2 = norm2(u);
+      const double k2 = u2 / (s.cutoff * s.cutoff);  // 1/nm^2
+      windows += window;
+      charge += window * (k2 + 1) / (k2 + 100);
+      force += window * u2;
+      screened += window * u2 * wave.factor;
+      add_outer(force_by_strain, 2 * window * u, u);
+      add_outer(screened_by_strain, window * (wave.stretch * u2 + 2 * wave.factor) * u, u);
+    }
+    if (screened == 0) return;
+    const double scale = s.points / (windows * force);
+    g[0] = scale * screened;
+    for (int k = 0; k < Symmetric<double>::size; ++k) {
+      g[k + 1] = (k < 3 ? g[0] : 0) + scale * screened_by_strain.value[k] - g[0] * force_by_strain.value[k] / force;
+    }
+  }
+};
+
 struct Phase {
   double re, im;
 
@@ -62,7 +98,7 @@ struct Aliases {
 
   double importance[count];         // of an error in G for the forces
   double share[count];              // the best C is the sum of share * (G - L)
-  double g[count][components];      // G, as the transform of a stencil
+  double g[count][components];      // as in WaveTarget
   double saving;                    // that C lowers the squared error by saving * C^2
   Phase phase[3][2 * taps - 1];     // of the top wave, along each axis at the offsets from -2 reach to 2 reach
 
@@ -72,15 +108,9 @@ struct Aliases {
       const Int3 alias = digits(n);
       const auto along = [&](int axis) { return s.waves[axis][top_wave[axis] + alias[axis] * s.top[axis]]; };
       const AxisWave x = along(0), y = along(1), z = along(2);
-      const Wave wave = wave_of(s.cell, s.screen, x.mode, y.mode, z.mode);
-      const Symmetric<float> virial = wave.virial(s.points);
-      g[n][0] = s.points * wave.factor;
-      for (int k = 1; k < components; ++k) g[n][k] = virial.value[k - 1];
-
-      // A wave's force goes as k^2, and its charge as a liquid's structure factor, for which k is in 1/nm.
-      const double k2 = norm2(s.cell.inverse.transposed({x.mode.number, y.mode.number, z.mode.number})) / (s.cutoff * s.cutoff);
-      const double window = 1 / (double{x.mode.weight} * y.mode.weight * z.mode.weight);
-      const double force = k2 * window, charge = (k2 + 1) / (k2 + 100) * window;
+      const WaveTarget target(s, x, y, z);
+      for (int k = 0; k < components; ++k) g[n][k] = target.g[k];
+      const double force = target.force, charge = target.charge;
       const double response = double{x.response} * y.response * z.response;
       importance[n] = force * charge;
       share[n] = force * charge * response;
@@ -175,7 +205,7 @@ struct FitTopWave {
         for (int k = 0; k < components; ++k) sum[k] -= cosine * stencil[(k * line_count + line) * padded_taps + t];
       }
     }
-    const bool is_nyquist = 2 * at.x == top.x || 2 * at.y == top.y || 2 * at.z == top.z;
+    const bool is_nyquist = getenv("NYQ") && 2 * at.z == top.z;
     const std::int64_t waves = top.x * top.y * depth;
     for (int k = 0; k < components; ++k) {
       factors[k * waves + wave] = is_nyquist ? 0 : static_cast<float>(sum[k] / spectrum.points);
