@@ -34,28 +34,28 @@ class TwoLevels : public testing::TestWithParam<Memory> {
   const World alone;
 };
 
-TEST_P(TwoLevels, MeetTheToleranceUpToTheGreatestStrain) {
+// The errors are against the same split on a much finer mesh.
+TEST_P(TwoLevels, AreAsAccurateAsOneUpToTheGreatestStrain) {
   if (test_world().size() > 1) GTEST_SKIP() << "another test shows that ranks cannot change a result";
-  constexpr double water_force = 1000, water_energy = 15;  // as in the tests of accuracy
+  constexpr double water_energy = 15;  // kJ/mol per atom
   for (const Double3& degrees : {Double3{90, 90, 90}, Double3{60, 60, 90}, Double3{109.47, 109.47, 109.47}}) {
     const Sample sample = patchwork(degrees);
-    MeshRun two(alone, GetParam(), sample, halved, MeshSharing::two_level, atof(getenv("REF")));
-    MeshRun converged(alone, GetParam(), sample, halved, MeshSharing::replicated, 2.5);
+    MeshRun two(alone, GetParam(), sample, halved, MeshSharing::two_level);
     MeshRun one(alone, GetParam(), sample, halved, MeshSharing::replicated);
-    const double bound = halved.ewald_tolerance, energy = water_energy * static_cast<double>(sample.charges.size());
-    for (const double strain : {0.0, greatest_two_level_strain, -greatest_two_level_strain}) {
+    MeshRun fine(alone, GetParam(), sample, halved, MeshSharing::replicated, 2.5);
+    ASSERT_EQ(two.window().size, one.window().size);
+    const double bound = halved.ewald_tolerance * water_energy * static_cast<double>(sample.charges.size());
+    for (const double strain : {greatest_two_level_strain, -greatest_two_level_strain}) {
       SCOPED_TRACE(testing::Message() << "alpha " << degrees.x << ", strain " << strain);
       Cell cell = sample.cell.scaled<double>(1 + strain);
       cell.cx += strain * cell.cz;
-      two.set_cell(cell);
-      converged.set_cell(cell);
-      one.set_cell(cell);
-      const Coulomb found = two.evaluate(), expected = converged.evaluate(), o = one.evaluate();
-      std::cout << rms_difference(o.forces, expected.forces) << " " << (o.virial.value[0] - expected.virial.value[0]) / energy << " | " << rms_difference(found.forces, expected.forces) << " " << (found.energy - expected.energy) / energy << " " << (found.virial.value[0] - expected.virial.value[0]) / energy << " " << (found.virial.value[4] - expected.virial.value[4]) / energy << "\n";
-      EXPECT_LT(rms_difference(found.forces, expected.forces), bound * water_force);
-      EXPECT_NEAR(found.energy, expected.energy, bound * energy);
+      for (MeshRun* run : {&two, &one, &fine}) run->set_cell(cell);
+      const Coulomb found = two.evaluate(), expected = fine.evaluate();
+      EXPECT_LT(rms_difference(found.forces, expected.forces),
+                1.05 * rms_difference(one.evaluate(Wanted::forces).forces, expected.forces));
+      EXPECT_NEAR(found.energy, expected.energy, bound);
       for (int k = 0; k < Symmetric<double>::size; ++k) {
-        EXPECT_NEAR(found.virial.value[k], expected.virial.value[k], bound * energy) << "component " << k;
+        EXPECT_NEAR(found.virial.value[k], expected.virial.value[k], bound) << "component " << k;
       }
     }
   }

@@ -5,7 +5,7 @@
 #include "decomposition/patch_grid.hpp"
 #include "domain/mesh/two_level/box_routes.hpp"
 #include "domain/mesh/two_level/levels.hpp"
-#include "domain/mesh/two_level/rounds.hpp"
+#include "domain/mesh/two_level/stencil.hpp"
 
 #include <type_traits>
 
@@ -84,8 +84,8 @@ struct Restrict : AxisPass<Axis> {
     const MeshWindow& box = this->from;
     std::int64_t sum = 0;
     TESSERA_UNROLL
-    for (int t = 0; t < taps; ++t) {
-      const int point = coarsening * top_point - reach + t;
+    for (int t = 0; t < filter_taps; ++t) {
+      const int point = coarsening * top_point - filter_reach + t;
       const int i = box.local(Axis, point < 0 ? point + box.size[Axis] : point);
       if (i < box.extent[Axis]) sum += std::int64_t{tap(t)} * source[start + i * stride];
     }
@@ -104,48 +104,13 @@ struct Prolong : AxisPass<Axis> {
     const int size = this->from.size[Axis], past = point % coarsening;
     float sum = 0;
     TESSERA_UNROLL
-    for (int t = 0; t < taps; t += coarsening) {
-      const auto weight = [&](int k) { return t + k < taps ? static_cast<float>(tap(t + k)) / tap_sum : 0; };
-      const int j = point / coarsening + (reach - t) / coarsening;
+    for (int t = 0; t < filter_taps; t += coarsening) {
+      const auto weight = [&](int k) { return t + k < filter_taps ? static_cast<float>(tap(t + k)) / tap_sum : 0; };
+      const int j = point / coarsening + (filter_reach - t) / coarsening;
       const float value = source[start + (j < 0 ? j + size : j >= size ? j - size : j) * stride];
       sum = mul_add(past == 0 ? weight(0) : past == 1 ? weight(1) : weight(2), value, sum);
     }
     target[index] = sum;
-  }
-};
-
-/// L on a window, a run of points at a time.
-struct StencilView {
-  MeshWindow window;
-  Int3 around;          // the extent of the window's surroundings
-  const float* charge;  // there, in quanta
-  const Line* lines;
-  int line_count;
-
-  int runs() const { return window.extent.x * window.extent.y * divide_up(window.extent.z, run_length); }
-
-  TESSERA_INLINE Int3 first_point(int run) const {
-    const Int3 at = point_of(run, {window.extent.x, window.extent.y, divide_up(window.extent.z, run_length)});
-    return {at.x, at.y, at.z * run_length};
-  }
-
-  TESSERA_INLINE void apply(const float* stencil, const Int3& first, float (&sum)[run_length]) const {
-    constexpr int loads = (run_length + 2 * reach) / 4;
-    for (int line = 0; line < line_count; ++line) {
-      const Int3 start = first + Int3{reach + lines[line].x, reach + lines[line].y, 0};
-      const auto* const source = reinterpret_cast<const FourPoints<float>*>(charge + index_of(start, around));
-      const auto* const weights = reinterpret_cast<const FourPoints<float>*>(stencil) + line * (padded_taps / 4);
-      FourPoints<float> q[loads], w[padded_taps / 4];
-      TESSERA_UNROLL
-      for (int k = 0; k < loads; ++k) q[k] = source[k];
-      TESSERA_UNROLL
-      for (int k = 0; k < padded_taps / 4; ++k) w[k] = weights[k];
-      TESSERA_UNROLL
-      for (int t = 0; t < taps; ++t) {
-        TESSERA_UNROLL
-        for (int z = 0; z < run_length; ++z) sum[z] = mul_add(w[t / 4].value[t % 4], q[(z + t) / 4].value[(z + t) % 4], sum[z]);
-      }
-    }
   }
 };
 
@@ -186,7 +151,7 @@ struct TallyStencil {
     view.apply(stencil, first, sum);
     const MeshWindow& window = view.window;
     const auto layer = [&](int axis, int i) { return window.global(axis, i) * grid.size[axis] / window.size[axis]; };
-    const float* const charge = view.charge + index_of(first + Int3{reach, reach, reach}, view.around);
+    const float* const charge = view.charge + index_of(first + view.reach, view.around);
     TESSERA_UNROLL
     for (int z = 0; z < run_length; ++z) {
       if (first.z + z >= window.extent.z) break;

@@ -49,13 +49,21 @@ class NormalEquations {
 /// The fit of L as a sum of cosines, one for each offset and its opposite.
 class StencilFit {
  public:
-  explicit StencilFit(std::vector<Int3> offsets) : offsets_(std::move(offsets)), equations_(offsets_.size()) {}
+  explicit StencilFit(std::vector<Int3> offsets) : offsets_(std::move(offsets)), equations_(offsets_.size()) {
+    for (const Int3& offset : offsets_) {
+      for (int axis = 0; axis < 3; ++axis) span_[axis] = std::max(span_[axis], 2 * std::abs(offset[axis]));
+    }
+    products_.resize(product(2 * span_ + Int3{1, 1, 1}));
+  }
 
   /// The squared error of these waves is the sum of importance * (G - L)^2, less what the best C saves.
   void add(const Aliases& aliases) {
     const CosineSum important(aliases, [&](int n) { return aliases.importance[n]; });
-    for (int i = 0; i < span * span * span; ++i) {
-      products_[i] += important(Int3{i / span / span, i / span % span, i % span} - Int3{2 * reach, 2 * reach, 2 * reach});
+    double* product = products_.data();
+    for (int x = -span_.x; x <= span_.x; ++x) {
+      for (int y = -span_.y; y <= span_.y; ++y) {
+        for (int z = -span_.z; z <= span_.z; ++z) *product++ += important({x, y, z});
+      }
     }
     const CosineSum shared(aliases, [&](int n) { return aliases.share[n]; });
     std::vector<double> in_top(offsets_.size());
@@ -78,7 +86,7 @@ class StencilFit {
   /// The cosines' amplitudes, by offset and component.
   std::vector<std::array<double, components>> solve() {
     const auto product_at = [&](const Int3& d) {
-      return products_[((d.x + 2 * reach) * span + d.y + 2 * reach) * span + d.z + 2 * reach];
+      return products_[((d.x + span_.x) * (2 * span_.y + 1) + d.y + span_.y) * (2 * span_.z + 1) + d.z + span_.z];
     };
     for (std::size_t p = 0; p < offsets_.size(); ++p) {
       for (std::size_t q = 0; q <= p; ++q) {
@@ -90,11 +98,10 @@ class StencilFit {
   }
 
  private:
-  static constexpr int span = 2 * taps - 1;  // of the sums and differences of two offsets
-
   std::vector<Int3> offsets_;
   NormalEquations equations_;
-  std::vector<double> products_ = std::vector<double>(std::size_t{span} * span * span);
+  Int3 span_{0, 0, 0};            // the greatest sum or difference of two offsets
+  std::vector<double> products_;  // the sum of importance * cos(k d), for each such d
 };
 
 }  // namespace
@@ -104,7 +111,7 @@ std::vector<AxisWave> make_axis_waves(int size, int count, double shift) {
   for (int i = 0; i < count; ++i) {
     const double periods = (2 * (i + shift) <= count ? i + shift : i + shift - count) / count;  // per point
     double response = 0;
-    for (int t = 0; t < taps; ++t) response += tap(t) * std::cos(2 * std::numbers::pi * periods * (t - reach));
+    for (int t = 0; t < filter_taps; ++t) response += tap(t) * std::cos(2 * std::numbers::pi * periods * (t - filter_reach));
     const double image = periods + (periods > 0 ? -1 : 1);
     const auto window = [](double at) {
       return static_cast<float>(std::pow(spreading_transform(at, halving::order, true), 2));
@@ -116,24 +123,24 @@ std::vector<AxisWave> make_axis_waves(int size, int count, double shift) {
   return waves;
 }
 
-std::vector<Line> choose_lines(const Cell& cell, const Int3& size) {
-  const Double3 x = cell({1.0 / size.x, 0, 0}), y = cell({0, 1.0 / size.y, 0}), z = cell({0, 0, 1});
-  const double area = std::abs(dot(cross(x, y), z)) / norm(z);  // for each line, seen along z
-  const double radius = atof(getenv("RAD"));
-  std::vector<Line> lines;
-  for (int i = -reach; i <= reach; ++i) {
-    for (int j = -reach; j <= reach; ++j) {
-      const Double3 offset = static_cast<double>(i) * x + static_cast<double>(j) * y;
-      if (norm2(cross(offset, z)) <= radius * radius * area * norm2(z)) lines.push_back({i, j});
-    }
+std::vector<Int3> choose_offsets(const Cell& cell, const Int3& size) {
+  constexpr double radius = 6.9;  // in mean distances of neighbouring points; two levels are then as accurate as one
+  const Double3 lengths = edge_lengths(cell);
+  const double spacing = std::cbrt(lengths.x * lengths.y * lengths.z / static_cast<double>(product(size)));
+  std::vector<Int3> offsets;
+  constexpr int side = 2 * greatest_reach + 1;
+  for (int i = 0; i <= side * side * side / 2; ++i) {
+    const Int3 d = Int3{i / side / side, i / side % side, i % side} - Int3{greatest_reach, greatest_reach, greatest_reach};
+    const Double3 nm = cell({1.0 * d.x / size.x, 1.0 * d.y / size.y, 1.0 * d.z / size.z});
+    if (norm(nm) <= radius * spacing) offsets.push_back(d);
   }
-  return lines;
+  return offsets;
 }
 
-std::vector<float> fit_stencil(const Cell& cell, const Int3& size, const std::vector<Line>& lines,
+std::vector<float> fit_stencil(const Cell& cell, const Int3& size, const std::vector<Int3>& offsets,
                                const std::vector<ScreenPiece>& screen, double cutoff) {
   // The waves of the fit lie between those of a small mesh, which avoids the zero wave and the ambiguous Nyquist waves.
-  const int top = atoi(getenv("TOP"));
+  constexpr int top = 12;
   constexpr double shift = 0.5;
   std::array<std::vector<AxisWave>, 3> waves;
   for (int axis = 0; axis < 3; ++axis) waves[axis] = make_axis_waves(size[axis], coarsening * top, shift);
@@ -141,25 +148,12 @@ std::vector<float> fit_stencil(const Cell& cell, const Int3& size, const std::ve
                           reciprocal_cell(cell, cutoff, 0), screen.data(), static_cast<float>(cutoff),
                           static_cast<float>(product(size))};
 
-  const std::size_t entries = lines.size() * taps, unknowns = entries / 2 + 1;  // the last is the centre
-  std::vector<Int3> offsets;
-  for (std::size_t p = 0; p < unknowns; ++p) {
-    offsets.push_back({lines[p / taps].x, lines[p / taps].y, static_cast<int>(p % taps) - reach});
-  }
   StencilFit fit(offsets);
   // The other half of the waves are the opposites of these.
   for (int i = 0; i < top * top * top / 2; ++i) fit.add(Aliases(spectrum, {i / top / top, i / top % top, i % top}));
-  const auto amplitudes = fit.solve();
-
-  std::vector<float> stencil(components * lines.size() * padded_taps);
-  for (std::size_t k = 0; k < components; ++k) {
-    for (std::size_t entry = 0; entry < entries; ++entry) {
-      const std::size_t p = std::min(entry, entries - 1 - entry);
-      stencil[(k * lines.size() + entry / taps) * padded_taps + entry % taps] =
-          static_cast<float>(amplitudes[p][k] / (p + 1 < unknowns ? 2 : 1));
-    }
-  }
-  return stencil;
+  std::vector<float> amplitudes;
+  for (const auto& of_offset : fit.solve()) amplitudes.insert(amplitudes.end(), of_offset.begin(), of_offset.end());
+  return amplitudes;
 }
 
 }  // namespace tessera::two_level

@@ -16,16 +16,16 @@
 namespace tessera::two_level {
 
 inline constexpr int coarsening = 3;
-/// Of both R and L, in points along an axis.
-inline constexpr int reach = 6, taps = 2 * reach + 1;
+/// Of R, and at most of L, in points along an axis.
+inline constexpr int filter_reach = 6, filter_taps = 2 * filter_reach + 1, greatest_reach = 10;
 inline constexpr int components = 1 + Symmetric<float>::size;
 
-/// Top point j takes tap(t) of the point 3 j - reach + t. These are the convolution of boxes of widths 3, 3, 3, 3, 2
+/// Top point j takes tap(t) of the point 3 j - filter_reach + t. These are the convolution of boxes of widths 3, 3, 3, 3, 2
 /// and 4. As integers they filter a rank's partial charges exactly, and their multiple zeros at the aliases of the zero
 /// wave keep the longest waves, which are the strongest, out of the others.
 TESSERA_INLINE constexpr int tap(int t) {
   constexpr int half[] = {1, 6, 20, 46, 80, 110, 122};
-  return half[t <= reach ? t : taps - 1 - t];
+  return half[t <= filter_reach ? t : filter_taps - 1 - t];
 }
 /// Of every third tap.
 inline constexpr int tap_sum = 216;
@@ -100,7 +100,7 @@ struct Aliases {
   double share[count];              // the best C is the sum of share * (G - L)
   double g[count][components];      // as in WaveTarget
   double saving;                    // that C lowers the squared error by saving * C^2
-  Phase phase[3][2 * taps - 1];     // of the top wave, along each axis at the offsets from -2 reach to 2 reach
+  Phase phase[3][4 * greatest_reach + 1];     // of the top wave, along each axis at offsets of up to twice the greatest reach
 
   TESSERA_INLINE Aliases(const Spectrum& s, const Int3& top_wave) {
     double felt = 0, spread = 0;
@@ -125,9 +125,9 @@ struct Aliases {
     for (int axis = 0; axis < 3; ++axis) {
       const double angle = 2 * std::numbers::pi * (top_wave[axis] + s.shift) / (coarsening * s.top[axis]);
       const Phase step{std::cos(angle), std::sin(angle)};
-      Phase* const middle = phase[axis] + 2 * reach;
+      Phase* const middle = phase[axis] + 2 * greatest_reach;
       middle[0] = {1, 0};
-      for (int d = 1; d <= 2 * reach; ++d) {
+      for (int d = 1; d <= 2 * greatest_reach; ++d) {
         middle[d] = middle[d - 1] * step;
         middle[-d] = {middle[d].re, -middle[d].im};
       }
@@ -137,7 +137,7 @@ struct Aliases {
   TESSERA_INLINE static Int3 digits(int n) { return {n / 9, n / 3 % 3, n % 3}; }
 };
 
-/// The sum over aliases of weight * cos(k d), for any offset d of up to twice the reach. The aliases differ by thirds of
+/// The sum over aliases of weight * cos(k d), for any offset d of up to twice the greatest reach. The aliases differ by thirds of
 /// a turn, so only 27 sums are needed.
 class CosineSum {
  public:
@@ -155,9 +155,10 @@ class CosineSum {
   }
 
   TESSERA_INLINE double operator()(const Int3& offset) const {
-    const Int3 d = offset + Int3{2 * reach, 2 * reach, 2 * reach};  // which keeps the remainders
+    const Int3 d = offset + Int3{2 * greatest_reach, 2 * greatest_reach, 2 * greatest_reach};
+    const auto rest = [&](int axis) { return (offset[axis] + 6 * greatest_reach) % coarsening; };
     const auto& phase = aliases_.phase;
-    return (phase[0][d.x] * phase[1][d.y] * phase[2][d.z] * sums_[d.x % 3 * 9 + d.y % 3 * 3 + d.z % 3]).re;
+    return (phase[0][d.x] * phase[1][d.y] * phase[2][d.z] * sums_[rest(0) * 9 + rest(1) * 3 + rest(2)]).re;
   }
 
  private:
@@ -165,27 +166,19 @@ class CosineSum {
   Phase sums_[Aliases::count];
 };
 
-/// L has all offsets along z within the reach, on some lines.
-struct alignas(8) Line {
-  std::int32_t x, y;
-};
+/// L's offsets: one of each two opposite ones within a sphere, and last the centre.
+std::vector<Int3> choose_offsets(const Cell& cell, const Int3& size);
 
-/// A line's taps are followed by zeros, up to a whole number of wide loads.
-inline constexpr int padded_taps = 16;
-
-/// Those within a radius of about the reach. The second half of them are the opposites of the first, in reverse order.
-std::vector<Line> choose_lines(const Cell& cell, const Int3& size);
-
-/// L by component, line and offset along z.
-std::vector<float> fit_stencil(const Cell& cell, const Int3& size, const std::vector<Line>& lines,
+/// L's transform is a sum of cosines, one for each offset. Returns their amplitudes, by offset and component.
+std::vector<float> fit_stencil(const Cell& cell, const Int3& size, const std::vector<Int3>& offsets,
                                const std::vector<ScreenPiece>& screen, double cutoff);
 
 /// Writes C by component and wave of the top mesh, for a transform that is not normalised.
 struct FitTopWave {
   Spectrum spectrum;
-  const Line* lines;
-  int line_count;
-  const float* stencil;
+  const Int3* offsets;
+  int offset_count;
+  const float* amplitudes;
   float* factors;
 
   TESSERA_INLINE void operator()(int wave) const {
@@ -198,14 +191,11 @@ struct FitTopWave {
     for (int n = 0; n < Aliases::count; ++n) {
       for (int k = 0; k < components; ++k) sum[k] += aliases.share[n] * aliases.g[n][k];
     }
-    for (int line = 0; line <= line_count / 2; ++line) {
-      const double copies = line < line_count / 2 ? 2 : 1;  // with its opposite
-      for (int t = 0; t < taps; ++t) {
-        const double cosine = copies * cosines({lines[line].x, lines[line].y, t - reach});
-        for (int k = 0; k < components; ++k) sum[k] -= cosine * stencil[(k * line_count + line) * padded_taps + t];
-      }
+    for (int p = 0; p < offset_count; ++p) {
+      const double cosine = cosines(offsets[p]);
+      for (int k = 0; k < components; ++k) sum[k] -= cosine * amplitudes[p * components + k];
     }
-    const bool is_nyquist = getenv("NYQ") && 2 * at.z == top.z;
+    const bool is_nyquist = 2 * at.z == top.z;  // which some transforms leave out
     const std::int64_t waves = top.x * top.y * depth;
     for (int k = 0; k < components; ++k) {
       factors[k * waves + wave] = is_nyquist ? 0 : static_cast<float>(sum[k] / spectrum.points);

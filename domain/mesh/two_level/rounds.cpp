@@ -1,9 +1,11 @@
 #include "domain/mesh/two_level/rounds.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "domain/mesh/mesh_routes.hpp"
 #include "domain/mesh/two_level/levels.hpp"
+#include "domain/mesh/two_level/stencil.hpp"
 
 namespace tessera::two_level {
 namespace {
@@ -56,22 +58,11 @@ std::vector<int> every(int step, int first, int count) {
 
 }  // namespace
 
-MeshWindow surroundings(const MeshWindow& window) {
-  if (product(window.extent) == 0) return window;
-  MeshWindow box = window;
-  box.extent.z = divide_up(box.extent.z, run_length) * run_length;
-  for (int axis = 0; axis < 3; ++axis) {
-    box.origin[axis] = window.global(axis, window.size[axis] - reach);
-    box.extent[axis] += 2 * reach;
-  }
-  return box;
-}
-
 MeshWindow top_box(const MeshWindow& box) {
   MeshWindow top{};
   for (int axis = 0; axis < 3; ++axis) {
     const int start = box.origin[axis] + box.size[axis];  // a period on, to keep what follows positive
-    const int first = divide_up(start - reach, coarsening), last = (start + box.extent[axis] - 1 + reach) / coarsening;
+    const int first = divide_up(start - filter_reach, coarsening), last = (start + box.extent[axis] - 1 + filter_reach) / coarsening;
     top.size[axis] = box.size[axis] / coarsening;
     top.origin[axis] = first % top.size[axis];
     top.extent[axis] = box.extent[axis] > 0 ? std::min(last - first + 1, top.size[axis]) : 0;
@@ -79,9 +70,10 @@ MeshWindow top_box(const MeshWindow& box) {
   return top;
 }
 
-std::vector<RoundPlan> plan_rounds(const Boxes& windows, int rank, int ranks_per_node) {
+std::vector<RoundPlan> plan_rounds(const Boxes& windows, const Int3& reach, int rank, int ranks_per_node) {
   const int ranks = static_cast<int>(windows.size()), nodes = ranks / ranks_per_node, place = rank % ranks_per_node;
-  const Boxes needed = changed(windows, surroundings), whole_top(ranks, whole(top_box(windows[0]).size));
+  const Boxes needed = changed(windows, [&](const MeshWindow& window) { return surroundings(window, reach); });
+  const Boxes whole_top(ranks, whole(top_box(windows[0]).size));
   if (nodes == 1 || ranks_per_node == 1) {
     return {{every(1, 0, ranks), windows, needed, changed(windows, top_box), whole_top}};
   }

@@ -8,15 +8,11 @@
 //   3. the ranks of a node share what has arrived.
 #pragma once
 
-#include <span>
 #include <vector>
 
 #include "domain/mesh/mesh_window.hpp"
 
 namespace tessera::two_level {
-
-/// The stencil's kernel takes this many points along z at a time.
-inline constexpr int run_length = 8;
 
 /// Boxes are by rank.
 struct RoundPlan {
@@ -25,12 +21,10 @@ struct RoundPlan {
   std::vector<MeshWindow> top_sources, top_targets;  // none before the top mesh is made
 };
 
-/// The points that the stencil reads for a window, in whole runs. It may be larger than the mesh.
-MeshWindow surroundings(const MeshWindow& window);
-
 /// The points of the top mesh that a box reaches.
 MeshWindow top_box(const MeshWindow& box);
 
-std::vector<RoundPlan> plan_rounds(const std::vector<MeshWindow>& windows, int rank, int ranks_per_node);
+/// `reach` is the stencil's.
+std::vector<RoundPlan> plan_rounds(const std::vector<MeshWindow>& windows, const Int3& reach, int rank, int ranks_per_node);
 
 }  // namespace tessera::two_level

@@ -13,6 +13,7 @@
 #include "domain/mesh/mesh_routes.hpp"
 #include "domain/mesh/two_level/kernels.hpp"
 #include "domain/mesh/whole_transform.hpp"
+#include "domain/mesh/two_level/rounds.hpp"
 
 namespace tessera::two_level {
 
@@ -31,22 +32,28 @@ class Mesh {
         transform_(exec, top_) {
     const Int3 size = whole.window.size;
     const double cutoff = setup.interactions.cutoff;
-    const std::vector<Line> lines = choose_lines(cell, size);
-    line_count_ = static_cast<int>(lines.size());
-    std::vector<float> stencil(components * stencil_size());
-    if (setup.world.is_root()) stencil = fit_stencil(cell, size, lines, law.screen, cutoff);
-    setup.world.broadcast(std::span(stencil));
+    const std::vector<Int3> offsets = choose_offsets(cell, size);
+    std::vector<float> amplitudes(components * offsets.size());
+    if (setup.world.is_root()) amplitudes = fit_stencil(cell, size, offsets, law.screen, cutoff);
+    setup.world.broadcast(std::span(amplitudes));
+    const Stencil stencil = make_stencil(offsets, amplitudes);
+    reach_ = stencil.reach;
+    line_count_ = static_cast<int>(stencil.lines.size());
+    stencil_size_ = static_cast<int>(stencil.taps.size() / components);
+    exec.upload(lines_, stencil.lines);
+    exec.upload(stencil_components_, stencil.taps);
 
+    Array<Int3> held_offsets;
+    Array<float> held_amplitudes;
     Array<ScreenPiece> screen;
     std::array<Array<AxisWave>, 3> waves;
     const auto along = [&](int axis) { return exec.upload(waves[axis], make_axis_waves(size[axis], size[axis], 0)); };
     const Spectrum spectrum{{along(0), along(1), along(2)}, top_, 0, reciprocal_cell(cell, cutoff, 0),
                             exec.upload(screen, law.screen), static_cast<float>(cutoff), static_cast<float>(product(size))};
     factor_components_.reserve(std::size_t{components} * transform_.waves());
-    exec.for_each(transform_.waves(), FitTopWave{spectrum, exec.upload(lines_, lines), line_count_,
-                                                 exec.upload(stencil_components_, stencil), factor_components_.data()});
+    exec.for_each(transform_.waves(), FitTopWave{spectrum, exec.upload(held_offsets, offsets), static_cast<int>(offsets.size()), exec.upload(held_amplitudes, amplitudes), factor_components_.data()});
     exec.wait();
-    stencil_.reserve(stencil_size());
+    stencil_.reserve(stencil_size_);
     factor_.reserve(transform_.waves());
   }
 
@@ -55,7 +62,7 @@ class Mesh {
     Symmetric<float> rounded{};
     for (int k = 0; k < Symmetric<float>::size; ++k) rounded.value[k] = static_cast<float>(strain.value[k]);
     const int waves = transform_.waves();
-    exec_.for_each(stencil_size(), FollowStrain{stencil_components_.data(), stencil_size(), rounded, stencil_.data()});
+    exec_.for_each(stencil_size_, FollowStrain{stencil_components_.data(), stencil_size_, rounded, stencil_.data()});
     exec_.for_each(waves, FollowStrain{factor_components_.data(), waves, rounded, factor_.data()});
     exec_.upload(background_, {background_coefficient_ / cell.volume()});
   }
@@ -68,7 +75,7 @@ class Mesh {
     view_.window = (*windows)[rank];
     grid_ = grid;
     exec_.upload(owners_, std::vector(owner_of_patch.begin(), owner_of_patch.end()));
-    const std::vector<RoundPlan> plans = plan_rounds(*windows, rank, setup_.transport.ranks_per_node());
+    const std::vector<RoundPlan> plans = plan_rounds(*windows, reach_, rank, setup_.transport.ranks_per_node());
     rounds_.resize(plans.size());
     for (std::size_t n = 0; n < plans.size(); ++n) plan_round(plans[n], n + 1 == plans.size(), rounds_[n]);
 
@@ -79,7 +86,7 @@ class Mesh {
       after_restriction_[axis].reserve(product(down[axis + 1].extent));
       after_prolongation_[axis].reserve(product(up[axis + 1].extent));
     }
-    around_.reserve(product(surroundings(view_.window).extent));
+    around_.reserve(product(surroundings(view_.window, reach_).extent));
     charge_.reserve(product(view_.window.extent));
     exec_.zero(charge_.data(), product(view_.window.extent));
     view_.charge = charge_.data();
@@ -101,7 +108,7 @@ class Mesh {
                                                                     waves, top_.z / 2 + 1, background_.data(), wanted});
     });
     prolong();
-    const StencilView local{view_.window, surroundings(view_.window).extent, around_.data(), lines_.data(), line_count_};
+    const StencilView local{view_.window, reach_, surroundings(view_.window, reach_).extent, around_.data(), lines_.data(), line_count_};
     exec_.for_each(local.runs(), AddStencil{local, stencil_.data(), charge_per_quantum, after_prolongation_[2].data(),
                                             charge_.data()});
     const auto tally = [&](int index, const float* stencil) {
@@ -109,7 +116,7 @@ class Mesh {
                             TallyStencil{local, stencil, charge_per_quantum, grid_, owners_.data(), setup_.world.rank()});
     };
     if (wanted == Wanted::energies) tally(term::coulomb, stencil_.data());
-    for (int k = 1; tallied && k < components; ++k) tally(term::virial + k - 1, stencil_components_.data() + k * stencil_size());
+    for (int k = 1; tallied && k < components; ++k) tally(term::virial + k - 1, stencil_components_.data() + k * stencil_size_);
   }
 
  private:
@@ -129,7 +136,6 @@ class Mesh {
     Array<std::int64_t> top_sums;
   };
 
-  int stencil_size() const { return line_count_ * padded_taps; }
   MeshWindow whole_top() const { return {top_, {0, 0, 0}, top_}; }
 
   /// From one box to another, an axis at a time.
@@ -210,7 +216,8 @@ class Mesh {
   double background_coefficient_;  // as in MeshLaw
   WholeTransform<Exec, Fft> transform_;
 
-  int line_count_ = 0;
+  Int3 reach_{};
+  int line_count_ = 0, stencil_size_ = 0;
   Array<Line> lines_;
   Array<float> stencil_components_, factor_components_;
   Array<float> stencil_, factor_;  // L and C in the present cell
