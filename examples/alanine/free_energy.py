@@ -86,24 +86,27 @@ def plot(table: Array, path: Path) -> None:
     figure.savefig(path, dpi=110)
 
 
-def window_options(target: float, nanoseconds: float) -> list[str]:
-    """The molecule starts extended, with phi at 180 degrees."""
+def window_options(folder: Path, nanoseconds: float) -> list[str]:
+    """Writes a row for each window: its target, and the rate that takes phi there from the start at 180 degrees."""
     arrival = round(APPROACH * nanoseconds * STEPS_PER_NS)
-    rate = (target % 360 - 180) / (APPROACH * nanoseconds)
+    rates = (TARGETS % 360 - 180) / (APPROACH * nanoseconds)
+    np.savetxt(folder / "table.txt", np.column_stack([TARGETS, rates]), "%g")
     return [
-        f"--client=name=approach until={arrival} pull {PHI} k={STIFFNESS} target=180 rate={rate:g}deg/ns every=0",
-        f"--client=from={arrival} pull {PHI} k={STIFFNESS} target={target:g} every=10",
+        "--replica-table=table.txt",
+        f"--client=name=approach until={arrival} pull {PHI} k={STIFFNESS} target=180 rate={{2}}deg/ns every=0",
+        f"--client=from={arrival} pull {PHI} k={STIFFNESS} target={{1}} every=10",
     ]
 
 
-def simulate(program: str, folder: Path, seed: int, nanoseconds: float, options: list[str]) -> None:
-    """Each run has a folder, since PLUMED writes in the working one."""
-    folder.mkdir(parents=True, exist_ok=True)
+def simulate(program: str, folder: Path, name: str, seed: int, nanoseconds: float, options: list[str]) -> None:
+    """One job runs all replicas of a method. PLUMED writes in the working folder."""
     steps = round(nanoseconds * STEPS_PER_NS)
-    command = [program, "run", "-c", str(HERE / "alanine.ini"), f"--seed={seed}", f"--steps={steps}", "--output=md"]
-    done = subprocess.run([*command, *options], cwd=folder, capture_output=True, text=True, check=False)
+    command = [program, "run", "-c", str(HERE / "alanine.ini"), f"--seed={seed}", f"--steps={steps}"]
+    done = subprocess.run(
+        [*command, f"--output={name}", *options], cwd=folder, capture_output=True, text=True, check=False
+    )
     if done.returncode != 0:
-        sys.exit(f"{folder}: {done.stderr}")
+        sys.exit(f"{name}: {done.stderr}")
 
 
 def main() -> int:
@@ -113,7 +116,7 @@ def main() -> int:
     parser.add_argument("--window-ns", type=float, default=0.5, help="the length of an umbrella window")
     parser.add_argument("--metadynamics-ns", type=float, default=4, help="the length of a metadynamics run")
     parser.add_argument("--replicas", type=int, default=4, help="the number of such runs")
-    parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)), help="runs at a time")
+    parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)), help="the cores to use")
     options = parser.parse_args()
     program = shutil.which(options.program) or parser.error(f"there is no program {options.program}; give --program")
     program = os.path.abspath(program)
@@ -122,17 +125,16 @@ def main() -> int:
     if min(options.window_ns, options.metadynamics_ns) < 0.002 or min(options.replicas, options.jobs) < 1:
         parser.error("runs must last at least 0.002 ns, and there must be a replica and a job")
 
-    replicas = [options.folder / f"metadynamics-{n + 1}" for n in range(options.replicas)]
-    windows = [options.folder / f"window-{n + 1}" for n in range(len(TARGETS))]
-    runs = [(folder, options.metadynamics_ns, ["--plumed", str(HERE / "plumed.dat")]) for folder in replicas]
-    for folder, target in zip(windows, TARGETS, strict=True):
-        runs.append((folder, options.window_ns, window_options(target, options.window_ns)))
+    folder: Path = options.folder
+    folder.mkdir(parents=True, exist_ok=True)
+    windows = [*window_options(folder, options.window_ns), f"--threads={max(options.jobs - 1, 1)}"]
+    biased = [f"--replicas={options.replicas}", "--plumed", str(HERE / "plumed.dat")]
+    runs = [("metadynamics", 2, options.metadynamics_ns, biased), ("umbrella", 1, options.window_ns, windows)]
     with ThreadPoolExecutor(options.jobs) as pool:
-        seeds = [*range(1001, 1001 + len(replicas)), *range(1, 1 + len(windows))]
-        list(pool.map(lambda seed, run: simulate(program, run[0], seed, *run[1:]), seeds, runs))
+        list(pool.map(lambda run: simulate(program, folder, *run), runs))
 
-    umbrella = umbrella_profile([folder / "md.pull.dat" for folder in windows])
-    metadynamics = metadynamics_profile([folder / "HILLS" for folder in replicas])
+    umbrella = umbrella_profile([folder / f"umbrella.r{n:03}.pull.dat" for n in range(len(TARGETS))])
+    metadynamics = metadynamics_profile([folder / f"HILLS.{n}" for n in range(options.replicas)])
     umbrella, metadynamics = umbrella - umbrella.min(), metadynamics - umbrella.min()  # both are normalised
     table = np.column_stack([FINE.reshape(-1, MERGED).mean(axis=1), umbrella, metadynamics])
     np.savetxt(options.folder / "free-energy.csv", table, "%.3f", ",", header="phi,umbrella,metadynamics", comments="")

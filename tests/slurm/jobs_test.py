@@ -114,6 +114,22 @@ class JobsTest(unittest.TestCase):
             self.assertEqual([int(row["step"]) for row in csv.DictReader(file)], list(range(0, steps + 1, 10)))
         self.assertEqual(list(self.folder.glob(".tessera-*")), [])
 
+    def test_an_ensemble_requeues_itself_as_one_job(self):
+        self.set_steps(10**9)
+        ladder = ["--replicas", "3", "--temperatures", "300", "to", "302", "--exchange-every", "10"]
+        job = self.submit("until-finished", *RUN, *ladder)
+        exchanges = self.folder / f"{PREFIX}.exchange.csv"
+        self.wait(job, lambda: exchanges.exists() and exchanges.read_text().count("\n") > 2, "an exchange")
+        self.cluster.run("scancel", "--signal=USR1", job)
+        self.await_requeue(job)
+        steps = int(re.search(r"Stopped at step (\d+); requeueing", self.output(job))[1]) // 10 * 10 + 20
+        self.set_steps(steps)
+        self.release(job)
+        self.expect_end(job, "COMPLETED", 0, requeues=1)
+        for name in ("exchange", "r000", "r002"):
+            with (self.folder / f"{PREFIX}.{name}.csv").open() as file:
+                self.assertEqual([int(row["step"]) for row in csv.DictReader(file)], list(range(0, steps + 1, 10)))
+
     def test_umbrella_windows_run_as_an_array(self):
         self.set_steps(2)
         (self.folder / "windows.txt").write_bytes(b"# target and k\r\n1.25 100\r\n\r\n1.5 200 # last\r\n")

@@ -263,7 +263,7 @@ std::vector<double> Context::potential_energies(std::span<const Hamiltonian> sta
     parameters.push_back(&state.parameters);
   }
   const Scope scope(*this);
-  return tessera::potential_energies(*simulation_, parameters);
+  return StateEnergies(*simulation_, std::move(parameters)).finish();
 }
 
 }  // namespace tessera

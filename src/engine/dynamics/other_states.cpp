@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <optional>
+#include <span>
+#include <utility>
 
 #include "core/model/tempering.hpp"
 #include "src/engine/clients/force_server.hpp"
@@ -30,49 +31,57 @@ std::vector<std::optional<double>> other_restraint_energies(Simulation& simulati
   return energies;
 }
 
-/// The energy is quadratic in the root of the solute's scale, so three points give it for every state.
-struct Parabola {
-  std::array<double, 3> roots, energies;
-};
-
-/// Evaluates two of the points. The first is the present one, whose energy is left to the caller.
-Parabola probe_tempering(Simulation& simulation) {
-  const double present = std::sqrt(simulation.parameters().solute_scale);
-  Parabola parabola{spread_roots, {}};
-  std::ranges::stable_sort(parabola.roots, {}, [&](double root) { return std::abs(root - present); });
-  parabola.roots[0] = present;
-  Backend& backend = simulation.backend();
-  for (const int point : {1, 2}) {
-    backend.temper(parabola.roots[point]);
-    parabola.energies[point] = simulation.sampled_energy(backend.evaluate(Wanted::energies), parabola.roots[point]);
-  }
-  backend.temper(present);
-  return parabola;
-}
-
 }  // namespace
 
-std::vector<double> potential_energies(Simulation& simulation, States states) {
-  const double scale = simulation.parameters().solute_scale;
-  const auto is_tempered_otherwise = [&](const HamiltonianParameters* state) { return state->solute_scale != scale; };
-  const std::vector<std::optional<double>> restraints = other_restraint_energies(simulation, states);
-  Parabola parabola{};
-  if (std::ranges::any_of(states, is_tempered_otherwise)) parabola = probe_tempering(simulation);
+StateEnergies::StateEnergies(Simulation& simulation, std::vector<const HamiltonianParameters*> states)
+    : simulation_(simulation), states_(std::move(states)), restraints_(other_restraint_energies(simulation, states_)) {
+  probes_ = std::ranges::any_of(states_, [&](const auto* state) { return is_tempered_otherwise(state); });
+  if (probes_) {
+    const double present = std::sqrt(simulation.parameters().solute_scale);
+    roots_ = spread_roots;
+    std::ranges::stable_sort(roots_, {}, [&](double root) { return std::abs(root - present); });
+    roots_[0] = present;
+    point_ = 2;
+  }
+  start_point();
+}
 
-  // The present state comes last, so that the next step can use its forces.
-  const Evaluation present = simulation.backend().evaluate(Wanted::energies);
-  simulation.check();
-  parabola.energies[0] = simulation.sampled_energy(present);
+bool StateEnergies::is_tempered_otherwise(const HamiltonianParameters* state) const {
+  return state->solute_scale != simulation_.parameters().solute_scale;
+}
 
-  ForceServer* const server = simulation.server();
-  std::vector<double> energies =
-      server != nullptr ? server->pull_energy_changes(simulation.step(), states) : std::vector<double>(states.size());
-  for (std::size_t k = 0; k < states.size(); ++k) {
-    if (const std::optional<double> other = restraints[k]) energies[k] += *other - present.energy[term::restraint];
-    energies[k] += is_tempered_otherwise(states[k])
-                       ? interpolate_in_root(parabola.roots, parabola.energies, std::sqrt(states[k]->solute_scale))
-                       : parabola.energies[0];
-    require_finite(energies[k], simulation.step(), "potential energy");
+void StateEnergies::start_point() {
+  if (probes_) simulation_.backend().temper(roots_.at(point_));
+  simulation_.backend().start_evaluation(Wanted::energies);
+}
+
+std::optional<std::vector<double>> StateEnergies::advance() {
+  const Evaluation evaluation = simulation_.backend().evaluate(Wanted::energies);
+  if (point_ == 0) return combine(evaluation);
+  energies_.at(point_) = simulation_.sampled_energy(evaluation, roots_.at(point_));
+  --point_;
+  start_point();
+  return {};
+}
+
+std::vector<double> StateEnergies::finish() {
+  while (true) {
+    if (auto energies = advance()) return std::move(*energies);
+  }
+}
+
+std::vector<double> StateEnergies::combine(const Evaluation& present) {
+  simulation_.check();
+  energies_[0] = simulation_.sampled_energy(present);
+  ForceServer* const server = simulation_.server();
+  std::vector<double> energies = server != nullptr ? server->pull_energy_changes(simulation_.step(), states_)
+                                                   : std::vector<double>(states_.size());
+  for (std::size_t k = 0; k < states_.size(); ++k) {
+    if (const std::optional<double> other = restraints_[k]) energies[k] += *other - present.energy[term::restraint];
+    energies[k] += is_tempered_otherwise(states_[k])
+                       ? interpolate_in_root(roots_, energies_, std::sqrt(states_[k]->solute_scale))
+                       : energies_[0];
+    require_finite(energies[k], simulation_.step(), "potential energy");
   }
   return energies;
 }

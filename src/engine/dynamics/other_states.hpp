@@ -1,18 +1,43 @@
 // The potential energy that the present positions would have under other Hamiltonians.
 #pragma once
 
-#include <span>
+#include <array>
+#include <optional>
 #include <vector>
 
 #include "src/engine/dynamics/simulation.hpp"
 
 namespace tessera {
 
-/// Collective. Gives `Simulation::sampled_energy` under each of `states`, whose tables must have the sizes of the
-/// simulation's own, and leaves the simulation as it was.
+/// Finds `Simulation::sampled_energy` under each of some states, whose tables must have the sizes of the simulation's
+/// own, and leaves the simulation as it was. Members are collective.
 ///
 /// The force field, the restraints and the pulls each add their own change to the present energy, so the cost hardly
-/// grows with the number of states.
-std::vector<double> potential_energies(Simulation& simulation, std::span<const HamiltonianParameters* const> states);
+/// grows with the number of states. The work comes in stages, between which the host may serve other simulations.
+class StateEnergies {
+ public:
+  /// Enqueues the first evaluation. It borrows the simulation, which nothing else may use until the result is there,
+  /// and the states.
+  StateEnergies(Simulation& simulation, std::vector<const HamiltonianParameters*> states);
+
+  /// Waits for one evaluation and enqueues the next. After the last it returns the energies.
+  std::optional<std::vector<double>> advance();
+  /// Does all remaining stages.
+  std::vector<double> finish();
+
+ private:
+  bool is_tempered_otherwise(const HamiltonianParameters* state) const;
+  void start_point();
+  std::vector<double> combine(const Evaluation& present);
+
+  Simulation& simulation_;
+  std::vector<const HamiltonianParameters*> states_;
+  std::vector<std::optional<double>> restraints_;  // the energy of each state's, unless they are the present ones
+  /// The energy is quadratic in the root of the solute's scale, so three points give it for every state. Point 0 is the
+  /// present one. It is evaluated last, so that the next step can use its forces.
+  std::array<double, 3> roots_{}, energies_{};
+  int point_ = 0;  // that is being evaluated
+  bool probes_ = false;
+};
 
 }  // namespace tessera

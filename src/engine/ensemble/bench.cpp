@@ -20,7 +20,7 @@ class EnsembleBench {
       reporters.push_back(make_callback_reporter(replica.job.options.integer("energy-every"),
                                                  [](ReportedStep& now) { now.simulation().observe(); }));
       const Context::Scope scope(*replica.context);
-      walkers_.add(replica, std::move(reporters), most_steps).start(replica.number, false, nullptr, true);
+      walkers_.add(replica, std::move(reporters), most_steps).start(replica.number, false, nullptr);
     });
     wait();
     replicas.finish_reading();

@@ -146,6 +146,8 @@ class EnsembleRun {
       return walker.failure() && !failures_.contains(walker.replica().number);
     };
     if (!holds_anywhere(is_new)) return;
+    // The job is about to end, and others may have failed before this one.
+    if (walkers_.exchange_every() > 0) walkers_.for_each([](Walker& walker) { walker.wait(); });
     const std::vector<std::string> messages = replicas_.collect(
         [&](Replica& replica) { return is_new(walker_of(replica)) ? examine(walker_of(replica)) : ""; });
     const bool others_go_on =

@@ -114,7 +114,7 @@ void EnsembleStage::add_walkers() {
     RunSettings& settings = own(replica).settings;
     settings.identity = replica.context->identity();
     Reporters reporters = choose_reporters(replica.job.options);
-    if (mbar_every > 0) reporters.push_back(make_mbar_table(*walkers.states(), *replica.context, mbar_every));
+    if (mbar_every > 0) reporters.push_back(make_mbar_table(*walkers.states(), mbar_every));
     const Walker& walker = walkers.add(replica, std::move(reporters), settings.steps);
     on_root(replica.job.world,
             [&] { files.add_state(replica, settings, walker.reporters(), replica.job.resumed.get()); });
@@ -133,7 +133,7 @@ void EnsembleStage::start_walkers() {
   };
   struct Saved {
     std::int64_t step = 0;
-    bool exists = false, has_begun = false, has_finished = false;
+    bool has_begun = false, has_finished = false;
   };
   std::vector<Saved> saved;
   // One walker's PLUMED may read the hills of another, so all files are cut back before any is read.
@@ -143,7 +143,7 @@ void EnsembleStage::start_walkers() {
     on_root(replica.job.world, [&] {
       if (!part) return;
       part = open_part(*checkpoint_, state_of(replica));
-      found = {part->sections().get<std::int64_t>(section::step), true, records_reports(part->sections())};
+      found = {part->sections().get<std::int64_t>(section::step), records_reports(part->sections())};
       found.has_finished = found.has_begun && found.step >= own(replica).settings.steps;
       if (!found.has_finished) rewind_plumed_files(replica.context->problem(), part->sections());
     });
@@ -154,7 +154,9 @@ void EnsembleStage::start_walkers() {
     const std::unique_ptr<CheckpointReader> part = std::move(replica.job.resumed);
     if (saved[index].has_finished) return;
     const Context::Scope scope(*replica.context);
-    walkers_->local()[index].start(state_of(replica), saved[index].exists, part.get(), saved[index].has_begun);
+    Walker& walker = walkers_->local()[index];
+    walker.start(state_of(replica), saved[index].has_begun, part.get());
+    if (!saved[index].has_begun) walker.report_start();
   });
   const auto step_of = [&](Replica& replica) { return std::to_string(saved[replicas_.index_of(replica.number)].step); };
   for (const std::string& text : replicas_.collect(step_of)) first_steps_.push_back(std::stoll(text));

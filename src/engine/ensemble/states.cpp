@@ -40,17 +40,11 @@ void require_equal_volumes(const std::vector<double>& volumes) {
   }
 }
 
-template <class T>
-bool are_all_equal(const std::vector<T>& values) {
-  return std::ranges::count(values, values.front()) == std::ssize(values);
-}
-
 class MbarTable final : public Reporter {
  public:
-  MbarTable(const ThermodynamicStates& states, Context& context, std::int64_t interval)
+  MbarTable(const ThermodynamicStates& states, std::int64_t interval)
       : Reporter(interval, ReportFile{"mbar.csv", "the table of reduced energies"}),
         states_(states),
-        context_(context),
         all_(states.count()) {
     std::iota(all_.begin(), all_.end(), 0);
   }
@@ -60,13 +54,13 @@ class MbarTable final : public Reporter {
   }
 
   void report(ReportedStep& now, Report& report) override {
-    const std::vector<double> energies = states_.reduced_energies(context_, all_);
+    const std::vector<double> energies =
+        states_.reduced(states_.start_energies(now.simulation(), all_).finish(), now.simulation(), all_);
     report.texts.push_back({*file(), fmt::format("{},{}\n", now.step(), fmt::join(energies, ","))});
   }
 
  private:
   const ThermodynamicStates& states_;
-  Context& context_;
   std::vector<int> all_;
 };
 
@@ -82,10 +76,9 @@ ThermodynamicStates::ThermodynamicStates(ReplicaSet& replicas)
   }
   require_swappable(hamiltonians_);
   require_equal_volumes(collect_numbers(replicas, fixed_volume));
-  if (are_all_equal(hamiltonians_)) hamiltonians_.clear();
 
   const Problem& problem = replicas.local().front().context->problem();
-  if (!are_all_equal(temperatures_) && problem.clients &&
+  if (std::ranges::min(temperatures_) != std::ranges::max(temperatures_) && problem.clients &&
       std::ranges::any_of(problem.clients->requests, asks_for_plumed)) {
     throw InputError("PLUMED cannot be told of a new temperature, so replicas that use it cannot exchange theirs");
   }
@@ -93,22 +86,16 @@ ThermodynamicStates::ThermodynamicStates(ReplicaSet& replicas)
   replicas.world().broadcast(std::span(&seed_, 1));
 }
 
-void ThermodynamicStates::start_energies(Context& context) const {
-  if (hamiltonians_.empty()) context.simulation().backend().start_evaluation(Wanted::energies);
+StateEnergies ThermodynamicStates::start_energies(Simulation& simulation, std::span<const int> states) const {
+  std::vector<const HamiltonianParameters*> wanted;
+  for (const int state : states) wanted.push_back(&hamiltonians_[state].parameters);
+  return {simulation, std::move(wanted)};
 }
 
-std::vector<double> ThermodynamicStates::reduced_energies(Context& context, std::span<const int> states) const {
-  std::vector<double> energies;
-  if (hamiltonians_.empty()) {
-    energies.assign(states.size(), context.potential_energy());
-  } else {
-    std::vector<Hamiltonian> wanted;
-    for (const int state : states) wanted.push_back(hamiltonians_[state]);
-    energies = context.potential_energies(wanted);
-  }
+std::vector<double> ThermodynamicStates::reduced(std::vector<double> energies, const Simulation& simulation,
+                                                 std::span<const int> states) const {
   // The pressure is zero without a barostat.
-  const double work =
-      context.problem().physics.ensemble.pressure * units::bar * context.simulation().geometry().cell.volume();
+  const double work = simulation.problem().physics.ensemble.pressure * units::bar * simulation.geometry().cell.volume();
   for (std::size_t k = 0; k < states.size(); ++k) {
     energies[k] = (energies[k] + work) / (units::boltzmann * temperatures_[states[k]]);
   }
@@ -116,15 +103,15 @@ std::vector<double> ThermodynamicStates::reduced_energies(Context& context, std:
 }
 
 void ThermodynamicStates::move(Context& context, int from, int to) const {
-  if (!hamiltonians_.empty()) context.set_hamiltonian(hamiltonians_[to]);
+  context.set_hamiltonian(hamiltonians_[to]);
   if (temperatures_[from] == temperatures_[to]) return;
   context.set_temperature(temperatures_[to]);
   const double scale = std::sqrt(temperatures_[to] / temperatures_[from]);
   context.simulation().backend().adjust_velocities({scale, scale, scale}, {});
 }
 
-std::unique_ptr<Reporter> make_mbar_table(const ThermodynamicStates& states, Context& context, std::int64_t interval) {
-  return std::make_unique<MbarTable>(states, context, interval);
+std::unique_ptr<Reporter> make_mbar_table(const ThermodynamicStates& states, std::int64_t interval) {
+  return std::make_unique<MbarTable>(states, interval);
 }
 
 }  // namespace tessera

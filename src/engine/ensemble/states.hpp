@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "src/engine/dynamics/other_states.hpp"
 #include "src/engine/ensemble/replica_set.hpp"
 
 namespace tessera {
@@ -19,22 +20,23 @@ class ThermodynamicStates {
   /// For the exchanges' random numbers. It is that of replica 0.
   std::uint64_t seed() const { return seed_; }
 
-  // These are collective over the context's ranks.
+  // These are collective over the simulation's ranks.
 
-  /// Lets the device begin the work of `reduced_energies`, which must be the context's next call.
-  void start_energies(Context& context) const;
-  /// (U + pV) / kT of the context's present positions in each of `states`. There is a pV only under a barostat.
-  std::vector<double> reduced_energies(Context& context, std::span<const int> states) const;
+  /// Begins to find the potential energy of the present positions in each of `states`.
+  StateEnergies start_energies(Simulation& simulation, std::span<const int> states) const;
+  /// Turns those energies into (U + pV) / kT. There is a pV only under a barostat.
+  std::vector<double> reduced(std::vector<double> energies, const Simulation& simulation,
+                              std::span<const int> states) const;
   /// Changes the context's state, and scales its velocities to the new temperature.
   void move(Context& context, int from, int to) const;
 
  private:
-  std::vector<double> temperatures_;       // K, of the bath
-  std::vector<Hamiltonian> hamiltonians_;  // empty if all are equal
+  std::vector<double> temperatures_;  // K, of the bath
+  std::vector<Hamiltonian> hamiltonians_;
   std::uint64_t seed_ = 0;
 };
 
-/// PREFIX.mbar.csv: the reduced energy of the context's positions in every state. It borrows the first two arguments.
-std::unique_ptr<Reporter> make_mbar_table(const ThermodynamicStates& states, Context& context, std::int64_t interval);
+/// PREFIX.mbar.csv: the reduced energy of the positions in every state. It borrows the states.
+std::unique_ptr<Reporter> make_mbar_table(const ThermodynamicStates& states, std::int64_t interval);
 
 }  // namespace tessera

@@ -36,7 +36,7 @@ void Walker::attempt(const Work& work) {
   failed_step_ = fault_ ? fault_->fault().step : step();
 }
 
-void Walker::start(int state, bool resumes, CheckpointReader* checkpoint, bool has_begun) {
+void Walker::start(int state, bool resumes, CheckpointReader* checkpoint) {
   state_ = state;
   try {
     if (resumes) {
@@ -48,11 +48,15 @@ void Walker::start(int state, bool resumes, CheckpointReader* checkpoint, bool h
       context_.prepare_dynamics();
       simulation_.evaluate(Wanted::forces);
     }
-    if (!has_begun) report(true);
     started_ = true;
   } catch (const SimulationError& error) {
     failure_ = error.what();
   }
+}
+
+void Walker::report_start() {
+  attempt([&] { report(true); });
+  started_ = is_running();
 }
 
 bool Walker::take_turn(std::int64_t step) {
@@ -115,17 +119,18 @@ void Walker::report(bool with_checkpoint) {
   outputs_.push_back({state_, std::move(output)});
 }
 
-void Walker::start_energies(const ThermodynamicStates& states) {
-  attempt([&] { states.start_energies(context_); });
-}
-
-SwapEnergies Walker::energies(const ThermodynamicStates& states, int offered) {
-  SwapEnergies found;
+bool Walker::weigh_offer(const ThermodynamicStates& states, int offered) {
   attempt([&] {
-    const std::vector<double> both = states.reduced_energies(context_, std::array{state_, offered});
-    found = {both[0], both[1]};
+    const std::array both = {state_, offered};
+    if (!weighing_) {
+      weighing_.emplace(states.start_energies(simulation_, both));
+    } else if (const auto potentials = weighing_->advance()) {
+      const std::vector<double> reduced = states.reduced(*potentials, simulation_, both);
+      energies_ = {reduced[0], reduced[1]};
+      weighing_.reset();
+    }
   });
-  return found;
+  return is_running() && weighing_;
 }
 
 void Walker::move_to(const ThermodynamicStates& states, int state) {
@@ -150,7 +155,7 @@ void Walker::go_back() {
 }
 
 void Walker::examine_failure(const RunSettings& settings, const ThermodynamicStates* states) {
-  if (!fault_) return;
+  if (!fault_ || !started_) return;
   const auto advance_to = [&](std::int64_t goal) {
     for (const Move& move : moves_) {
       if (move.step <= step() || move.step > goal) continue;

@@ -21,9 +21,11 @@ class Walker {
   /// Borrows the replica, whose context must exist.
   Walker(Replica& replica, Reporters reporters, std::int64_t last_step);
 
-  /// Loads the input, or `checkpoint` if the walker `resumes`; that is null except on the team's root. Unless it
-  /// `has_begun`, it then gathers the output of step 0. Throws InputError.
-  void start(int state, bool resumes, CheckpointReader* checkpoint, bool has_begun);
+  /// Loads the input, or `checkpoint` if the walker `resumes`; that is null except on the team's root.
+  /// Throws InputError.
+  void start(int state, bool resumes, CheckpointReader* checkpoint);
+  /// Gathers the output of step 0, after a start from the input.
+  void report_start();
 
   /// Does a little of the work that it takes to reach `step`, and returns whether there is more. What may wait for the
   /// device is left to the start of the next turn, when the device has had time to do it.
@@ -39,9 +41,9 @@ class Walker {
   /// Gathers the reports and a checkpoint of the present step, unless it has taken no step since it last did.
   void save();
 
-  // An exchange has these three parts, after `finish_steps`.
-  void start_energies(const ThermodynamicStates& states);
-  SwapEnergies energies(const ThermodynamicStates& states, int offered);
+  /// After `finish_steps`. Does a little of the work of finding its `energies` for an exchange with the state
+  /// `offered`, and returns whether there is more.
+  bool weigh_offer(const ThermodynamicStates& states, int offered);
   void move_to(const ThermodynamicStates& states, int state);
 
   /// After a failure, repeats the steps from the last checkpoint to improve the message. `states` is null without
@@ -57,6 +59,7 @@ class Walker {
   const Reporters& reporters() const { return reporters_; }
   int state() const { return state_; }
   std::int64_t step() const { return simulation_.step(); }
+  const SwapEnergies& energies() const { return energies_; }
   bool is_running() const { return started_ && !failure_; }
   const std::optional<std::string>& failure() const { return failure_; }
   /// What it has gathered since the last call. Only the team's root has any.
@@ -76,6 +79,8 @@ class Walker {
   int state_;
   bool started_ = false, steps_unfinished_ = false, reported_ = true;
   std::vector<StateOutput> outputs_;
+  std::optional<StateEnergies> weighing_;
+  SwapEnergies energies_;
 
   ReplicaPart saved_;  // its last checkpoint, on the team's root
   std::int64_t saved_step_ = 0;

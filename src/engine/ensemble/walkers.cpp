@@ -29,24 +29,20 @@ void Walkers::for_each(const std::function<void(Walker&)>& work) {
 // Each stage is enqueued for all walkers before the next waits for any, so the device runs them side by side.
 bool Walkers::exchange(std::int64_t step) {
   const std::int64_t attempt = step / exchange_every_;
-  const auto partner_of = [&](const Walker& walker) { return ladder_->partner(walker.state(), attempt); };
   for_each([](Walker& walker) { walker.finish_steps(); });
-  for_each([&](Walker& walker) {
-    if (partner_of(walker)) walker.start_energies(*states_);
-  });
-  std::vector<SwapEnergies> energies(replicas_.count());
-  for_each([&](Walker& walker) {
-    const std::optional<int> partner = partner_of(walker);
-    if (partner) energies[walker.replica().number] = walker.energies(*states_, *partner);
+  replicas_.take_turns([&](int index) {
+    const std::optional<int> partner = ladder_->partner(local_[index].state(), attempt);
+    return partner && local_[index].weigh_offer(*states_, *partner);
   });
 
+  std::vector<SwapEnergies> energies(replicas_.count());
   // Only one rank has each energy, so the sum of their bits hands them round unchanged.
   std::vector<std::int64_t> words(2 * energies.size() + 1);
   for (const Walker& walker : local_) {
     if (!replicas_.team().is_root()) break;
     const std::size_t number = walker.replica().number;
-    words[2 * number] = std::bit_cast<std::int64_t>(energies[number].held);
-    words[2 * number + 1] = std::bit_cast<std::int64_t>(energies[number].offered);
+    words[2 * number] = std::bit_cast<std::int64_t>(walker.energies().held);
+    words[2 * number + 1] = std::bit_cast<std::int64_t>(walker.energies().offered);
     words.back() += walker.is_running() ? 0 : 1;
   }
   replicas_.world().reduce(words, Reduction::sum);

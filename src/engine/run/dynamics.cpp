@@ -41,15 +41,16 @@ class Run {
       return {.step = saved_step, .finished = true};
     }
 
-    if (saved_step < 0) {
+    // Clients write their headers only at a fresh start, so a run whose first reports are lost must make another.
+    if (!begun && saved_step <= 0) {
       context_.load();
       context_.prepare_dynamics();
       simulation_.evaluate(Wanted::forces);
     } else {
       context_.resume(checkpoint.get());
-      checkpoint.reset();
-      log_.line(fmt::format("Resuming from the checkpoint at step {}", simulation_.step()));
     }
+    checkpoint.reset();
+    if (saved_step >= 0) log_.line(fmt::format("Resuming from the checkpoint at step {}", simulation_.step()));
     open_files(begun);
     StopPolicy stop_policy(world_, settings_, simulation_.step(), simulation_.geometry().layout.rebuild_interval);
     try {

@@ -207,6 +207,30 @@ class Plumed(ClientTest):
         self.assertIn("from the checkpoint at step 30", self.messages)
         np.testing.assert_allclose(self.series("a.colvar"), self.series("whole.colvar"), atol=2e-3)
 
+    def test_multiple_walkers_share_their_hills_also_after_a_kill(self) -> None:
+        """The hills are so wide that each adds its whole height to the bias, which thus counts those that are felt."""
+        text = (
+            "d: DISTANCE ATOMS=2,19\nm: METAD ARG=d PACE=10 HEIGHT=1 SIGMA=1000 "
+            "WALKERS_N=3 WALKERS_ID={replica} WALKERS_DIR=. WALKERS_RSTRIDE=1\nPRINT ARG=m.bias FILE=COLVAR\n"
+        )
+        job = [*VACUUM, *self.plumed(text), *flags(replicas=3, output="md", checkpoint_every=100, energy_every=5)]
+        (self.folder / "HILLS.2").write_text("#! FIELDS time d sigma_d height biasf\n" + "0 1 1000 50 -1\n" * 3)
+        self.kill_when_longer("md.r000.csv", 20000, *job)
+        steps = (self.folder / "md.r000.csv").read_text().count("\n") * 5 // 100 * 100 + 300
+        self.result("run", *job, steps=steps, ranks=2)
+        for walker in range(3):
+            hills, printed = self.series(f"HILLS.{walker}"), self.series(f"COLVAR.{walker}")
+            np.testing.assert_allclose(hills[:, 0], 0.002 * np.arange(10, steps, 10), atol=1e-9)
+            self.assertEqual(len(printed), steps)
+            # The walkers wait for each other every 100 steps, so another's last 11 hills may not have been seen.
+            self.assertLessEqual(printed[-1, 1], 3 * len(hills) + 0.01)
+            self.assertGreaterEqual(printed[-1, 1], 3 * len(hills) - 22.01)
+        self.assertTrue((self.folder / "HILLS.backup1.2").exists())
+        refused = self.plumed(text.replace("WALKERS_RSTRIDE=1", "WALKERS_MPI"), "mpi.dat")
+        self.assertIn("mpi.dat:2: WALKERS_MPI", self.error(2, "run", *VACUUM, *refused, replicas=3, steps=1))
+        ladder = flags(temperatures="300 310 320", exchange_every=10, steps=1)
+        self.assertIn("cannot be told of a new temperature", self.error(2, "run", *VACUUM, *self.plumed(text), *ladder))
+
     def test_the_alanine_example_runs(self) -> None:
         """Far too briefly for the two methods to agree, but the windows find the extended basin and the barrier."""
         script = [sys.executable, "-B", ROOT / "examples/alanine/free_energy.py", "--program", PROGRAM]
