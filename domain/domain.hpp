@@ -52,6 +52,7 @@ class Domain final : public Backend {
     exec_.wait();
     exec_.forget();
     step_ = polled_step_ = step;
+    ++arrangement_;
     exact_steps_ = true;
     cell_ = cell;
     next_partition_.reset();
@@ -80,6 +81,7 @@ class Domain final : public Backend {
   void rebuild() override {
     discard_forces();
     set_clock();
+    ++arrangement_;
     const bool repartition = next_partition_.has_value();
     if (!store_.alone()) exec_.forget();
     replay(rebuild_key, [&] {
@@ -367,7 +369,8 @@ class Domain final : public Backend {
     if (hook_ == nullptr) return field_.add_forces(wanted);
     const AtomView view = store_.atoms();
     const int k = steps_on.value_or(0);
-    const Pass pass{view, field_.sums(), wanted, steps_on.has_value(), step_ + k, k, field_.lists_overflowed()};
+    const Pass pass{view,        field_.sums(), wanted, steps_on.has_value(), step_ + k, k, field_.lists_overflowed(),
+                    arrangement_};
     timed_("clients", [&] { hook_->begin(pass); });
     field_.add_forces(wanted);
     timed_("clients", [&] { hook_->finish(pass); });
@@ -456,9 +459,10 @@ class Domain final : public Backend {
   Cell cell_{};
   std::int64_t step_ = 0, clock_ = 0;  // the present step, and the one in back-end memory
   bool forces_ready_ = false;          // otherwise all forces are zero
-  bool evaluation_started_ = false;
-  bool exact_steps_ = true;       // until `fault` finds that steps have met no large force
-  std::int64_t polled_step_ = 0;  // when `fault` last looked
+  bool evaluation_started_ = false;    // and not yet collected by `evaluate`
+  bool exact_steps_ = true;            // until `fault` finds that steps have met no large force
+  std::int64_t polled_step_ = 0;       // when `fault` last looked
+  std::int64_t arrangement_ = 0;       // counts loads and migrations
   bool unchecked_lists_ = false;
   int steps_on_unchecked_ = 0;
   std::optional<Partition> next_partition_;
