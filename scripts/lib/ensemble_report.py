@@ -13,7 +13,7 @@ from lib.exchanges import Exchanges, read_exchanges, replica_prefix, replicas_wi
 from lib.run_report import SMOOTH_POINTS, Table, block_means, mean_text, read_table
 
 LOW_ACCEPTANCE = 0.1  # a pair below this splits the ladder in two
-MOST_ROWS = 2000  # of exchanges that are drawn
+MOST_ROWS, CLOSE_ROWS = 2000, 400  # of exchanges that are drawn for all walkers, and for two
 COLOURS = colormaps["coolwarm"]
 
 
@@ -85,11 +85,11 @@ def draw_exchanges(panels: dict[str, Axes], exchanges: Exchanges) -> None:
 
     stride, last = -(-len(exchanges.steps) // MOST_ROWS), len(trips) - 1
     steps, states = exchanges.steps[::stride], exchanges.states()[::stride]
-    span = (0, max(int(steps[-1]), 1))
     for walker, colour in ((0, "C0"), (last, "C3")):
-        panels["two"].step(steps, states[:, walker], where="post", color=colour, linewidth=0.8)
-    panels["two"].set(title=f"The paths of walkers 0 (blue) and {last} (red)", ylabel="State", xlim=span)
-    extent = (*span, -0.5, last + 0.5)
+        path = exchanges.states()[-CLOSE_ROWS:, walker]
+        panels["two"].step(exchanges.steps[-CLOSE_ROWS:], path, where="post", color=colour, linewidth=1)
+    panels["two"].set(title=f"The latest paths of walkers 0 (blue) and {last} (red)", xlabel="Step", ylabel="State")
+    extent = (0, max(int(steps[-1]), 1), -0.5, last + 0.5)
     image = panels["all"].imshow(states.T, COLOURS, aspect="auto", interpolation="nearest", origin="lower", extent=extent)
     panels["all"].set(title="The paths of all walkers", xlabel="Step", ylabel="Walker")
     panels["all"].figure.colorbar(image, label="State", ticks=MaxNLocator(integer=True), pad=0.01)

@@ -40,11 +40,16 @@ def ladder(folder: Path) -> Iterator[Finding]:
             runs.append(simulation(ensemble, potential_energy=energy, volume=volume))
             enthalpies.append(energy + PRESSURE * BAR * volume)
         for low, high in itertools.pairwise(range(len(LADDER))):
-            (deviation,) = pv.ensemble.check(runs[low], runs[high], verbosity=0)
+            test = f"Energy ratio at {LADDER[low]} and {LADDER[high]} K under exchanges, {name.upper()}"
+            try:
+                (deviation,) = pv.ensemble.check(runs[low], runs[high], verbosity=0)
+            except pv.util.error.InputError:
+                yield Finding(test, "Too few independent samples lie where the distributions overlap", False)
+                continue
             expected = (1 / LADDER[low] - 1 / LADDER[high]) / UNITS.kb
             slope, error = gaussian_slope(enthalpies[high], enthalpies[low])
             yield Finding(
-                f"Energy ratio at {LADDER[low]} and {LADDER[high]} K under exchanges, {name.upper()}",
+                test,
                 f"Slope {slope / expected:.2f} ± {error / expected:.2f} of the exact one from the moments; "
                 f"the fit is {deviation:.1f} standard errors from it; {acceptance[low]:.0%} accepted",
                 deviation < MOST_ERRORS and acceptance[low] > LEAST_ACCEPTANCE,
@@ -53,9 +58,9 @@ def ladder(folder: Path) -> Iterator[Finding]:
 
 def backbone_angles(prefix: str) -> Array:
     """Phi and psi in degrees, for each frame but those of the first tenth."""
-    if not Path(f"{prefix}.dcd").exists():
-        raise FileNotFoundError(f"{prefix}.dcd not found")
-    frames = mdtraj.load(f"{prefix}.dcd", top=f"{prefix}.atoms.pdb")
+    if not Path(f"{prefix}.xtc").exists():
+        raise FileNotFoundError(f"{prefix}.xtc not found")
+    frames = mdtraj.load(f"{prefix}.xtc", top=f"{prefix}.atoms.pdb")
     angles = np.degrees(mdtraj.compute_dihedrals(frames, [[0, 1, 2, 3], [1, 2, 3, 4]], periodic=False))
     return np.array(angles[len(angles) // 10 :], dtype=float)
 

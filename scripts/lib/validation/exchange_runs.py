@@ -1,6 +1,5 @@
 """The ensembles of scripts/validate: a ladder of temperatures in water, and REST2 against umbrella sampling."""
 
-import math
 import sys
 from pathlib import Path
 
@@ -15,7 +14,8 @@ LADDER_STEPS = 400_000
 DIPEPTIDE = Path(__file__).resolve().parents[3] / "tests/data/amber/dipeptide"
 BACKBONE = (5, 7, 9, 15, 17)  # phi is the dihedral of the first four, and psi that of the last four
 PEPTIDE_BONDS = ((2, 5, 7, 9), (9, 15, 17, 19))
-REST2_REPLICAS, HOTTEST_SOLUTE = 8, 1500  # K
+# The barrier at phi = 0 is a clash of atoms, which scaling lowers only slowly. At 1,500 K it is still rarely crossed.
+REST2_REPLICAS, HOTTEST_SOLUTE = 8, 5000  # K
 REST2_STEPS = 2_500_000
 WINDOWS = tuple(range(-180, 180, 15))  # of phi, in degrees
 STIFFNESS = 200  # kJ/mol/rad^2
@@ -53,6 +53,7 @@ def dipeptide(runs: Runs, name: str, coordinates: str | Path, bias: str | None =
         "dt": "4fs",
         "restrain_dihedral": [*restraints, *([bias] if bias else [])],
         "energy_every": 5000,
+        "trajectory_format": "xtc",
         "trajectory_atoms": "index " + " ".join(map(str, BACKBONE)),
     }
     runs.tessera(name, coordinates, **(settings | options))
@@ -73,7 +74,7 @@ def rest2(runs: Runs) -> None:
         replicas=REST2_REPLICAS,
         temperatures=f"{TEMPERATURE} to {HOTTEST_SOLUTE}",
         temper="not water",
-        exchange_every=500,
+        exchange_every=250,
         mbar_every=0,
         trajectory_every=500,
         steps=runs.steps(REST2_STEPS),
@@ -86,7 +87,7 @@ def umbrella(runs: Runs) -> None:
     table = runs.folder / "windows.txt"
     table.write_text("".join(f"{target}\n" for target in WINDOWS))
     # A weak spring and strong friction first, since a sudden pull through half a turn could invert the alpha carbon.
-    weak = dihedral(BACKBONE[:4], "{1}", math.ceil(STIFFNESS / 5))
+    weak = dihedral(BACKBONE[:4], "{1}", STIFFNESS / 5)
     dipeptide(runs, "approach", "dipeptide.chk", weak, replica_table=table, dt="2fs", friction=20, steps=2000)
     dipeptide(
         runs,

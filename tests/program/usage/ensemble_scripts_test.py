@@ -31,7 +31,7 @@ class ScriptTest(ProgramTest):
 
 class Report(ScriptTest):
     def test_statistics_of_a_table_as_users_save_it_and_as_it_grows(self) -> None:
-        for text in (EXCHANGES, "\ufeff" + EXCHANGES.replace("\n", "\r\n\r\n"), EXCHANGES.strip(), EXCHANGES + "80,0,2"):
+        for text in ("\ufeff" + EXCHANGES.replace("\n", "\r\n\r\n").strip(), EXCHANGES + "80,0,2"):
             (self.folder / "a[$1$].exchange.csv").write_bytes(text.encode())
             out = self.script("scripts/report", "a[$1$]")
             self.assertIn("7 attempts to exchange, up to step 70\nAcceptance by pair: 0.750 0.667\n", out)
