@@ -27,7 +27,7 @@ Result run_alone(const Job& job, const Options& options, InputCache& cache, Resu
   return std::move(result).value();
 }
 
-bool minimize_alike(const Options& given, const std::vector<Options>& replicas) {
+bool minimize_alike(const Options& given, const Options& shared, const std::vector<Options>& replicas) {
   const auto is_for_dynamics = [](std::string_view name) {
     const auto has_it = [&](const OptionGroup& group) {
       return std::ranges::count(group.options, name, &Option::name) > 0;
@@ -35,7 +35,8 @@ bool minimize_alike(const Options& given, const std::vector<Options>& replicas) 
     return name == "solute-temperature" ||
            (name != "steps" && (has_it(dynamics_options()) || has_it(ensemble_options())));
   };
-  return !given.has_placeholders("output") && !given.has_placeholders("final-structure") &&
+  return shared.texts("coordinates") == replicas.front().texts("coordinates") && !given.has_placeholders("output") &&
+         !given.has_placeholders("final-structure") &&
          std::ranges::all_of(differing_options(replicas), is_for_dynamics) && !starts_from_ensemble(replicas.front());
 }
 
@@ -46,11 +47,13 @@ std::vector<MinimizeResult> minimize_ensemble(Job& job) {
   const Options given = job.options;
   const std::vector<Options> replicas = expand_options(job);
   bool alike = false;
-  on_root(job.world, [&] { alike = minimize_alike(given, replicas); });
+  on_root(job.world, [&] { alike = minimize_alike(given, job.options, replicas); });
   job.world.broadcast(std::span(&alike, 1));
   if (alike) {
+    on_root(job.world, [&] { add_named_inputs(job); });
     job.log.line("The replicas differ in nothing that a minimisation depends on, so one serves them all");
-    for (const auto* name : {"replicas", "temperatures", "exchange-every"}) job.options.ignore(name, "");
+    for (const auto* name : {"replicas", "replica-table", "temperatures", "exchange-every"})
+      job.options.ignore(name, "");
     return {minimize_command(job)};
   }
   on_root(job.world, [&] { claim_across_replicas(job, replicas); });

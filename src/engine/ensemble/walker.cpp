@@ -12,6 +12,22 @@
 
 namespace tessera {
 
+namespace {
+
+/// For work after a failure, whose own errors must not hide that one.
+template <class Work>
+void warn_of_errors(Log& log, const Work& work) {
+  try {
+    work();
+  } catch (const SimulationError& error) {
+    log.warn(error.what());
+  } catch (const InputError& error) {
+    log.warn(error.what());
+  }
+}
+
+}  // namespace
+
 Walker::Walker(Replica& replica, Reporters reporters, std::int64_t last_step)
     : replica_(replica),
       context_(replica.context.value()),
@@ -171,14 +187,10 @@ void Walker::examine_failure(const RunSettings& settings, const ThermodynamicSta
   limited.max_seconds =
       std::min(most_seconds, settings.max_seconds.value_or(INFINITY) - seconds_since(settings.job_start));
   StopPolicy stop_policy(simulation_.world(), limited, step(), 1);
-  try {
+  warn_of_errors(replica_.log, [&] {
     failure_ = examine_fault(*fault_, simulation_, {[this] { go_back(); }, advance_to}, settings, stop_policy,
                              replica_.job.files, replica_.log);
-  } catch (const SimulationError& error) {
-    replica_.log.warn(error.what());
-  } catch (const InputError& error) {
-    replica_.log.warn(error.what());
-  }
+  });
   fault_.reset();
 }
 
@@ -187,7 +199,7 @@ bool Walker::has_failed_at_start() const {
 }
 
 void Walker::rewind_clients() {
-  if (simulation_.server() != nullptr) go_back();
+  if (simulation_.server() != nullptr) warn_of_errors(replica_.log, [this] { go_back(); });
 }
 
 }  // namespace tessera
