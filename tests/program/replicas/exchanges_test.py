@@ -3,10 +3,12 @@
 TESSERA_KILLS sets the number of kills, and TESSERA_KILL_SEED their moments.
 """
 
+import functools
 import itertools
 import math
 import os
 import random
+import resource
 import statistics
 import time
 import unittest
@@ -80,8 +82,9 @@ class Exchanges(ProgramTest):
         self.result("run", *LADDER, steps=steps, output="whole")
         self.assert_same_files("whole", "md", FILES)
 
-    def test_rest2_is_the_same_when_it_is_extended_on_other_ranks(self) -> None:
-        job = [*DIPEPTIDE, *OFTEN, *flags(temper="not water", temperatures="300 to 400")]
+    def test_rest2_with_restraints_is_the_same_when_it_is_extended_on_other_ranks(self) -> None:
+        job = [*DIPEPTIDE, *OFTEN, *flags(temper="not water", temperatures="300 to 400", barostat="monte-carlo")]
+        job += flags(restrain_distance="index 2, index 19, 0.7{replica}, 100", barostat_every=10)
         self.assertGreater(min(self.result("run", *job, steps=60, output="whole")["acceptance"]), 0)
         for steps, ranks in ((24, 5), (41, 3), (60, 1)):
             self.result("run", *job, steps=steps, output="parts", ranks=ranks)
@@ -100,6 +103,18 @@ class Exchanges(ProgramTest):
                 mean, error = mean_and_error([row[name] for row in rows])
                 self.assertLess(error, 0.025 * expected)
                 self.assertAlmostEqual(mean, expected, delta=4 * error)
+
+    def test_a_damaged_checkpoint_and_a_full_disk_lose_nothing(self) -> None:
+        job = [*VACUUM, *OFTEN, *flags(temperatures="300 to 400", client=PULL, steps=600)]
+        limit = functools.partial(resource.setrlimit, resource.RLIMIT_FSIZE, (50_000, 50_000))
+        self.assertRegex(self.error(3, "run", *job, output="md", prepare=limit), r"cannot write md.r00\d.csv")
+        (self.folder / "md.chk").write_bytes((self.folder / "md.chk").read_bytes()[:-100])
+        self.result("run", *job, output="md", ranks=3)
+        self.assertIn("using the previous checkpoint", self.messages)
+        self.result("run", *job, output="whole")
+        self.assert_same_files("whole", "md", FILES)
+        (self.folder / "md.exchange.csv").write_text("step\n")
+        self.assertIn("md.exchange.csv has 5 bytes", self.error(2, "run", *job[:-2], steps=700, output="md"))
 
     def test_all_lists_serve_the_hottest_state(self) -> None:
         def layout(name: str) -> str:
