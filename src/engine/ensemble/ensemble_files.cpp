@@ -125,7 +125,8 @@ void EnsembleFiles::mark_failed_start(int number) {
 void EnsembleFiles::begin_checkpoint(Sections sections, bool replaces) {
   if (pending_) complete_checkpoint();
   if (!unwritten_rows_.empty()) post({});
-  PendingCheckpoint& pending = pending_.emplace();
+  pending_ = std::make_unique<PendingCheckpoint>();
+  PendingCheckpoint& pending = *pending_;
   pending.sections = std::move(sections);
   pending.replaces = replaces;
   thread_.post([this, &pending] {

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <deque>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -91,7 +92,7 @@ class EnsembleFiles {
   std::int64_t kept_table_bytes_ = 0;
   std::string unwritten_rows_;
   bool flags_changed_ = false;  // whether the checkpoint is wrong about which replicas have finished
-  std::optional<PendingCheckpoint> pending_;
+  std::unique_ptr<PendingCheckpoint> pending_;
   OutputThread thread_;  // last, so that it ends before the files close
 };
 

@@ -158,7 +158,7 @@ class Recipe {
   /// If the replicas of an earlier stage ran one at a time, there is a NAME.r007.chk for each in place of NAME.chk.
   static void take_own_checkpoint(Options& options, std::string_view name, int replica) {
     if (!options.has(name) || !options.text(name).ends_with(".chk")) return;
-    const std::string own = with_tag(options.text(name), replica);
+    std::string own = with_tag(options.text(name), replica);
     if (input_file_type(own) != fs::file_type::regular) return;
     if (input_file_type(options.text(name)) == fs::file_type::regular) {
       options.fail(name,

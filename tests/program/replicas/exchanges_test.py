@@ -94,7 +94,8 @@ class Exchanges(ProgramTest):
         """A gas of N free beads has a mean volume of (N + 1) kT / p. Attempts come far sooner than the volume or the
         velocities relax, so a swap that ignored pV or left the velocities alone would mix up the states."""
         beads = write_beads(self.folder, scattered(64, seed=1, width=3))
-        job = [*beads, *flags(box="3 3 3", pressure=100, electrostatics="reaction-field", cutoff=0.5, dt="4fs", friction=2)]
+        job = [*beads, *flags(box="3 3 3", electrostatics="reaction-field", cutoff=0.5)]
+        job += flags(pressure=100, dt="4fs", friction=2)
         job += flags(barostat="monte-carlo", barostat_every=1, rebuild_interval=1, exchange_every=10, energy_every=20)
         self.result("run", *job, temperatures="300 345", steps=60_000, trajectory_every=0, mbar_every=0, output="md")
         for state, kelvin in enumerate((300, 345)):
