@@ -462,9 +462,9 @@ class Domain final : public Backend {
   Cell cell_{};
   std::int64_t step_ = 0, clock_ = 0;  // the present step, and the one in back-end memory
   bool forces_ready_ = false;          // otherwise all forces are zero
-  bool evaluation_started_ = false;
-  bool exact_steps_ = true;       // until `fault` finds that steps have met no large force
-  std::int64_t polled_step_ = 0;  // when `fault` last looked
+  bool evaluation_started_ = false;    // and not yet collected by `evaluate`
+  bool exact_steps_ = true;            // until `fault` finds that steps have met no large force
+  std::int64_t polled_step_ = 0;       // when `fault` last looked
   std::int64_t arrangement_ = 0;       // counts loads and migrations
   bool unchecked_lists_ = false;
   int steps_on_unchecked_ = 0;
