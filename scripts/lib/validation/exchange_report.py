@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from pymbar import MBAR
 
 from lib.exchanges import read_exchanges, replica_prefix
-from lib.validation.exchange_runs import LADDER, LADDER_BAROSTATS, STIFFNESS, WINDOWS
+from lib.validation.exchange_runs import LADDER, LADDER_BAROSTATS, STIFFNESS, TILT_STIFFNESS, TILT_TARGET, WINDOWS
 from lib.validation.report import BAR, MOST_ERRORS, UNITS, Finding, column, gaussian_slope, simulation
 from lib.validation.runs import TEMPERATURE
 from lib.validation.water_box import MOLECULES
@@ -73,16 +73,19 @@ def basin_shares(angles: Array, weights: Array) -> Array:
     return np.array([weights[inside].sum() for inside in basins]) / weights.sum()
 
 
+def reduced_spring_energy(angles: Array, target: float, stiffness: float) -> Array:
+    return stiffness / 2 * np.radians((angles[:, 0] - target + 180) % 360 - 180) ** 2 / KT
+
+
 def tempered_shares(angles: Array) -> Array:
-    return basin_shares(angles, np.ones(len(angles)))
+    return basin_shares(angles, np.exp(reduced_spring_energy(angles, TILT_TARGET, TILT_STIFFNESS)))
 
 
 def umbrella_shares(windows: list[Array]) -> Array:
     angles = np.concatenate(windows)
-    stretch = np.radians((angles[None, :, 0] - np.array(WINDOWS)[:, None] + 180) % 360 - 180)
-    bias = STIFFNESS / 2 * stretch**2 / KT
-    unbiased = np.zeros((1, len(angles)))
-    mbar = MBAR(np.vstack([bias, unbiased]), [*map(len, windows), 0], solver_protocol="robust")
+    biases = [reduced_spring_energy(angles, target, STIFFNESS) for target in WINDOWS]
+    unbiased = np.zeros(len(angles))
+    mbar = MBAR(np.array([*biases, unbiased]), [*map(len, windows), 0], solver_protocol="robust")
     return basin_shares(angles, mbar.weights()[:, -1])
 
 

@@ -17,6 +17,9 @@ PEPTIDE_BONDS = ((2, 5, 7, 9), (9, 15, 17, 19))
 # The barrier at phi = 0 is a clash of atoms, which scaling lowers only slowly. At 1,500 K it is still rarely crossed.
 REST2_REPLICAS, HOTTEST_SOLUTE = 8, 5000  # K
 REST2_STEPS = 2_500_000
+# Only a few percent of the frames would be in the left-handed basin, too few for 1 kJ/mol. One weak spring on phi in
+# all states makes it common, and the analysis weights the frames back.
+TILT_TARGET, TILT_STIFFNESS = 60, 3  # degrees and kJ/mol/rad^2
 WINDOWS = tuple(range(-180, 180, 15))  # of phi, in degrees
 STIFFNESS = 200  # kJ/mol/rad^2
 WINDOW_STEPS = 750_000
@@ -70,6 +73,7 @@ def rest2(runs: Runs) -> None:
         runs,
         "rest2",
         "dipeptide.chk",
+        dihedral(BACKBONE[:4], str(TILT_TARGET), TILT_STIFFNESS),
         temperature=None,
         replicas=REST2_REPLICAS,
         temperatures=f"{TEMPERATURE} to {HOTTEST_SOLUTE}",
