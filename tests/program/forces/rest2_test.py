@@ -103,7 +103,7 @@ class Runs(ProgramTest):
     def test_a_run_does_not_resume_with_another_solute(self) -> None:
         job = [*VACUUM, *HEATED, *flags(temper="group hot", index_file="a.ndx")]
         (self.folder / "a.ndx").write_text("[ hot ]\n1 2 3\n")
-        self.result("run", *job, steps=10, output="md")
+        self.result("run", *job, steps=10, output="md", ranks=2)
         (self.folder / "a.ndx").write_text("[ hot ]\n1 2 4\n")
         self.assertIn("the solute was 3 atoms", self.error(2, "run", *job, steps=20, output="md"))
 
