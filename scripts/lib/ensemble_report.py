@@ -79,7 +79,9 @@ def draw_exchanges(panels: dict[str, Axes], exchanges: Exchanges) -> None:
     acceptance, trips = exchanges.acceptance(), exchanges.round_trips()
     panels["acceptance"].bar(np.arange(len(acceptance)) + 0.5, acceptance)
     panels["acceptance"].axhline(LOW_ACCEPTANCE, color="grey", linestyle=":")
-    panels["acceptance"].set(title="Acceptance between neighbours", xlabel="State", xlim=(0, len(acceptance)), ylim=(0, 1))
+    panels["acceptance"].set(
+        title="Acceptance between neighbours", xlabel="State", xlim=(0, len(acceptance)), ylim=(0, 1)
+    )
     panels["trips"].bar(range(len(trips)), trips)
     panels["trips"].set(title=f"Round trips: {sum(trips)}", xlabel="Walker", ylim=(0, 1.05 * max(*trips, 1)))
 
@@ -90,10 +92,16 @@ def draw_exchanges(panels: dict[str, Axes], exchanges: Exchanges) -> None:
         panels["two"].step(exchanges.steps[-CLOSE_ROWS:], path, where="post", color=colour, linewidth=1)
     panels["two"].set(title=f"The latest paths of walkers 0 (blue) and {last} (red)", xlabel="Step", ylabel="State")
     extent = (0, max(int(steps[-1]), 1), -0.5, last + 0.5)
-    image = panels["all"].imshow(states.T, COLOURS, aspect="auto", interpolation="nearest", origin="lower", extent=extent)
+    image = panels["all"].imshow(
+        states.T, COLOURS, aspect="auto", interpolation="nearest", origin="lower", extent=extent
+    )
     panels["all"].set(title="The paths of all walkers", xlabel="Step", ylabel="Walker")
     panels["all"].figure.colorbar(image, label="State", ticks=MaxNLocator(integer=True), pad=0.01)
-    for axis in (panels["acceptance"].xaxis, panels["trips"].xaxis, *(panels[n].yaxis for n in ("trips", "two", "all"))):
+    for axis in (
+        panels["acceptance"].xaxis,
+        panels["trips"].xaxis,
+        *(panels[n].yaxis for n in ("trips", "two", "all")),
+    ):
         axis.set_major_locator(MaxNLocator(integer=True))
 
 

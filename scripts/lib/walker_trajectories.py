@@ -66,7 +66,9 @@ def sort_by_walker(prefix: str, output: str) -> tuple[list[Path], int]:
     count = exchanges.walkers.shape[1]
     kinds = [kind for kind in FORMATS if Path(f"{replica_prefix(prefix, 0)}.{kind}").exists()]
     if len(kinds) != 1:
-        raise ValueError(f"expected one trajectory {replica_prefix(prefix, 0)}.dcd, .xtc or .nc, and found {len(kinds)}")
+        raise ValueError(
+            f"expected one trajectory {replica_prefix(prefix, 0)}.dcd, .xtc or .nc, and found {len(kinds)}"
+        )
     sources = [Path(f"{replica_prefix(prefix, state)}.{kinds[0]}") for state in range(count)]
     targets = [Path(f"{output}.w{walker:03d}.{kinds[0]}") for walker in range(count)]
     for source, target in zip(sources, targets, strict=True):
