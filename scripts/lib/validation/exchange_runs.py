@@ -15,8 +15,8 @@ DIPEPTIDE = Path(__file__).resolve().parents[3] / "tests/data/amber/dipeptide"
 BACKBONE = (5, 7, 9, 15, 17)  # phi is the dihedral of the first four, and psi that of the last four
 PEPTIDE_BONDS = ((2, 5, 7, 9), (9, 15, 17, 19))
 # The barrier at phi = 0 is a clash of atoms, which scaling lowers only slowly. At 1,500 K it is still rarely crossed.
-REST2_REPLICAS, HOTTEST_SOLUTE = 8, 5000  # K
-REST2_STEPS = 2_500_000
+REST2_REPLICAS, HOTTEST_SOLUTE = 10, 5000  # K
+REST2_STEPS = 2_000_000
 # Only a few percent of the frames would be in the left-handed basin, too few for 1 kJ/mol. One weak spring on phi in
 # all states makes it common, and the analysis weights the frames back.
 TILT_TARGET, TILT_STIFFNESS = 60, 3  # degrees and kJ/mol/rad^2
