@@ -13,8 +13,8 @@ from harness import DIPEPTIDE, PROGRAM
 
 SCRIPT = Path(__file__).resolve().parents[2] / "scripts/project-scaling"
 
-# A copy takes 1000 µs a step, of which 100 are rebuilds, and longer on a part of the GPU. From eight copies on, the mesh
-# is distributed. Five ranks fail, and seven hang.
+# A copy takes 1000 µs a step, of which 100 are rebuilds, and longer on a part of the GPU. From eight copies on, the
+# mesh is distributed. Five ranks fail, and seven hang.
 STAND_IN = """#!{python} -S
 import json, math, os, sys, time
 option = dict(zip(sys.argv, sys.argv[1:])).get

@@ -33,7 +33,7 @@ class Cluster:
 
 
 def measured_links(check: Record) -> dict[str, float]:
-    """The fields of `Cluster` that the JSON of `tessera check` gives: those of `auto`, or of the one transport in it."""
+    """The fields of `Cluster` that the JSON of `tessera check` gives, for `auto` or for its only transport."""
     transports = check["transports"]
     name = "auto" if "auto" in transports else next(iter(transports), "auto")
     if transports[name]["status"] != "passed":

@@ -62,7 +62,8 @@ class Counts:
         """From a phase on several ranks of the CPU, and on one GPU. Only that has the kernels that are its own."""
         counted = {name: max(shared.get(name, 0), lone.get(name, 0)) for name in ("launches", "waits")}
         rounds = [Round(**each) for each in shared.get("rounds", [])]
-        return Counts(**shared | counted | {"rounds": rounds, "lone_launches": lone.get("launches", 0)})
+        merged: Record = shared | counted | {"rounds": rounds, "lone_launches": lone.get("launches", 0)}
+        return Counts(**merged)
 
     @staticmethod
     def total(phases: Iterable["Counts"]) -> "Counts":

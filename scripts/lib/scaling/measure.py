@@ -15,7 +15,7 @@ import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext, suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -113,7 +113,7 @@ class Session:
         return self.on_ranks(ranks, "bench", *self.system, "--replicate", copies, *options)
 
     def add(self, name: str, record: Record) -> None:
-        """Saves at once, so that a run that fails or runs out of time leaves the others' results. A run takes a line."""
+        """Saves at once, so that a later failure leaves the earlier results. Each run takes one line."""
 
         def text(value: object) -> str:
             if not isinstance(value, list):
@@ -199,7 +199,8 @@ def measure(session: Session, plan: Plan) -> None:
         if not beside:
             list(counting)
         time_whole_gpu(session, plan)
-        with parts_of_one_gpu(plan.parts) if studied else nullcontext({}) as environment:
+        with ExitStack() as daemon:
+            environment = daemon.enter_context(parts_of_one_gpu(plan.parts)) if studied else {}
             for copies in studied:
                 if run := session.time_alone(copies, max(plan.steps // 4, 1), environment=environment):
                     session.add("one_part", run)

@@ -32,7 +32,7 @@ def of_rebuilds(times: Times) -> float:
 
 
 def interpolate(runs: list[Record], system: Record, atoms: float) -> Times:
-    """Linear between the measured sizes, and the smallest size's below them. Runs with the system's kind of mesh win."""
+    """Linear between the measured sizes, and the smallest size's below them. The system's kind of mesh wins a tie."""
     in_order = sorted(runs, key=lambda run: run["layout"]["distributed_mesh"] == system["layout"]["distributed_mesh"])
     by_size = {run["atoms"]: times_of(run) for run in in_order}
     sizes = sorted(by_size)
@@ -97,7 +97,11 @@ def project(measured: Measurements, system: Record, ranks: int, cluster: Cluster
     lone = times_of(system if parts == 1 else next(run for run in lone_runs if run["copies"] == system["copies"]))
     if ranks == 1:
         return Projection(1, {"kernels": lone["step"] - of_rebuilds(lone)}, of_rebuilds(lone))
-    layout, counted, counts = system["layout"], measured.counted[system["copies"], ranks], measured.counts(system, ranks)
+    layout, counted, counts = (
+        system["layout"],
+        measured.counted[system["copies"], ranks],
+        measured.counts(system, ranks),
+    )
     step = Counts.total(counts["step"].values())
     halo, mesh = (counts["step"].get(phase, Counts()) for phase in ("halo", "mesh"))
 

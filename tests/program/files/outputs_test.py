@@ -75,7 +75,9 @@ class Trajectories(OutputTest):
         chosen = [4, 5, *range(23, 1033, 6)]
         selection = "index " + " ".join(str(atom + 1) for atom in chosen)
         self.result("run", *job, output="some", trajectory_atoms=selection, ranks=3)
-        for whole, part in zip(*(read_trajectory(self.folder / f"{name}.dcd") for name in ("all", "some")), strict=True):
+        for whole, part in zip(
+            *(read_trajectory(self.folder / f"{name}.dcd") for name in ("all", "some")), strict=True
+        ):
             self.assertEqual(part.positions, [whole.positions[first + atom] for first in (0, 1033) for atom in chosen])
 
     def test_a_run_resumes_only_with_the_same_atoms(self) -> None:
