@@ -202,8 +202,8 @@ class Halo {
     back_->start(exec_.stream());
     keep_flagged(imports_, kept_of_rank_.data());
     const Inbox inbox = back_->finish(exec_.stream());
-    exec_.for_each(exports_.count + 1, halo::ReceiveFlags{exports_.links.data(), exports_.count, inbox,
-                                                          exports_.kept_before.data()});
+    exec_.for_each(exports_.count + 1,
+                   halo::ReceiveFlags{exports_.links.data(), exports_.count, inbox, exports_.kept_before.data()});
     keep_flagged(exports_, kept_of_rank_.data() + ranks_);
     if (transport_.has_network()) trim_messages();
   }
@@ -220,41 +220,39 @@ class Halo {
     back_->trim(bytes(imported, back_stride), bytes(exported, back_stride));
   }
 
+  /// Other work may go between a start and its finish. Where rounds are recorded, a signal and a wait are one kernel:
+  /// values have then arrived when `start_out` is done, and sums do not leave before `finish_back`.
   template <class Payload>
   void start_out(const Payload& payload) {
-    static_assert(sizeof(typename Payload::Value) <= out_stride);
-    pack(*out_, exports_, payload, out_stride);
+    if (transport_.recordable()) return send_out(payload);
+    pack<out_stride>(*out_, exports_, payload);
     out_->start(exec_.stream());
   }
   template <class Payload>
   void finish_out(const Payload& payload) {
-    unpack(out_->finish(exec_.stream()), imports_, payload, out_stride);
+    if (!transport_.recordable()) unpack<out_stride>(out_->finish(exec_.stream()), imports_, payload);
+  }
+  template <class Payload>
+  void send_out(const Payload& payload) {
+    pack<out_stride>(*out_, exports_, payload);
+    unpack<out_stride>(out_->exchange(exec_.stream()), imports_, payload);
   }
 
   /// An owned atom gets one `write` from each of its copies, possibly at the same time.
   template <class Payload>
   void start_back(const Payload& payload) {
-    static_assert(sizeof(typename Payload::Value) <= back_stride);
-    pack(*back_, imports_, payload, back_stride);
-    back_->start(exec_.stream());
+    pack<back_stride>(*back_, imports_, payload);
+    if (!transport_.recordable()) back_->start(exec_.stream());
   }
   template <class Payload>
   void finish_back(const Payload& payload) {
-    unpack(back_->finish(exec_.stream()), exports_, payload, back_stride);
-  }
-
-  /// A start and its finish, in fewer launches.
-  template <class Payload>
-  void send_out(const Payload& payload) {
-    static_assert(sizeof(typename Payload::Value) <= out_stride);
-    pack(*out_, exports_, payload, out_stride);
-    unpack(out_->exchange(exec_.stream()), imports_, payload, out_stride);
+    const Inbox inbox = transport_.recordable() ? back_->exchange(exec_.stream()) : back_->finish(exec_.stream());
+    unpack<back_stride>(inbox, exports_, payload);
   }
   template <class Payload>
   void send_back(const Payload& payload) {
-    static_assert(sizeof(typename Payload::Value) <= back_stride);
-    pack(*back_, imports_, payload, back_stride);
-    unpack(back_->exchange(exec_.stream()), exports_, payload, back_stride);
+    start_back(payload);
+    finish_back(payload);
   }
 
  private:
@@ -306,14 +304,15 @@ class Halo {
                                                kept_of_rank});
   }
 
-  template <class Payload>
-  void pack(Channel& channel, const Links& from, const Payload& payload, int stride) {
-    exec_.for_each(from.count, halo::Pack<Payload>{payload, from.narrowed(), channel.outboxes(), stride});
+  template <int Stride, class Payload>
+  void pack(Channel& channel, const Links& from, const Payload& payload) {
+    static_assert(sizeof(typename Payload::Value) <= Stride);
+    exec_.for_each(from.count, halo::Pack<Payload>{payload, from.narrowed(), channel.outboxes(), Stride});
   }
 
-  template <class Payload>
-  void unpack(const Inbox& inbox, const Links& to, const Payload& payload, int stride) {
-    exec_.for_each(to.count, halo::Unpack<Payload>{payload, to.narrowed(), inbox, stride});
+  template <int Stride, class Payload>
+  void unpack(const Inbox& inbox, const Links& to, const Payload& payload) {
+    exec_.for_each(to.count, halo::Unpack<Payload>{payload, to.narrowed(), inbox, Stride});
   }
 
   Exec& exec_;

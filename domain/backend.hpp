@@ -187,6 +187,7 @@ struct BackendSetup {
   int copies;
   Interactions interactions;
   Integration integration;
+  int simulations_on_device = 1;  // that run side by side, with this one. No result depends on it.
 };
 
 }  // namespace tessera

@@ -22,7 +22,7 @@ struct Kernels {
 }  // namespace
 
 std::unique_ptr<Backend> make_backend(const BackendSetup& setup) {
-  return std::make_unique<Domain<Kernels>>(setup, setup.transport);
+  return std::make_unique<Domain<Kernels>>(setup, setup.transport, setup.simulations_on_device);
 }
 
 Devices find_devices() {

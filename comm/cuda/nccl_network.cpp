@@ -119,7 +119,7 @@ class NcclNetwork final : public Network {
 
   bool is_stalled() override { return cudaStreamQuery(stream_.get()) == cudaErrorNotReady; }
 
-  bool recordable() const override { return getenv("TUNE_NOGRAPH") == nullptr; }
+  bool recordable() const override { return true; }
 
   void abandon() override {
     if (communicator_ != nullptr) nccl().comm_abort(std::exchange(communicator_, nullptr));

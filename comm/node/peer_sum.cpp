@@ -9,7 +9,7 @@ namespace {
 constexpr std::int64_t piece_words = std::int64_t{1} << 21;
 /// A short sum is direct: every rank sends all its words to every peer, in one meeting. A long one is divided into
 /// shares, which takes a second meeting but less traffic. This is the most words from all peers for a direct sum.
-const std::int64_t direct_words = std::int64_t{1} << (getenv("TUNE_DIRECT") ? atoi(getenv("TUNE_DIRECT")) : 19);
+constexpr std::int64_t direct_words = std::int64_t{1} << 17;
 
 /// The words that each rank adds up, rounded up to whole cache lines.
 std::int64_t share_of(std::int64_t words, std::int64_t ranks) {

@@ -24,8 +24,8 @@ struct Pattern {
   std::uint32_t* values = nullptr;       // where the words are, unless they are in a channel:
   std::byte* const* outboxes = nullptr;  // for writing
   Inbox inbox{};                         // for comparing
-  std::int64_t slots = 0;       // for claiming: how many follow the counter
-  int* wrong_sender = nullptr;  // is set to `from` if a comparison fails
+  std::int64_t slots = 0;                // for claiming: how many follow the counter
+  int* wrong_sender = nullptr;           // is set to `from` if a comparison fails
 
   /// Does the words first, first + step, and so on.
   TESSERA_INLINE void operator()(std::int64_t first, std::int64_t step) const {

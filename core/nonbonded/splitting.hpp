@@ -3,8 +3,8 @@
 // With x = r / cutoff, the mesh carries (the integral of chi from 0 to x) / r, which is 1 / r beyond the cutoff.
 #pragma once
 
-#include <vector>
 #include <cstdint>
+#include <vector>
 
 #include "core/geometry/cell.hpp"
 #include "core/system/settings.hpp"

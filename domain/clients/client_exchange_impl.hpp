@@ -6,9 +6,9 @@
 #include <optional>
 #include <utility>
 
+#include "domain/atoms/streams.hpp"
 #include "domain/clients/client_messages.hpp"
 #include "domain/clients/pull_kernel_impl.hpp"
-#include "domain/atoms/streams.hpp"
 
 namespace tessera {
 

@@ -10,7 +10,7 @@ template <class Exec, class Tuples>
 class BondedForces final : public ForceTerm {
  public:
   explicit BondedForces(const TermContext<Exec>& context)
-      : ForceTerm({Phase::boundary}), context_(context), loop_(context.exec) {}
+      : ForceTerm({Phase::bonded}), context_(context), loop_(context.exec) {}
 
   void add_forces(Phase /*phase*/, Wanted wanted) override {
     context_.timed("bonded", [&] { loop_.add_forces(context_.tuple_inputs(), wanted); });

@@ -175,8 +175,7 @@ struct AddForces {
 template <class Exec>
 class FarTerms final : public ForceTerm {
  public:
-  explicit FarTerms(const TermContext<Exec>& context)
-      : ForceTerm({Phase::collect, Phase::boundary}), context_(context) {
+  explicit FarTerms(const TermContext<Exec>& context) : ForceTerm({Phase::collect, Phase::bonded}), context_(context) {
     Exec& exec = context.exec;
     const Model& model = context.setup.model;
     const int exclusions = model.find(Exclusion::kind);

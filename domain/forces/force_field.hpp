@@ -88,15 +88,17 @@ class ForceField {
   /// Enqueues the additions to the owned atoms' forces and, as wanted, to `sums`. Time runs to the right, the words in
   /// capitals are the terms' phases, and the steps in brackets exist only on several ranks:
   ///
-  ///   mesh stream             .- SPREAD ----------- (1) SOLVE ------------------------- GATHER ----------.
-  ///                           |                                                                          |
-  ///   main stream   COLLECT --+- INTERIOR --------- WHOLE -----------------------------------------------+--
-  ///                           |                                                                          |
-  ///   halo stream             '- [send positions] - [await them] BOUNDARY [return forces] (2) [await] ---'
+  ///   mesh stream             .- SPREAD ------------ (1) SOLVE ----------------- GATHER ------------.
+  ///                           |                                                                     |
+  ///   main stream   COLLECT --+- INTERIOR ---------- WHOLE -----------------------------------------+--
+  ///                           |                                                                     |
+  ///   halo stream             '- [get positions] -+- BOUNDARY -+- [pack forces] (2) [return them] --'
+  ///                                               |            |
+  ///   bonded stream                               '- BONDED ---'
   ///
-  /// The mesh stream waits at (1) until the positions are sent, and the halo stream at (2) until the mesh is solved.
-  /// A device may run a recording's branches one after another, in another order on each rank. These two waits keep
-  /// that from deadlocking: every wait for peers then follows this rank's signals of all earlier rounds.
+  /// The mesh stream waits at (1) for the positions, and the halo stream at (2) until the mesh is solved. A device may
+  /// run a recording's branches one after another, in another order on each rank. These two waits keep that from
+  /// deadlocking, since all rounds of messages then have one order.
   void add_forces(Wanted wanted) {
     const auto run = [&](Phase phase) {
       for (const auto& term : terms_) {
@@ -113,8 +115,7 @@ class ForceField {
 
     run(Phase::collect);
     exec_.fork(streams::halo, [] {});
-    const int fuse = getenv("TUNE_FUSE") ? atoi(getenv("TUNE_FUSE")) : 0;
-    on_halo([&] { fuse & 1 ? store_.halo().send_out(positions) : store_.halo().start_out(positions); });
+    on_halo([&] { store_.halo().start_out(positions); });
     if (has_mesh) {
       exec_.fork(streams::mesh, [&] {
         run(Phase::spread);
@@ -123,21 +124,21 @@ class ForceField {
     }
     // Whatever may block the host comes after the interior pairs are enqueued.
     run(Phase::interior);
-    if (!(fuse & 1)) on_halo([&] { store_.halo().finish_out(positions); });
-    if (fuse & 8) exec_.resume(streams::mesh, [&] { run(Phase::solve); });
-    if (fuse & 8) exec_.resume(streams::halo, [&] { terms_[0]->add_forces(Phase::boundary, wanted); exec_.join(streams::mesh); terms_[1]->add_forces(Phase::boundary, wanted); });
-    else if (fuse & 16) exec_.resume(streams::halo, [&] { exec_.fork(3, [&] { terms_[1]->add_forces(Phase::boundary, wanted); }); terms_[0]->add_forces(Phase::boundary, wanted); exec_.join(3); });
-    else if (fuse & 4) exec_.resume(streams::halo, [&] { exec_.fork(3, [&] { terms_[0]->add_forces(Phase::boundary, wanted); }); terms_[1]->add_forces(Phase::boundary, wanted); exec_.join(3); });
-    else exec_.resume(streams::halo, [&] { run(Phase::boundary); });
+    on_halo([&] { store_.halo().finish_out(positions); });
+    exec_.resume(streams::halo, [&] {
+      exec_.fork(streams::bonded, [&] { run(Phase::bonded); });
+      run(Phase::boundary);
+      exec_.join(streams::bonded);
+    });
     run(Phase::whole);
-    if (!(fuse & 8)) exec_.resume(streams::mesh, [&] { run(Phase::solve); });
-    if (!(fuse & 2)) on_halo([&] { store_.halo().start_back(forces); });
+    exec_.resume(streams::mesh, [&] { run(Phase::solve); });
+    on_halo([&] { store_.halo().start_back(forces); });
     if (has_mesh) {
       if (shared) exec_.resume(streams::halo, [&] { exec_.join(streams::mesh); });  // (2)
       exec_.resume(streams::mesh, [&] { run(Phase::gather); });
       exec_.join(streams::mesh);
     }
-    on_halo([&] { fuse & 2 ? store_.halo().send_back(forces) : store_.halo().finish_back(forces); });
+    on_halo([&] { store_.halo().finish_back(forces); });
     exec_.join(streams::halo);
   }
 
@@ -157,7 +158,7 @@ class ForceField {
       exec_.zero(sums(), evaluation_sums);
       for (const auto& term : terms_) {
         if (!term->set_restraints(*values)) continue;
-        for (const Phase phase : {Phase::collect, Phase::boundary}) {
+        for (const Phase phase : {Phase::collect, Phase::bonded}) {
           if (term->acts_in(phase)) term->add_forces(phase, Wanted::energies);
         }
       }

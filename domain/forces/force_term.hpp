@@ -8,13 +8,12 @@
 
 #include "core/model/restraint_values.hpp"
 #include "domain/atoms/store.hpp"
+#include "domain/atoms/streams.hpp"
 #include "domain/forces/profiler.hpp"
 #include "domain/forces/tuple_inputs.hpp"
-#include "domain/atoms/streams.hpp"
 
 namespace tessera {
 
-/// The mesh is a long chain of short kernels, and peers wait for the halo, so both go ahead of the interior pairs.
 /// The places in an evaluation at which a term may enqueue work, each on its own stream. `ForceField::add_forces` has a
 /// diagram of them.
 enum class Phase : std::uint8_t {
@@ -22,6 +21,7 @@ enum class Phase : std::uint8_t {
   spread,    // mesh stream: reads the owned atoms
   interior,  // main stream: reads the owned atoms, while the halo's positions are on their way
   boundary,  // halo stream: reads and pushes the halo's atoms too
+  bonded,    // bonded stream: likewise, for short kernels that need not hold up those pairs
   whole,     // main stream: for a term that orders its own streams and messages
   solve,     // mesh stream: may exchange messages
   gather     // mesh stream: pushes the owned atoms, while the halo's forces are on their way back

@@ -14,8 +14,9 @@ class PairForces final : public ForceTerm {
 
   void add_forces(Phase phase, Wanted wanted) override {
     const Partition& partition = context_.store.partition();
-    const int interior = getenv("TUNE_NOINT") ? 0 : partition.interior;
-    const PatchRange range = phase == Phase::interior ? PatchRange{0, interior} : PatchRange{interior, partition.owned - interior};
+    const PatchRange range = phase == Phase::interior
+                                 ? PatchRange{0, partition.interior}
+                                 : PatchRange{partition.interior, partition.owned - partition.interior};
     if (range.count > 0) context_.timed("pairs", [&] { pairs_->add_forces(context_.inputs(), range, wanted); });
   }
 

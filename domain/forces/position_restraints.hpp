@@ -68,7 +68,7 @@ template <class Exec>
 class PositionRestraints final : public ForceTerm {
  public:
   /// The model must have some.
-  explicit PositionRestraints(const TermContext<Exec>& context) : ForceTerm({Phase::boundary}), context_(context) {
+  explicit PositionRestraints(const TermContext<Exec>& context) : ForceTerm({Phase::bonded}), context_(context) {
     Exec& exec = context.exec;
     const BackendSetup& setup = context.setup;
     const Model& model = setup.model;

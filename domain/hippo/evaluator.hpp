@@ -190,9 +190,7 @@ class Evaluator final : public ForceTerm {
   template <class T>
   void send_out(T* values) {
     if (!shared()) return;
-    timed_("halo", [&] {
-      store_.halo().send_out(halo::Copy<T>{values});
-    });
+    timed_("halo", [&] { store_.halo().send_out(halo::Copy<T>{values}); });
   }
 
   void orient_moments() {

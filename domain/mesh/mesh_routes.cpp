@@ -78,15 +78,15 @@ Routing<Route> route_transposition(int axis, int length, int groups, int depth, 
     routing.bytes.push_back(std::int64_t{sizeof(Complex)} * groups * slab.count * depth);
     for (int row = 0; row < slab.count; ++row) {
       const int sent = row * (axis == 1 ? depth : groups * depth);
-      routing.entries.push_back(
-          {rank, sent, axis == 1 ? slab.count * depth : depth});
+      routing.entries.push_back({rank, sent, axis == 1 ? slab.count * depth : depth});
     }
   }
   return routing;
 }
 
 std::optional<std::vector<MeshWindow>> FittedWindows::refit(const MeshView& mesh, const Cell& cell, double cutoff,
-    const PatchGrid& grid, std::span<const std::int32_t> owner_of_patch, int ranks) {
+                                                            const PatchGrid& grid,
+                                                            std::span<const std::int32_t> owner_of_patch, int ranks) {
   const Double3 margin = window_margin(cell, mesh.window.size, grid, cutoff);
   const bool fits = margin.x <= margin_.x && margin.y <= margin_.y && margin.z <= margin_.z;
   if (fits && grid.size == patches_ && std::ranges::equal(owner_of_patch, owners_)) return std::nullopt;
@@ -122,8 +122,7 @@ SlabRouting route_slab(std::span<const MeshWindow> windows, int rank) {
     for_shared_planes(window, slab, [&](int x, int /*plane*/) {
       for (int y = 0; y < window.extent.y; ++y, sent += window.extent.z) {
         runs_of_line[x * size.y + PatchGrid::wrap(window.origin.y + y, size.y)].push_back(
-            {peer, sent, static_cast<std::int16_t>(window.origin.z),
-             static_cast<std::int16_t>(window.extent.z)});
+            {peer, sent, static_cast<std::int16_t>(window.origin.z), static_cast<std::int16_t>(window.extent.z)});
       }
     });
     routing.bytes.push_back(std::int64_t{sizeof(float)} * sent);

@@ -5,9 +5,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
-#include <optional>
 
 #include "decomposition/patch_grid.hpp"
 #include "domain/mesh/mesh_window.hpp"
@@ -28,7 +28,7 @@ Slab cyclic_hull(const std::vector<bool>& used);
 struct alignas(16) Route {
   std::int32_t rank;
   std::int32_t offset;  // in the messages to and from that rank
-  std::int32_t stride;    // from one group of lines to the next
+  std::int32_t stride;  // from one group of lines to the next
 };
 
 /// The part of a slab's line along z that one rank's window holds. It may wrap.
@@ -53,8 +53,9 @@ Routing<Route> route_transposition(int axis, int length, int groups, int depth, 
 class FittedWindows {
  public:
   /// Returns them by rank, unless the last ones still serve. They have room for the cell to shrink by a tenth.
-  std::optional<std::vector<MeshWindow>> refit(const MeshView& mesh, const Cell& cell, double cutoff, const PatchGrid& grid,
-                                               std::span<const std::int32_t> owner_of_patch, int ranks);
+  std::optional<std::vector<MeshWindow>> refit(const MeshView& mesh, const Cell& cell, double cutoff,
+                                               const PatchGrid& grid, std::span<const std::int32_t> owner_of_patch,
+                                               int ranks);
 
  private:
   Double3 margin_{};  // in mesh points

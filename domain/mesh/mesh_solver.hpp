@@ -32,7 +32,7 @@ inline MeshLaw point_charge_law(const BackendSetup& setup) {
   const Splitting splitting = choose_splitting(setup.interactions);
   return {splitting.order, mesh_quanta_per_charge(setup.model, splitting.order), make_screen(splitting.chi),
           background_coefficient(splitting.chi, setup.interactions.cutoff, setup.model.total_charge * setup.copies),
- splitting.halved};
+          splitting.halved};
 }
 
 /// For Ewald sums only. Every member but `view` is collective.
@@ -77,7 +77,9 @@ class MeshSolver {
     return distributed_ && distributed_->plan(cell_, grid, owner_of_patch);
   }
 
-  MeshView view() const { return two_level_ ? two_level_->view() : distributed_ ? distributed_->view() : replicated_->view(); }
+  MeshView view() const {
+    return two_level_ ? two_level_->view() : distributed_ ? distributed_->view() : replicated_->view();
+  }
 
   /// Enqueues the work between spreading and gathering, and leaves the charges zero. Adds this rank's share of what is
   /// wanted to `sums`: that of a net charge's background too, but no self energy and nothing for excluded pairs.

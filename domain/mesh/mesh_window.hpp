@@ -4,15 +4,15 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "core/numeric/vec.hpp"
 #include "core/nonbonded/halving.hpp"
+#include "core/numeric/vec.hpp"
 
 namespace tessera {
 
 /// A box of `extent` points from `origin`, periodic in `size`, with z fastest. A replicated mesh is one whole window.
 ///
-/// An atom at fraction u of an edge touches the points floor(u * size) + k for k below the stencil's width. The offset of
-/// half a stencil is common to spreading and gathering, and so cancels.
+/// An atom at fraction u of an edge touches the points floor(u * size) + k for k below the stencil's width. The offset
+/// of half a stencil is common to spreading and gathering, and so cancels.
 struct MeshWindow {
   Int3 size, origin, extent;
 

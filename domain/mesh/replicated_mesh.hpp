@@ -26,7 +26,11 @@ template <class Exec, class Fft>
 class ReplicatedMesh {
  public:
   ReplicatedMesh(Exec& exec, const BackendSetup& setup, Influence<Exec>& influence, const MeshView& view)
-      : exec_(exec), world_(setup.world), transport_(setup.transport), influence_(influence), view_(view),
+      : exec_(exec),
+        world_(setup.world),
+        transport_(setup.transport),
+        influence_(influence),
+        view_(view),
         transform_(exec, view.window.size) {
     const Int3 size = view.window.size;
     const int depth = size.z / 2 + 1;

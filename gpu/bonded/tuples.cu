@@ -1,5 +1,5 @@
-// One block per patch, or several if the patches are few. Forces on the atoms of its eight corners gather in shared memory, which spares global memory
-// nine atomic additions in ten.
+// One block per patch, or several if the patches are few. Forces on the atoms of its eight corners gather in shared
+// memory, which spares global memory nine atomic additions in ten.
 #include <algorithm>
 
 #include "domain/forces/tuple_forces.hpp"
@@ -9,17 +9,16 @@
 namespace tessera::gpu {
 namespace {
 
-constexpr int most_threads = 256;
+constexpr int threads = 256;
 
 __device__ __noinline__ void carry_over(const Forces& forces, int atom, Long3 quanta) { forces.add_wide(atom, quanta); }
 
 /// With `Tallied` it also sums the energies and the virial, and can use the wide force sums.
 template <bool Tallied>
-__global__ void __launch_bounds__(most_threads, Tallied ? 2 : 4)
+__global__ void __launch_bounds__(threads, Tallied ? 2 : 4)
     add_tuple_forces(const __grid_constant__ TupleInputs s, int capacity, int most_parts) {
   extern __shared__ std::int32_t sums[];
   __shared__ int first_slot[corners + 1], slot_less_atom[corners];
-  const int threads = blockDim.x;
   const int patch = blockIdx.x % s.inputs.patches, part = blockIdx.x / s.inputs.patches;
   int tuples = 0;
   for_each_bonded_kind(s, [&]<class Kind>(Kind, int kind) {
@@ -64,7 +63,8 @@ __global__ void __launch_bounds__(most_threads, Tallied ? 2 : 4)
       atomicAdd(sums + 3 * slot + 2, rounded.z);
     }
   };
-  // Each kind of tuple starts at the warp where the one before ended, which spreads short lists over the patch's blocks.
+  // Each kind of tuple starts at the warp where the one before ended, which spreads short lists over the patch's
+  // blocks.
   const int team = parts * threads;
   int place = part * threads + threadIdx.x;
   for_each_bonded_kind(s, [&]<class Kind>(Kind, int kind) {
@@ -98,9 +98,8 @@ void Tuples::add_forces(const TupleInputs& s, Wanted wanted) {
   const int capacity = std::clamp(s.inputs.home_atoms / s.inputs.patches * (corners + 1), 1024, 3072) / 4 * 4;
   const bool tallied = wanted != Wanted::forces || s.inputs.forces.is_exact();
   constexpr int finest = 16;
-  const int wanted_blocks = (getenv("TUNE_TUPLES") ? atof(getenv("TUNE_TUPLES")) : 0.5) * device_.properties().multiProcessorCount;
-  const int parts = std::clamp(wanted_blocks / s.inputs.patches, 1, finest);
-  device_.launch(tallied ? add_tuple_forces<true> : add_tuple_forces<false>, s.inputs.patches * parts, getenv("TUNE_TT") ? atoi(getenv("TUNE_TT")) : most_threads,
+  const int parts = std::clamp(device_.properties().multiProcessorCount / (2 * s.inputs.patches), 1, finest);
+  device_.launch(tallied ? add_tuple_forces<true> : add_tuple_forces<false>, s.inputs.patches * parts, threads,
                  capacity * sizeof(Int3), s, capacity, parts);
 }
 

@@ -3,8 +3,8 @@
 #include <cub/device/device_scan.cuh>
 #include <string>
 
-#include "gpu/executor/device.cuh"
 #include "comm/mpi/watchdog.hpp"
+#include "gpu/executor/device.cuh"
 
 namespace tessera::gpu {
 namespace {
@@ -32,7 +32,8 @@ PinnedBytes make_pinned(std::size_t bytes) {
   return PinnedBytes(raw);
 }
 
-Device::Device(Transport& transport) : transport_(transport), bounce_(make_pinned(bounce_bytes)) {
+Device::Device(Transport& transport, int simulations)
+    : transport_(transport), is_shared_(simulations > 1), bounce_(make_pinned(bounce_bytes)) {
   int device = 0, lowest = 0, highest = 0;
   check(cudaGetDevice(&device));
   check(cudaGetDeviceProperties(&properties_, device));
@@ -41,7 +42,12 @@ Device::Device(Transport& transport) : transport_(transport), bounce_(make_pinne
     properties_.sharedMemPerBlockOptin = std::min(properties_.sharedMemPerBlockOptin, cap);
     properties_.sharedMemPerMultiprocessor = std::min(properties_.sharedMemPerMultiprocessor, cap);
   }
+  constexpr int least_share = 8;  // of the multiprocessors
+  properties_.multiProcessorCount = std::max(divide_up(properties_.multiProcessorCount, simulations),
+                                             std::min(properties_.multiProcessorCount, least_share));
   if (getenv("TUNE_SMS")) properties_.multiProcessorCount = atoi(getenv("TUNE_SMS"));
+  if (getenv("TUNE_LINEAR")) overlaps_streams_ = false;
+  if (getenv("TUNE_NOPDL")) starts_early_ = false;
   check(cudaDeviceGetStreamPriorityRange(&lowest, &highest));
   for (int number = 0; number < static_cast<int>(streams_.size()); ++number) {
     cudaStream_t stream = nullptr;
@@ -74,7 +80,7 @@ void Device::replay(int key, const std::function<void()>& work) {
 
 void Device::record_ahead(int key, const std::function<void()>& work) {
   Recording& recording = recordings_[key];
-  if (!recording.graph || getenv("TUNE_LATE")) return;
+  if (!recording.graph) return;
   record(recording, work);
   recording.runs = 2;
 }
@@ -119,6 +125,7 @@ std::int64_t Device::bytes_in_use() const {
 }
 
 void Device::order(int before, int after) {
+  if (!overlaps_streams_) return;
   OperationLog::count(Operation::stream_order);
   check(cudaEventRecord(streams_[before].reached.get(), streams_[before].stream.get()));
   check(cudaStreamWaitEvent(streams_[after].stream.get(), streams_[before].reached.get()));

@@ -3,6 +3,7 @@
 
 #include <cuda_runtime.h>
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <functional>
@@ -11,7 +12,6 @@
 #include <span>
 #include <utility>
 #include <vector>
-#include <algorithm>
 
 #include "comm/cuda_check.hpp"
 #include "comm/operation_log.hpp"
@@ -63,7 +63,8 @@ class Device {
   using Array = DeviceArray<T>;
 
   /// Uses the current device. Waits go through the transport, which knows when a peer is overdue.
-  explicit Device(Transport& transport);
+  /// `simulations` is the number that run side by side on the device, each with an executor of its own.
+  explicit Device(Transport& transport, int simulations = 1);
 
   /// Enqueues a kernel on the current stream. An empty grid is normal, and does nothing.
   template <class... Parameters, class... Arguments>
@@ -80,7 +81,7 @@ class Device {
   template <class... Parameters, class... Arguments>
   void launch_early(void (*kernel)(Parameters...), int blocks, int threads, std::size_t shared_bytes,
                     const Arguments&... arguments) {
-    if (!recording_ || blocks <= 0 || !can_await(reinterpret_cast<const void*>(kernel))) {
+    if (!recording_ || !starts_early_ || blocks <= 0 || !can_await(reinterpret_cast<const void*>(kernel))) {
       return launch(kernel, blocks, threads, shared_bytes, arguments...);
     }
     if (shared_bytes > 0) allow_shared(reinterpret_cast<const void*>(kernel), shared_bytes);
@@ -175,7 +176,7 @@ class Device {
     OperationLog::count(Operation::wait);
     transport_.wait_for_event(event.get());
   }
-  cudaStream_t stream() const { return streams_[current_].stream.get(); }
+  cudaStream_t stream() const { return streams_[overlaps_streams_ ? current_ : 0].stream.get(); }
 
   template <class Work>
   void fork(int number, Work&& work) {
@@ -198,8 +199,9 @@ class Device {
   double time(const std::function<void()>& work);
   std::int64_t bytes_in_use() const;
 
-  /// With the shared memory that TESSERA_SHARED_KIB allows, if that is set.
+  /// With this simulation's share of the multiprocessors, and the shared memory that TESSERA_SHARED_KIB allows.
   const cudaDeviceProp& properties() const { return properties_; }
+  bool is_shared() const { return is_shared_; }
 
  private:
   struct StreamState {
@@ -220,7 +222,9 @@ class Device {
     return count <= warp_size ? warp_size : count < 256 * properties_.multiProcessorCount ? 64 : 128;
   }
   /// The blocks that share a segment. Few segments are long ones, since patches are wide in a small cell.
-  int parts_for(int segments) const { return std::clamp(properties_.multiProcessorCount / std::max(segments, 1), 1, 8); }
+  int parts_for(int segments) const {
+    return std::clamp(properties_.multiProcessorCount / std::max(segments, 1), 1, 8);
+  }
   void order(int before, int after);
   /// Whether the kernel's code has the wait of `core/numeric/early_start.hpp`, which that for older GPUs lacks on any
   /// device.
@@ -231,6 +235,7 @@ class Device {
   void download_bytes(void* target, const void* source, std::size_t bytes);
 
   Transport& transport_;
+  bool is_shared_, overlaps_streams_ = true, starts_early_ = true;
   cudaDeviceProp properties_{};
   std::array<StreamState, 5> streams_;
   int current_ = 0;

@@ -42,7 +42,8 @@ __global__ void each_in_segment(const std::int32_t* first, int parts, const __gr
 }
 
 template <int Threads, class Body>
-__global__ void __launch_bounds__(Threads) select_in_segment(const std::int32_t* first, const __grid_constant__ Body body) {
+__global__ void __launch_bounds__(Threads)
+    select_in_segment(const std::int32_t* first, const __grid_constant__ Body body) {
   using Scan = cub::BlockScan<int, Threads, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ typename Scan::TempStorage storage;
   const int segment = blockIdx.x, end = first[segment + 1];

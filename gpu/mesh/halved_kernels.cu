@@ -225,7 +225,7 @@ void visit_side(const ForceInputs& inputs, const MeshView& mesh, Launch launch) 
     width = std::max(width, static_cast<float>(fine.size[axis]) / static_cast<float>(inputs.grid.size[axis]));
   }
   // Atoms reach a tenth of that past either face. The rest is for their stencils, and for an origin that must be even.
-  const float side = 1.2F * width + 5.3F + (getenv("TUNE_SIDE") ? atof(getenv("TUNE_SIDE")) : 0);
+  const float side = 1.2F * width + 5.3F;
   if (side <= 16) return launch(HalvedArguments<16>{inputs, mesh, fine});
   if (side <= 18) return launch(HalvedArguments<18>{inputs, mesh, fine});
   if (side <= 20) return launch(HalvedArguments<20>{inputs, mesh, fine});

@@ -2,19 +2,14 @@
 // piece use global memory, with the same arithmetic. So do all atoms where the patches are too few or too wide.
 #include <stdexcept>
 
+#include "gpu/mesh/by_atom.cuh"
 #include "gpu/mesh/halved_kernels.cuh"
-#include "gpu/mesh/stencil.cuh"
 #include "gpu/mesh/mesh_kernels.cuh"
 #include "gpu/mesh/mesh_piece.cuh"
+#include "gpu/mesh/stencil.cuh"
 
 namespace tessera::gpu {
 namespace {
-
-template <int Order>
-__device__ __forceinline__ Float3 gather_from_window(const MeshView& mesh, const Stencil<Order>& stencil) {
-  const WindowOffsets<Order> offset(mesh.window, stencil.first);
-  return stencil.gather([&](int i, int j, int k) { return mesh.potential + offset(i, j, k); });
-}
 
 template <int Order>
 __device__ __noinline__ void spread_stray(const MeshView& mesh, Particle particle) {
@@ -80,56 +75,8 @@ __global__ void __launch_bounds__(piece_threads, Order == 4 ? 4 : 2)
   }
 }
 
-/// A thread for each of an atom's points along z, so that a warp's additions fall in few memory sectors.
-template <int Order>
-struct SpreadAtom {
-  const Particle* particles;
-  Forces forces;
-  MeshView mesh;
-
-  __device__ void operator()(int thread) const {
-    const int atom = thread / Order, k = thread % Order;
-    const Particle particle = particles[atom];
-    if (particle.charge == 0) return;
-    const Stencil<Order> stencil(particle.position, mesh.window.size);
-    if (!mesh.window.holds(stencil.first, Order)) return forces.flag(atom, NarrowForce::not_finite);
-    const WindowOffsets<Order> offset(mesh.window, stencil.first + Int3{0, 0, k});
-    float along_z = 0;
-#pragma unroll
-    for (int z = 0; z < Order; ++z) along_z = z == k ? stencil.weight[2][z] : along_z;
-#pragma unroll
-    for (int i = 0; i < Order; ++i) {
-#pragma unroll
-      for (int j = 0; j < Order; ++j) {
-        const float share = particle.charge * mesh.quanta_per_charge * stencil.weight[0][i] * stencil.weight[1][j];
-        atomicAdd(mesh.charge + offset(i, j, 0), rounded_product(share, along_z));
-      }
-    }
-  }
-};
-
-template <int Order>
-struct GatherAtom {
-  [[maybe_unused]] static constexpr bool awaits_earlier_kernels = true;
-  const Particle* particles;
-  const CellMatrices* matrices;
-  Forces forces;
-  MeshView mesh;
-
-  __device__ void operator()(int atom) const {
-    let_next_kernels_start();  // the one before this writes only the potential, which they do not read
-    const Particle particle = particles[atom];
-    const Triangular<float> counts = matrices->counts;
-    const Stencil<Order> stencil(particle.position, mesh.window.size);
-    await_earlier_kernels();
-    if (particle.charge == 0 || !mesh.window.holds(stencil.first, Order)) return;
-    add_mesh_force(forces, atom, particle.charge, counts, mesh.window.size, gather_from_window(mesh, stencil));
-  }
-};
-
 /// Whether a block for each patch would leave much of the device idle, or many atoms outside the pieces.
-bool works_by_atom(const Device& device, const PieceArguments& a, const char* tune) {
-  if (const char* forced = getenv(tune)) return atoi(forced) != 0;
+bool works_by_atom(const Device& device, const PieceArguments& a) {
   return a.is_cut_short || 2 * a.inputs.patches < device.properties().multiProcessorCount;
 }
 
@@ -149,7 +96,7 @@ void MeshKernels::spread(const ForceInputs& inputs, const MeshView& mesh) {
   if (mesh.halved) return spread_halved(device_, inputs, mesh);
   const PieceArguments arguments(inputs, mesh);
   visit_order(mesh.order, [&](auto order) {
-    if (works_by_atom(device_, arguments, "TUNE_SPREAD")) {
+    if (works_by_atom(device_, arguments)) {
       device_.for_each(inputs.home_atoms * order(), SpreadAtom<order()>{inputs.particle, inputs.forces, mesh});
     } else {
       device_.launch(spread_charges<order()>, inputs.patches, piece_threads, arguments.shared_bytes(), arguments);
@@ -161,7 +108,7 @@ void MeshKernels::gather(const ForceInputs& inputs, const MeshView& mesh) {
   if (mesh.halved) return gather_halved(device_, inputs, mesh);
   const PieceArguments arguments(inputs, mesh);
   visit_order(mesh.order, [&](auto order) {
-    if (works_by_atom(device_, arguments, "TUNE_GATHER")) {
+    if (works_by_atom(device_, arguments)) {
       device_.for_each(inputs.home_atoms, GatherAtom<order()>{inputs.particle, inputs.matrices, inputs.forces, mesh});
     } else {
       launch_gathering(device_, gather_forces<order()>, arguments);

@@ -84,6 +84,12 @@ struct WindowOffsets {
   __device__ int operator()(int i, int j, int k) const { return along[0][i] + along[1][j] + along[2][k]; }
 };
 
+template <int Order>
+__device__ __forceinline__ Float3 gather_from_window(const MeshView& mesh, const Stencil<Order>& stencil) {
+  const WindowOffsets<Order> offset(mesh.window, stencil.first);
+  return stencil.gather([&](int i, int j, int k) { return mesh.potential + offset(i, j, k); });
+}
+
 /// Adds the force that follows from the potential's gradient by the points of a mesh of this size.
 __device__ __forceinline__ void add_mesh_force(const Forces& forces, int atom, float charge,
                                                const Triangular<float>& counts, const Int3& size,

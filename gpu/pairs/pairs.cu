@@ -170,7 +170,8 @@ int Pairs::greatest_slot_capacity(const Level& level) const {
 // on them.
 int Pairs::fastest_chunks() const {
   if (getenv("TUNE_CHUNKS")) return atoi(getenv("TUNE_CHUNKS"));
-  const int finest = std::max(16, home_atoms_ / (patches_ * (getenv("TUNE_LEAST") ? atoi(getenv("TUNE_LEAST")) : 4) * cluster_size));
+  constexpr int least_atoms = 4 * cluster_size;  // of a chunk
+  const int finest = std::max(8, home_atoms_ / (patches_ * least_atoms));
   constexpr double cost_of_a_cut = 0.15;  // of a patch's time, since each chunk stages most of the shell
   constexpr double liquid_pairs = 210;    // per atom and cubed list radius
   constexpr double few_pairs = 160e3;     // take a multiprocessor about as long as the mesh's chain of kernels
@@ -213,13 +214,16 @@ int Pairs::warps_per_block(int allowed, int alone, const std::function<std::size
 void Pairs::add_forces(const ForceInputs& inputs, PatchRange range, Wanted wanted) {
   const PairArguments arguments{inputs, model_, view(), range.first * chunks_per_patch_, wanted != Wanted::forces};
   const auto shared_bytes = [&](int warps) { return pair_shared_bytes(lists_.slot_capacity, warps); };
-  // In a small system, the only block on a multiprocessor leaves registers for the mesh kernels.
-  const int warps = getenv("TUNE_WARPS") ? atoi(getenv("TUNE_WARPS")) : std::min(warps_per_block(20, 12, shared_bytes), max_pair_threads / warp_size);
+  // In a small system, the only block on a multiprocessor leaves registers for the mesh kernels, or for a block of
+  // another simulation.
+  const int warps = getenv("TUNE_WARPS") ? atoi(getenv("TUNE_WARPS"))
+                                         : std::min(warps_per_block(20, device_.is_shared() ? 10 : 12, shared_bytes),
+                                                    max_pair_threads / warp_size);
   const PairKernel kernel = pair_kernel(model_.parameters, wanted == Wanted::energies || inputs.forces.is_exact());
   const int blocks = range.count * chunks_per_patch_;
   // Starting early puts the pairs ahead of the mesh. That pays only if they take longer than the mesh's chain of
   // kernels.
-  if (getenv("TUNE_EARLY") ? atoi(getenv("TUNE_EARLY")) : blocks > device_.properties().multiProcessorCount) {
+  if (blocks > device_.properties().multiProcessorCount) {
     device_.launch_early(kernel, blocks, warps * warp_size, shared_bytes(warps), arguments);
   } else {
     device_.launch(kernel, blocks, warps * warp_size, shared_bytes(warps), arguments);

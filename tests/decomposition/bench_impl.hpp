@@ -101,9 +101,7 @@ class BenchImpl final : public Bench {
   }
   void narrow(const Ints& used) override { halo_.narrow(exec_.upload(input_, used)); }
   Ints send_out(const Ints& values) override {
-    return change(values, [&](auto* data) {
-      halo_.send_out(halo::Copy<std::int32_t>{data});
-    });
+    return change(values, [&](auto* data) { halo_.send_out(halo::Copy<std::int32_t>{data}); });
   }
   Ints add_back(const Ints& values) override {
     return change(values, [&](auto* data) { halo_.send_back(AddValue{data}); });

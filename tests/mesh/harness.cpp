@@ -1,10 +1,10 @@
 #include "harness.hpp"
 
+#include <gtest/gtest.h>
+
 #include <algorithm>
 
 #include "cpu/mesh/fft.hpp"
-
-#include <gtest/gtest.h>
 
 namespace tessera::mesh_test {
 namespace {

@@ -19,7 +19,8 @@ using Ownership = std::function<int(const PatchGrid& grid, int patch)>;
 /// Every member is collective, and results are the same on all ranks.
 class MeshRun {
  public:
-  MeshRun(const World& world, Memory memory, const Sample& sample, const Interactions& interactions, MeshSharing sharing, double refinement = 1);
+  MeshRun(const World& world, Memory memory, const Sample& sample, const Interactions& interactions,
+          MeshSharing sharing, double refinement = 1);
 
   /// Keeps the atoms' fractions.
   void set_cell(const Cell& cell);

@@ -48,7 +48,8 @@ class Solver : public testing::TestWithParam<std::tuple<Memory, bool>> {
 };
 
 TEST_P(Solver, GivesALoneRanksBitsWhoeverOwnsThePatches) {
-  for (const Interactions& interactions : {Interactions{}, Interactions{.halved_mesh = true}, Interactions{.cutoff = 1.2, .ewald_tolerance = 1e-5}}) {
+  for (const Interactions& interactions :
+       {Interactions{}, Interactions{.halved_mesh = true}, Interactions{.cutoff = 1.2, .ewald_tolerance = 1e-5}}) {
     MeshRun lone = start(skewed_ions(), interactions, alone), run = start(skewed_ions(), interactions);
     for (int atom = 0; atom < 2000; ++atom) {  // out of their patches
       Double3 step{};
@@ -74,7 +75,8 @@ TEST_P(Solver, AgreesWithTheHostsLibraryTransformForEveryRadixAndLongLines) {
     MeshRun run = start(sample);
     EXPECT_EQ(run.window().size, mesh);
     SCOPED_TRACE(testing::Message() << mesh.x << " x " << mesh.y << " x " << mesh.z);
-    expect_equal_but_for_rounding(run.evaluate(), MeshRun(alone, Memory::host, sample, {}, MeshSharing::replicated).evaluate());
+    expect_equal_but_for_rounding(run.evaluate(),
+                                  MeshRun(alone, Memory::host, sample, {}, MeshSharing::replicated).evaluate());
   }
 }
 

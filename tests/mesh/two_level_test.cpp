@@ -88,7 +88,8 @@ TEST_P(TwoLevels, GiveALoneRanksBitsWhoeverOwnsThePatchesAndHoweverRanksFormNode
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Mesh, TwoLevels, testing::Values(Memory::host, Memory::device), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Mesh, TwoLevels, testing::Values(Memory::host, Memory::device),
+                         testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace tessera::mesh_test

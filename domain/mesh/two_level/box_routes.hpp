@@ -17,8 +17,8 @@ struct Overlap {
   std::int32_t rank;
   std::int32_t offset;  // in the message, in values
   Int3 count;
-  /// Where each axis's table starts. A sender's gives the points of its box. A receiver's has an entry for each point of
-  /// its box, which is the place among those sent, or -1.
+  /// Where each axis's table starts. A sender's gives the points of its box. A receiver's has an entry for each point
+  /// of its box, which is the place among those sent, or -1.
   Int3 table;
 };
 
@@ -72,7 +72,8 @@ TESSERA_INLINE std::int64_t received_sum(const RouteView& routes, const Inbox& i
     const Overlap overlap = routes.received[n];
     const Int3 entry = overlap.table + point;
     const Int3 place{routes.tables[entry.x], routes.tables[entry.y], routes.tables[entry.z]};
-    if ((place.x | place.y | place.z) >= 0) sum += inbox.from<T>(overlap.rank)[overlap.offset + index_of(place, overlap.count)];
+    if ((place.x | place.y | place.z) >= 0)
+      sum += inbox.from<T>(overlap.rank)[overlap.offset + index_of(place, overlap.count)];
   }
   return sum;
 }

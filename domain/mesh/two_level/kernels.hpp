@@ -2,12 +2,12 @@
 // place in the whole mesh, so all ranks that hold a point get the same bits there.
 #pragma once
 
+#include <type_traits>
+
 #include "decomposition/patch_grid.hpp"
 #include "domain/mesh/two_level/box_routes.hpp"
 #include "domain/mesh/two_level/levels.hpp"
 #include "domain/mesh/two_level/stencil.hpp"
-
-#include <type_traits>
 
 namespace tessera::two_level {
 

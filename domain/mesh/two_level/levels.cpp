@@ -111,7 +111,8 @@ std::vector<AxisWave> make_axis_waves(int size, int count, double shift) {
   for (int i = 0; i < count; ++i) {
     const double periods = (2 * (i + shift) <= count ? i + shift : i + shift - count) / count;  // per point
     double response = 0;
-    for (int t = 0; t < filter_taps; ++t) response += tap(t) * std::cos(2 * std::numbers::pi * periods * (t - filter_reach));
+    for (int t = 0; t < filter_taps; ++t)
+      response += tap(t) * std::cos(2 * std::numbers::pi * periods * (t - filter_reach));
     const double image = periods + (periods > 0 ? -1 : 1);
     const auto window = [](double at) {
       return static_cast<float>(std::pow(spreading_transform(at, halving::order, true), 2));
@@ -130,7 +131,8 @@ std::vector<Int3> choose_offsets(const Cell& cell, const Int3& size) {
   std::vector<Int3> offsets;
   constexpr int side = 2 * greatest_reach + 1;
   for (int i = 0; i <= side * side * side / 2; ++i) {
-    const Int3 d = Int3{i / side / side, i / side % side, i % side} - Int3{greatest_reach, greatest_reach, greatest_reach};
+    const Int3 d =
+        Int3{i / side / side, i / side % side, i % side} - Int3{greatest_reach, greatest_reach, greatest_reach};
     const Double3 nm = cell({1.0 * d.x / size.x, 1.0 * d.y / size.y, 1.0 * d.z / size.z});
     if (norm(nm) <= radius * spacing) offsets.push_back(d);
   }
@@ -144,8 +146,12 @@ std::vector<float> fit_stencil(const Cell& cell, const Int3& size, const std::ve
   constexpr double shift = 0.5;
   std::array<std::vector<AxisWave>, 3> waves;
   for (int axis = 0; axis < 3; ++axis) waves[axis] = make_axis_waves(size[axis], coarsening * top, shift);
-  const Spectrum spectrum{{waves[0].data(), waves[1].data(), waves[2].data()}, {top, top, top}, shift,
-                          reciprocal_cell(cell, cutoff, 0), screen.data(), static_cast<float>(cutoff),
+  const Spectrum spectrum{{waves[0].data(), waves[1].data(), waves[2].data()},
+                          {top, top, top},
+                          shift,
+                          reciprocal_cell(cell, cutoff, 0),
+                          screen.data(),
+                          static_cast<float>(cutoff),
                           static_cast<float>(product(size))};
 
   StencilFit fit(offsets);

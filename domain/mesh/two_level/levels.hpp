@@ -20,9 +20,9 @@ inline constexpr int coarsening = 3;
 inline constexpr int filter_reach = 6, filter_taps = 2 * filter_reach + 1, greatest_reach = 10;
 inline constexpr int components = 1 + Symmetric<float>::size;
 
-/// Top point j takes tap(t) of the point 3 j - filter_reach + t. These are the convolution of boxes of widths 3, 3, 3, 3, 2
-/// and 4. As integers they filter a rank's partial charges exactly, and their multiple zeros at the aliases of the zero
-/// wave keep the longest waves, which are the strongest, out of the others.
+/// Top point j takes tap(t) of the point 3 j - filter_reach + t. These are the convolution of boxes of widths 3, 3, 3,
+/// 3, 2 and 4. As integers they filter a rank's partial charges exactly, and their multiple zeros at the aliases of the
+/// zero wave keep the longest waves, which are the strongest, out of the others.
 TESSERA_INLINE constexpr int tap(int t) {
   constexpr int half[] = {1, 6, 20, 46, 80, 110, 122};
   return half[t <= filter_reach ? t : filter_taps - 1 - t];
@@ -96,11 +96,12 @@ struct Phase {
 struct Aliases {
   static constexpr int count = coarsening * coarsening * coarsening;
 
-  double importance[count];         // of an error in G for the forces
-  double share[count];              // the best C is the sum of share * (G - L)
-  double g[count][components];      // as in WaveTarget
-  double saving;                    // that C lowers the squared error by saving * C^2
-  Phase phase[3][4 * greatest_reach + 1];     // of the top wave, along each axis at offsets of up to twice the greatest reach
+  double importance[count];     // of an error in G for the forces
+  double share[count];          // the best C is the sum of share * (G - L)
+  double g[count][components];  // as in WaveTarget
+  double saving;                // that C lowers the squared error by saving * C^2
+  Phase phase[3]
+             [4 * greatest_reach + 1];  // of the top wave, along each axis at offsets of up to twice the greatest reach
 
   TESSERA_INLINE Aliases(const Spectrum& s, const Int3& top_wave) {
     double felt = 0, spread = 0;
@@ -137,8 +138,8 @@ struct Aliases {
   TESSERA_INLINE static Int3 digits(int n) { return {n / 9, n / 3 % 3, n % 3}; }
 };
 
-/// The sum over aliases of weight * cos(k d), for any offset d of up to twice the greatest reach. The aliases differ by thirds of
-/// a turn, so only 27 sums are needed.
+/// The sum over aliases of weight * cos(k d), for any offset d of up to twice the greatest reach. The aliases differ by
+/// thirds of a turn, so only 27 sums are needed.
 class CosineSum {
  public:
   template <class Weight>

@@ -62,7 +62,8 @@ MeshWindow top_box(const MeshWindow& box) {
   MeshWindow top{};
   for (int axis = 0; axis < 3; ++axis) {
     const int start = box.origin[axis] + box.size[axis];  // a period on, to keep what follows positive
-    const int first = divide_up(start - filter_reach, coarsening), last = (start + box.extent[axis] - 1 + filter_reach) / coarsening;
+    const int first = divide_up(start - filter_reach, coarsening),
+              last = (start + box.extent[axis] - 1 + filter_reach) / coarsening;
     top.size[axis] = box.size[axis] / coarsening;
     top.origin[axis] = first % top.size[axis];
     top.extent[axis] = box.extent[axis] > 0 ? std::min(last - first + 1, top.size[axis]) : 0;
@@ -78,7 +79,8 @@ std::vector<RoundPlan> plan_rounds(const Boxes& windows, const Int3& reach, int 
     return {{every(1, 0, ranks), windows, needed, changed(windows, top_box), whole_top}};
   }
   const Boxes partial = slabs_of_nodes(windows, ranks_per_node), summed = slabs_of_nodes(needed, ranks_per_node);
-  const Boxes top_partial = changed(partial, top_box), top_summed = changed(top_partial, [](const MeshWindow& box) {
+  const Boxes top_partial = changed(partial, top_box),
+              top_summed = changed(top_partial, [](const MeshWindow&box) {
                 return MeshWindow{box.size, {0, box.origin.y, 0}, {box.size.x, box.extent.y, box.size.z}};
               });
   const std::vector<int> node = every(1, rank - place, ranks_per_node);

@@ -25,6 +25,7 @@ struct RoundPlan {
 MeshWindow top_box(const MeshWindow& box);
 
 /// `reach` is the stencil's.
-std::vector<RoundPlan> plan_rounds(const std::vector<MeshWindow>& windows, const Int3& reach, int rank, int ranks_per_node);
+std::vector<RoundPlan> plan_rounds(const std::vector<MeshWindow>& windows, const Int3& reach, int rank,
+                                   int ranks_per_node);
 
 }  // namespace tessera::two_level

@@ -1,6 +1,6 @@
-// The Ewald mesh in two levels, for many nodes: one round over the network, and nothing to send back. Each rank finds the
-// potential on its own window, from the charges around that and from a small top mesh that it holds whole. The bits are
-// the same on any number of ranks.
+// The Ewald mesh in two levels, for many nodes: one round over the network, and nothing to send back. Each rank finds
+// the potential on its own window, from the charges around that and from a small top mesh that it holds whole. The bits
+// are the same on any number of ranks.
 #pragma once
 
 #include <array>
@@ -12,8 +12,8 @@
 #include "domain/backend.hpp"
 #include "domain/mesh/mesh_routes.hpp"
 #include "domain/mesh/two_level/kernels.hpp"
-#include "domain/mesh/whole_transform.hpp"
 #include "domain/mesh/two_level/rounds.hpp"
+#include "domain/mesh/whole_transform.hpp"
 
 namespace tessera::two_level {
 
@@ -48,10 +48,17 @@ class Mesh {
     Array<ScreenPiece> screen;
     std::array<Array<AxisWave>, 3> waves;
     const auto along = [&](int axis) { return exec.upload(waves[axis], make_axis_waves(size[axis], size[axis], 0)); };
-    const Spectrum spectrum{{along(0), along(1), along(2)}, top_, 0, reciprocal_cell(cell, cutoff, 0),
-                            exec.upload(screen, law.screen), static_cast<float>(cutoff), static_cast<float>(product(size))};
+    const Spectrum spectrum{{along(0), along(1), along(2)},
+                            top_,
+                            0,
+                            reciprocal_cell(cell, cutoff, 0),
+                            exec.upload(screen, law.screen),
+                            static_cast<float>(cutoff),
+                            static_cast<float>(product(size))};
     factor_components_.reserve(std::size_t{components} * transform_.waves());
-    exec.for_each(transform_.waves(), FitTopWave{spectrum, exec.upload(held_offsets, offsets), static_cast<int>(offsets.size()), exec.upload(held_amplitudes, amplitudes), factor_components_.data()});
+    exec.for_each(transform_.waves(),
+                  FitTopWave{spectrum, exec.upload(held_offsets, offsets), static_cast<int>(offsets.size()),
+                             exec.upload(held_amplitudes, amplitudes), factor_components_.data()});
     exec.wait();
     stencil_.reserve(stencil_size_);
     factor_.reserve(transform_.waves());
@@ -104,19 +111,24 @@ class Mesh {
     const int waves = transform_.waves();
     transform_.convolve(top_scale * charge_per_quantum, factor_.data(), tallied && setup_.world.is_root(),
                         [&](const Complex* spectrum) {
-      exec_.template sum<evaluation_sums>(waves, sums, TallyTopWave{spectrum, factor_.data(), factor_components_.data(),
-                                                                    waves, top_.z / 2 + 1, background_.data(), wanted});
-    });
+                          exec_.template sum<evaluation_sums>(
+                              waves, sums,
+                              TallyTopWave{spectrum, factor_.data(), factor_components_.data(), waves, top_.z / 2 + 1,
+                                           background_.data(), wanted});
+                        });
     prolong();
-    const StencilView local{view_.window, reach_, surroundings(view_.window, reach_).extent, around_.data(), lines_.data(), line_count_};
+    const StencilView local{view_.window,   reach_,        surroundings(view_.window, reach_).extent,
+                            around_.data(), lines_.data(), line_count_};
     exec_.for_each(local.runs(), AddStencil{local, stencil_.data(), charge_per_quantum, after_prolongation_[2].data(),
                                             charge_.data()});
     const auto tally = [&](int index, const float* stencil) {
-      exec_.template sum<1>(local.runs(), sums + index,
-                            TallyStencil{local, stencil, charge_per_quantum, grid_, owners_.data(), setup_.world.rank()});
+      exec_.template sum<1>(
+          local.runs(), sums + index,
+          TallyStencil{local, stencil, charge_per_quantum, grid_, owners_.data(), setup_.world.rank()});
     };
     if (wanted == Wanted::energies) tally(term::coulomb, stencil_.data());
-    for (int k = 1; tallied && k < components; ++k) tally(term::virial + k - 1, stencil_components_.data() + k * stencil_size_);
+    for (int k = 1; tallied && k < components; ++k)
+      tally(term::virial + k - 1, stencil_components_.data() + k * stencil_size_);
   }
 
  private:
@@ -156,10 +168,15 @@ class Mesh {
     const auto route = [&](const auto& sources, const auto& targets, int value_bytes, Routes& held) {
       if (sources.empty()) return;
       const BoxRoutes routes = route_boxes(sources, targets, plan.partners, rank, value_bytes, sizes);
-      held.view = {exec_.upload(held.sent, routes.sent), exec_.upload(held.received, routes.received),
-                   static_cast<int>(routes.sent.size()), static_cast<int>(routes.received.size()),
-                   exec_.upload(held.first_sent, routes.first_sent), exec_.upload(held.tables, routes.tables),
-                   sources[rank].extent, targets[rank].extent, routes.first_sent.back()};
+      held.view = {exec_.upload(held.sent, routes.sent),
+                   exec_.upload(held.received, routes.received),
+                   static_cast<int>(routes.sent.size()),
+                   static_cast<int>(routes.received.size()),
+                   exec_.upload(held.first_sent, routes.first_sent),
+                   exec_.upload(held.tables, routes.tables),
+                   sources[rank].extent,
+                   targets[rank].extent,
+                   routes.first_sent.back()};
     };
     route(plan.sources, plan.targets, sizeof(std::int32_t), round.routes);
     route(plan.top_sources, plan.top_targets, sizeof(std::int64_t), round.top_routes);
@@ -184,7 +201,8 @@ class Mesh {
       if (n == rounds_.size() / 2) top_charge = restrict_to_top(charge);
       run(SendCharges{routes, top_routes, charge, top_charge, round.channel->outboxes()});
       const Inbox inbox = round.channel->exchange(exec_.stream());
-      if (n + 1 == rounds_.size()) return run(SumCharges<true>{routes, top_routes, inbox, around_.data(), transform_.charge()});
+      if (n + 1 == rounds_.size())
+        return run(SumCharges<true>{routes, top_routes, inbox, around_.data(), transform_.charge()});
       run(SumCharges<false>{routes, top_routes, inbox, round.sums.data(), round.top_sums.data()});
       charge = round.sums.data();
       top_charge = round.top_sums.data();
@@ -229,8 +247,8 @@ class Mesh {
   std::deque<Round> rounds_;
   MeshWindow restricted_{};  // the box of partial charges from which this rank makes its part of the top mesh
 
-  Array<std::int32_t> charge_;  // of the window
-  Array<float> around_;         // the complete charges of its surroundings
+  Array<std::int32_t> charge_;                            // of the window
+  Array<float> around_;                                   // the complete charges of its surroundings
   std::array<Array<std::int64_t>, 3> after_restriction_;  // by axis
   std::array<Array<float>, 3> after_prolongation_;        // the last is the window's potential
 };

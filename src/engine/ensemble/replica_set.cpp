@@ -87,6 +87,7 @@ ReplicaSet::ReplicaSet(Job& job)
 Processors ReplicaSet::share_processors() {
   Processors processors = choose_processors(world(), choose_machine(job_.options), job_.log);
   std::string line = fmt::format("{}, {}", processors.describe(), describe_share(placement_, world().rank()));
+  processors.simulations_on_device = static_cast<int>(local_.size());
   if (processors.kind == BackendKind::cpu) {
     const bool in_turn = std::ranges::any_of(local_, has_outside_code);
     const int at_once = in_turn ? 1 : replicas_at_once(static_cast<int>(local_.size()), processors.threads);

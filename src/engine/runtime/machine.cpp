@@ -208,7 +208,8 @@ Machine::Scope::~Scope() {
 
 std::unique_ptr<Backend> Machine::make_backend(const Model& model, int copies, const Interactions& interactions,
                                                const Integration& integration) const {
-  const BackendSetup setup{world_, *transport_, model, copies, interactions, integration};
+  const BackendSetup setup{
+      world_, *transport_, model, copies, interactions, integration, processors_.simulations_on_device};
   return on_gpu() ? gpu::make_backend(setup) : cpu::make_backend(setup);
 }
 

@@ -37,6 +37,7 @@ struct MachineRequest {
 struct Processors {
   BackendKind kind = BackendKind::cpu;
   int device = 0, threads = 1;
+  int simulations_on_device = 1;  // as in BackendSetup
   std::string device_name;
   cpu::InstructionSet instructions = cpu::usable_instruction_sets().back();
 

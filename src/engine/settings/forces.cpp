@@ -154,7 +154,8 @@ void choose_halving(Options& options, const Input& input, Interactions& interact
   const bool possible = can_halve_mesh(interactions);
   const bool large = std::ssize(input.system.atoms) * input.start->copies() >= least_atoms;
   if (!possible) options.prefer("halve-mesh", value::spelling(false), "the tolerance is too tight for it");
-  if (options.text("mesh") == "two-level") options.prefer("halve-mesh", value::spelling(true), "the mesh has two levels");
+  if (options.text("mesh") == "two-level")
+    options.prefer("halve-mesh", value::spelling(true), "the mesh has two levels");
   options.prefer("halve-mesh", value::spelling(large), large ? "the system is large" : "the system is small");
   interactions.halved_mesh = options.boolean("halve-mesh");
   if (interactions.halved_mesh && !possible) options.fail("halve-mesh", "it cannot meet this ewald-tolerance");

@@ -9,12 +9,12 @@
 #include <vector>
 
 #include "core/model/model.hpp"
+#include "core/nonbonded/splitting.hpp"
 #include "src/engine/runtime/log.hpp"
 #include "src/engine/setup/ensemble.hpp"
 #include "src/engine/setup/geometry.hpp"
 #include "src/engine/setup/schedule.hpp"
 #include "src/engine/setup/start.hpp"
-#include "core/nonbonded/splitting.hpp"
 
 namespace tessera {
 
