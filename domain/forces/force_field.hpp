@@ -88,7 +88,7 @@ class ForceField {
   /// Enqueues the additions to the owned atoms' forces and, as wanted, to `sums`. Time runs to the right, the words in
   /// capitals are the terms' phases, and the steps in brackets exist only on several ranks:
   ///
-  ///   mesh stream             .- SPREAD ------------ (1) SOLVE ----------------- GATHER ------------.
+  ///   mesh stream             .- SPREAD ------------ (1) SHARE ----------------- GATHER ------------.
   ///                           |                                                                     |
   ///   main stream   COLLECT --+- INTERIOR ---------- WHOLE -----------------------------------------+--
   ///                           |                                                                     |
@@ -96,7 +96,7 @@ class ForceField {
   ///                                               |            |
   ///   bonded stream                               '- BONDED ---'
   ///
-  /// The mesh stream waits at (1) for the positions, and the halo stream at (2) until the mesh is solved. A device may
+  /// The mesh stream waits at (1) for the positions, and the halo stream at (2) for the mesh's messages. A device may
   /// run a recording's branches one after another, in another order on each rank. These two waits keep that from
   /// deadlocking, since all rounds of messages then have one order.
   void add_forces(Wanted wanted) {
@@ -106,7 +106,7 @@ class ForceField {
       }
     };
     const bool shared = !store_.alone();
-    const bool has_mesh = std::ranges::any_of(terms_, [](const auto& term) { return term->acts_in(Phase::solve); });
+    const bool has_mesh = std::ranges::any_of(terms_, [](const auto& term) { return term->acts_in(Phase::share); });
     const auto on_halo = [&](auto work) {
       if (shared) exec_.resume(streams::halo, [&] { timed_("halo", work); });
     };
@@ -131,7 +131,7 @@ class ForceField {
       exec_.join(streams::bonded);
     });
     run(Phase::whole);
-    exec_.resume(streams::mesh, [&] { run(Phase::solve); });
+    exec_.resume(streams::mesh, [&] { run(Phase::share); });
     on_halo([&] { store_.halo().start_back(forces); });
     if (has_mesh) {
       if (shared) exec_.resume(streams::halo, [&] { exec_.join(streams::mesh); });  // (2)

@@ -23,7 +23,7 @@ enum class Phase : std::uint8_t {
   boundary,  // halo stream: reads and pushes the halo's atoms too
   bonded,    // bonded stream: likewise, for short kernels that need not hold up those pairs
   whole,     // main stream: for a term that orders its own streams and messages
-  solve,     // mesh stream: may exchange messages
+  share,     // mesh stream: exchanges messages
   gather     // mesh stream: pushes the owned atoms, while the halo's forces are on their way back
 };
 

@@ -19,7 +19,7 @@ class MeshForces final : public ForceTerm {
 
   /// `mesh` is its place among the layout's meshes.
   MeshForces(const TermContext<Exec>& context, int mesh, Source source, const MeshLaw& law)
-      : ForceTerm({Phase::spread, Phase::solve, Phase::gather}),
+      : ForceTerm({Phase::spread, Phase::share, Phase::gather}),
         context_(context),
         source_(source),
         kernels_(context.exec),
@@ -28,9 +28,13 @@ class MeshForces final : public ForceTerm {
   void add_forces(Phase phase, Wanted wanted) override {
     ForceInputs inputs = context_.inputs();
     inputs.particle = source_(inputs);
+    const bool alone = context_.store.alone();
     if (phase == Phase::spread) context_.timed("spread", [&] { kernels_.spread(inputs, solver_.view()); });
-    if (phase == Phase::solve) context_.timed("mesh", [&] { solver_.solve(wanted, inputs.sums); });
-    if (phase == Phase::gather) context_.timed("gather", [&] { kernels_.gather(inputs, solver_.view()); });
+    if (phase == Phase::share && !alone) context_.timed("mesh", [&] { solver_.start_solving(wanted, inputs.sums); });
+    if (phase != Phase::gather) return;
+    context_.timed("mesh",
+                   [&] { alone ? solver_.solve(wanted, inputs.sums) : solver_.finish_solving(wanted, inputs.sums); });
+    context_.timed("gather", [&] { kernels_.gather(inputs, solver_.view()); });
   }
 
   void configure(const Layout& layout) override { solver_.configure(layout); }

@@ -84,13 +84,19 @@ class MeshSolver {
   /// Enqueues the work between spreading and gathering, and leaves the charges zero. Adds this rank's share of what is
   /// wanted to `sums`: that of a net charge's background too, but no self energy and nothing for excluded pairs.
   void solve(Wanted wanted, ExactSum* sums) {
-    if (two_level_) {
-      two_level_->solve(wanted, sums);
-    } else if (distributed_) {
-      distributed_->solve(wanted, sums);
-    } else {
-      replicated_->solve(wanted, sums);
-    }
+    start_solving(wanted, sums);
+    finish_solving(wanted, sums);
+  }
+
+  /// The same in two parts, of which the first ends with the last round of messages.
+  void start_solving(Wanted wanted, ExactSum* sums) {
+    if (replicated_) replicated_->share_charges();
+    if (distributed_) distributed_->solve(wanted, sums);
+    if (two_level_) two_level_->share_charges();
+  }
+  void finish_solving(Wanted wanted, ExactSum* sums) {
+    if (replicated_) replicated_->solve(wanted, sums);
+    if (two_level_) two_level_->solve(wanted, sums);
   }
 
  private:

@@ -43,8 +43,12 @@ class ReplicatedMesh {
 
   const MeshView& view() const { return view_; }
 
-  void solve(Wanted wanted, ExactSum* sums) {
+  void share_charges() {
     if (world_.size() > 1) transport_.sum({transform_.charge(), transform_.points()}, exec_.stream());
+  }
+
+  /// Follows `share_charges`.
+  void solve(Wanted wanted, ExactSum* sums) {
     const bool tallied = wanted != Wanted::forces && world_.is_root();
     transform_.convolve(1 / view_.quanta_per_charge, influence_.view().factor, tallied, [&](const Complex* waves) {
       exec_.template sum<evaluation_sums>(transform_.waves(), sums, TallyWave{influence_.view(), waves, wanted});

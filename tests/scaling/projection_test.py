@@ -36,7 +36,7 @@ def rank(positions):
     return dict(work=10, boundary_work=5, counts=counts)
 parts = dict(spread=50, pairs=600, bonded=50, mesh=100, gather=50, integrate=50, migration=20, lists=30, pruning=50)
 layout = dict(mesh=[10, 10, copies], distributed_mesh=copies >= 8 or option("--mesh") == "distributed",
-              rebuild_interval=10, migration_interval=50)
+              two_level_mesh=option("--mesh") == "two-level", rebuild_interval=10, migration_interval=50)
 link = dict(status="passed", within_nodes=dict(latency_us=1e-9, bandwidth_gb_per_s=1e9), between_nodes=None, host=None)
 print(json.dumps(dict(
     devices=[dict(name="Stand-in")], atoms=1000 * copies, ranks=ranks, layout=layout, transports=dict(p2p=link),
@@ -97,29 +97,34 @@ class ProjectionTest(unittest.TestCase):
         # The share of 2.5 copies takes 2500, but its mesh takes 400 and not 250.
         self.assertEqual(self.rows(*PERFECT)[1][3], "2650")
 
+    def test_every_rank_solves_all_of_the_top_of_two_levels(self):
+        self.measure("3x3x3:3", "--mesh", "two-level")
+        # The share of 11.25 copies takes 11,250, and the top mesh is as large as the mesh of one copy.
+        self.assertEqual(self.rows(*PERFECT)[1][3], "11350")
+
     def test_a_slow_network_limits_the_mesh_and_matters_only_between_nodes(self):
         slow = [*PERFECT, "--network-bandwidth=0.5"]
         self.measure("2x2x2:4")
         self.assertEqual(self.rows(*slow)[1][3], "2500")
-        # Kernels take 125 + 250 + 125 + 125. At 500 bytes per µs the mesh's 2000 kB take 4000, the forces 600, and
-        # the positions 400, of which spreading hides 125. Rebuilds add 250, and in 50 steps 600 for the bytes of one
-        # migration and 4 times 400 for those of the prunings.
+        # At 500 bytes per µs the positions take 400, and hide the spreading. The mesh's 2000 kB then take 4000 and its
+        # solve 250. Gathering takes 125 beside the forces' 600, and integration 125. Rebuilds add 250, and in 50 steps
+        # 600 for the bytes of one migration and 4 times 400 for those of the prunings.
         self.measure("2x2x2:4", "--gpus-per-node=1")
         row = self.rows(*slow)[1]
-        self.assertEqual((row[5], row[8], row[3]), ("5500", "294", "5794"))
+        self.assertEqual((row[5], row[6], row[8], row[3]), ("4900", "5375", "294", "5669"))
 
     def test_measured_links_replace_the_assumed_ones_and_options_replace_both(self):
         self.measure("2x2x2:4", "--gpus-per-node=1")
         link = {"latency_us": 1e-9, "bandwidth_gb_per_s": 0.5}
         auto = {"status": "passed", "within_nodes": link, "between_nodes": link, "host": None}
         (self.folder / "check.json").write_text(json.dumps({"transports": {"mpi": {}, "auto": auto}}))
-        self.assertEqual(self.rows(*PERFECT_GPUS, "--links=check.json")[1][3], "5794")
+        self.assertEqual(self.rows(*PERFECT_GPUS, "--links=check.json")[1][3], "5669")
         self.assertEqual(self.rows(*PERFECT_GPUS, "--links=check.json", "--network-bandwidth=1e9")[1][3], "2500")
         # Five waits of 100 µs, once in 50 steps.
         host = {"launch_us": 0, "wait_us": 100, "collective_us": 0}
         (self.folder / "check.json").write_text(json.dumps({"ranks": 4, "transports": {"mpi": auto | {"host": host}}}))
         others = [option for option in PERFECT_GPUS if "host-wait" not in option]
-        self.assertEqual(self.rows(*others, "--links=check.json")[1][3], "5804")
+        self.assertEqual(self.rows(*others, "--links=check.json")[1][3], "5679")
         (self.folder / "check.json").write_text(json.dumps({"transports": {"auto": auto | {"status": "failed"}}}))
         self.assertIn("not passed", self.script("report", "scaling.json", "--links=check.json", status=2).stderr)
 

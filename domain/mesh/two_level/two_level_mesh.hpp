@@ -103,8 +103,25 @@ class Mesh {
 
   const MeshView& view() const { return view_; }
 
+  void share_charges() {
+    const std::int32_t* charge = charge_.data();
+    const std::int64_t* top_charge = nullptr;
+    for (std::size_t n = 0; n < rounds_.size(); ++n) {
+      const Round& round = rounds_[n];
+      const RouteView &routes = round.routes.view, &top_routes = round.top_routes.view;
+      if (n == rounds_.size() / 2) top_charge = restrict_to_top(charge);
+      run(SendCharges{routes, top_routes, charge, top_charge, round.channel->outboxes()});
+      const Inbox inbox = round.channel->exchange(exec_.stream());
+      if (n + 1 == rounds_.size())
+        return run(SumCharges<true>{routes, top_routes, inbox, around_.data(), transform_.charge()});
+      run(SumCharges<false>{routes, top_routes, inbox, round.sums.data(), round.top_sums.data()});
+      charge = round.sums.data();
+      top_charge = round.top_sums.data();
+    }
+  }
+
+  /// Follows `share_charges`.
   void solve(Wanted wanted, ExactSum* sums) {
-    share_charges();
     const float charge_per_quantum = 1 / view_.quanta_per_charge;
     constexpr float top_scale = static_cast<float>(1 << top_shift) / (tap_sum * tap_sum * tap_sum);
     const bool tallied = wanted != Wanted::forces;
@@ -190,23 +207,6 @@ class Mesh {
   template <class Body>
   void run(const Body& body) {
     exec_.for_each(body.count(), body);
-  }
-
-  void share_charges() {
-    const std::int32_t* charge = charge_.data();
-    const std::int64_t* top_charge = nullptr;
-    for (std::size_t n = 0; n < rounds_.size(); ++n) {
-      const Round& round = rounds_[n];
-      const RouteView &routes = round.routes.view, &top_routes = round.top_routes.view;
-      if (n == rounds_.size() / 2) top_charge = restrict_to_top(charge);
-      run(SendCharges{routes, top_routes, charge, top_charge, round.channel->outboxes()});
-      const Inbox inbox = round.channel->exchange(exec_.stream());
-      if (n + 1 == rounds_.size())
-        return run(SumCharges<true>{routes, top_routes, inbox, around_.data(), transform_.charge()});
-      run(SumCharges<false>{routes, top_routes, inbox, round.sums.data(), round.top_sums.data()});
-      charge = round.sums.data();
-      top_charge = round.top_sums.data();
-    }
   }
 
   const std::int64_t* restrict_to_top(const std::int32_t* charge) {

@@ -21,6 +21,7 @@ from pathlib import Path
 from typing import Any
 
 from lib.scaling.counts import greatest
+from lib.scaling.model import mesh_kind
 from lib.scaling.shared_gpu import parts_of_one_gpu
 
 Record = dict[str, Any]
@@ -155,17 +156,19 @@ class Session:
 
 
 def time_whole_gpu(session: Session, plan: Plan) -> None:
-    """If a target's mesh is distributed, so is that of the shares, whose kernels are then those of its ranks."""
-    distributed = False
+    """The shares are timed with each kind of mesh that a target has, whose kernels are then those of its ranks."""
     for copies in dict.fromkeys(target.copies for target in plan.targets):
         if run := session.time_alone(copies, plan.steps):
             session.add("one_gpu", run | {"is_target": True})
-            distributed |= run["layout"]["distributed_mesh"]
-    timed = {run["copies"] for run in session.content["one_gpu"] if run["layout"]["distributed_mesh"] == distributed}
-    options = ["--mesh", "distributed"] if distributed and "--mesh" not in session.system else []
-    for copies in plan.shares:
-        if copies not in timed and (run := session.time_alone(copies, plan.steps, *options)):
-            session.add("one_gpu", run | {"is_target": False})
+    timed = {(run["copies"], mesh_kind(run)) for run in session.content["one_gpu"]}
+    # A rank's share never exceeds its target, so the larger sizes are of no use for a small one.
+    largest = {kind: count(copies) for copies, kind in sorted(timed, key=lambda run: count(run[0]))}
+    for kind, most in largest.items():
+        options = [] if "--mesh" in session.system else ["--mesh", kind]
+        for copies in plan.shares:
+            is_wanted = count(copies) <= most and (copies, kind) not in timed
+            if is_wanted and (run := session.time_alone(copies, plan.steps, *options)):
+                session.add("one_gpu", run | {"is_target": False})
 
 
 def run_study(session: Session, plan: Plan, systems: list[str], environment: Environment) -> None:

@@ -16,10 +16,17 @@ Record = dict[str, Any]
 Times = defaultdict[str, float]
 
 REBUILD_PHASES = ("migration", "lists", "pruning")
+TOP_COARSENING = 3  # of a mesh in two levels
 
 
 def mesh_points(run: Record) -> int:
     return math.prod(run["layout"]["mesh"])
+
+
+def mesh_kind(run: Record) -> str:
+    """As the option `mesh` names it."""
+    layout = run["layout"]
+    return "two-level" if layout["two_level_mesh"] else "distributed" if layout["distributed_mesh"] else "replicated"
 
 
 def times_of(run: Record) -> Times:
@@ -32,9 +39,8 @@ def of_rebuilds(times: Times) -> float:
 
 
 def interpolate(runs: list[Record], system: Record, atoms: float) -> Times:
-    """Linear between the measured sizes, and the smallest size's below them. The system's kind of mesh wins a tie."""
-    in_order = sorted(runs, key=lambda run: run["layout"]["distributed_mesh"] == system["layout"]["distributed_mesh"])
-    by_size = {run["atoms"]: times_of(run) for run in in_order}
+    """Linear between the sizes that were measured with the system's kind of mesh, and the smallest's below them."""
+    by_size = {run["atoms"]: times_of(run) for run in runs if mesh_kind(run) == mesh_kind(system)}
     sizes = sorted(by_size)
     above = bisect_left(sizes, atoms)
     if above == len(sizes):
@@ -110,40 +116,52 @@ def project(measured: Measurements, system: Record, ranks: int, cluster: Cluster
 
     # A part of a GPU takes as long for its atoms as the whole would for those of all parts.
     share = interpolate(measured.one_gpu, system, system["atoms"] / ranks * (1 + counted["imbalance"]) * parts)
-    shared_solve_work = min(share["mesh"], share["mesh_points"] * time_per_mesh_point(measured.one_gpu))
+    kind = mesh_kind(system)
+    alike = [run for run in measured.one_gpu if mesh_kind(run) == kind]
+    shared_solve_work = min(share["mesh"], share["mesh_points"] * time_per_mesh_point(alike))
     solve, solve_work = share["mesh"], shared_solve_work
-    if not layout["distributed_mesh"]:
+    if kind == "replicated":
         solve, solve_work = lone["mesh"], lone["mesh_points"] * time_per_mesh_point(lone_runs)
+    elif kind == "two-level":
+        top = lone["mesh_points"] / TOP_COARSENING**3 * time_per_mesh_point(lone_runs)  # every rank transforms it
+        solve, solve_work = solve + top, solve_work + top
 
     # The three streams share one device. A lone GPU overlaps them too, so its whole step is the measure of their work.
     kernels = share["step"] - of_rebuilds(share) - shared_solve_work + solve_work
     kernels += copying(step) + step.added_launches * cluster.kernel_cost
 
-    # The halo's bytes share the port with the mesh's, but the positions leave during the spreading.
-    on_port = [each.on_port(cluster) for each in halo.rounds]
-    mesh_chain = cluster.contention * (share["spread"] + solve + share["gather"]) + mesh.chain(cluster)
-    mesh_chain += sum(on_port) - min(*on_port[:1] or [0.0], share["spread"])
+    # Rounds have one order: the positions, the mesh's, and the forces. Only a distributed solve lies between its rounds.
+    durations = [each.duration(cluster) for each in halo.rounds]
+    packing = (halo.chain(cluster) - sum(durations)) / 2
+    positions, forces = packing + sum(durations[:1]), packing + sum(durations[1:])
+    shared = max(cluster.contention * share["spread"], positions) + mesh.chain(cluster)
+    mesh_chain = shared + cluster.contention * (solve + share["gather"])
+    if kind == "distributed":
+        shared += cluster.contention * solve
 
     # The mesh's stream goes first on the device, so the halo's kernels also wait for its work.
-    halo_chain = cluster.contention * (share["bonded"] + share["pairs"] * counted["boundary_part"])
-    halo_chain += max(halo.chain(cluster), share["spread"] + share["gather"]) + solve_work + copying(mesh)
+    boundary = cluster.contention * (share["bonded"] + share["pairs"] * counted["boundary_part"])
+    boundary += max(positions, share["spread"]) + share["gather"] + solve_work + copying(mesh)
+    halo_chain = max(boundary, shared) + forces
 
     # A lone GPU replays many steps at once. On several, each begins after the last has ended, and sets the clock.
     between_steps = 2 * cluster.kernel_latency
-    replayed = not any(each.network_messages for each in step.rounds)
     limits = {
         "kernels": kernels + between_steps,
         "mesh": mesh_chain + share["integrate"] + between_steps,
         "halo": halo_chain + share["integrate"] + between_steps,
-        "host": cluster.graph_launch if replayed else step.host_time(cluster),
+        "host": cluster.graph_launch,
     }
 
     pruning, migration = (Counts.total(counts[event].values()).exposed(cluster, ranks) for event in EVENTS[1:])
-    if replayed:
-        # After a migration the host enqueues one step directly, and records the next while that runs.
-        migration += max(step.host_time(cluster) + cluster.graph_update - max(limits.values()), 0)
-        pruning += cluster.graph_launch
     migrations = 1 / layout["migration_interval"]
+    if any(each.network_messages for each in step.rounds):
+        # After a migration the host enqueues one step directly, and records the next while that runs.
+        migration += max(2 * step.host_time(cluster) + cluster.graph_update - max(limits.values()), 0)
+    else:
+        # It records the step while the device makes the lists.
+        migration += max(cluster.graph_update - share["lists"] / migrations, 0) + cluster.graph_launch
+    pruning += cluster.graph_launch
     prunings = 1 / layout["rebuild_interval"] - migrations
     rebuild = of_rebuilds(share) + migrations * migration + prunings * pruning
     return Projection(ranks, limits, rebuild, counted["imbalance"], counts)
