@@ -117,6 +117,23 @@ Int3 mesh_of_at_least(const Double3& points, const Cell& cell) {
   return mesh;
 }
 
+bool pays_to_halve_mesh(Interactions interactions, const Cell& cell, std::int64_t atoms) {
+  // A smaller system waits for the mesh's chain of kernels, which the filters make longer.
+  constexpr std::int64_t least_atoms = 60'000, many_atoms = 1'000'000;
+  if (atoms < least_atoms || !can_halve_mesh(interactions)) return false;
+  // The filters' work grows with a patch's width in fine points, which is large in skewed and in thin cells. The
+  // transform that they spare grows faster than the system.
+  const double widest = atoms < many_atoms ? 12.2 : 15.5, usual_patch = interactions.cutoff + 0.35;  // the last in nm
+  interactions.halved_mesh = true;
+  constexpr double rounding_up = 1.05;  // to sizes with small factors
+  const double fine_spacing = choose_splitting(interactions).spacing / (2 * rounding_up);
+  const Double3 length = edge_lengths(cell), height = heights(cell);
+  for (int axis = 0; axis < 3; ++axis) {
+    if (length[axis] > widest * fine_spacing * std::floor(height[axis] / usual_patch)) return false;
+  }
+  return true;
+}
+
 Int3 choose_two_level_mesh(const Cell& cell, double spacing) {
   constexpr int coarsening = 3;
   choose_mesh(cell, spacing);  // refuses what is too large

@@ -32,6 +32,9 @@ Int3 choose_mesh(const Cell& cell, double spacing);
 /// The least such mesh with this many points along each edge.
 Int3 mesh_of_at_least(const Double3& points, const Cell& cell);
 
+/// Whether a halved mesh makes the steps of such a system faster, as measured on Hopper.
+bool pays_to_halve_mesh(Interactions interactions, const Cell& cell, std::int64_t atoms);
+
 /// Three times the sizes of a top mesh that `choose_mesh` allows.
 Int3 choose_two_level_mesh(const Cell& cell, double spacing);
 /// How far a cell may be strained before the two levels are fitted again.

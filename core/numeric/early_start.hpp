@@ -5,7 +5,8 @@
 
 namespace tessera {
 
-/// For a kernel that has started in its turn, or has awaited the earlier ones.
+/// For a kernel that has started in its turn, has awaited the earlier ones, or knows that the next ones do not touch
+/// what those write.
 TESSERA_INLINE void let_next_kernels_start() {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.launch_dependents;");

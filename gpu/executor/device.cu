@@ -42,12 +42,9 @@ Device::Device(Transport& transport, int simulations)
     properties_.sharedMemPerBlockOptin = std::min(properties_.sharedMemPerBlockOptin, cap);
     properties_.sharedMemPerMultiprocessor = std::min(properties_.sharedMemPerMultiprocessor, cap);
   }
-  constexpr int least_share = 8;  // of the multiprocessors
-  properties_.multiProcessorCount = std::max(divide_up(properties_.multiProcessorCount, simulations),
-                                             std::min(properties_.multiProcessorCount, least_share));
-  if (getenv("TUNE_SMS")) properties_.multiProcessorCount = atoi(getenv("TUNE_SMS"));
-  if (getenv("TUNE_LINEAR")) overlaps_streams_ = false;
-  if (getenv("TUNE_NOPDL")) starts_early_ = false;
+  // Half as many again as its share, since the others spend part of their steps in short kernels.
+  const int multiprocessors = properties_.multiProcessorCount;
+  properties_.multiProcessorCount = std::min(divide_up(3 * multiprocessors, 2 * simulations), multiprocessors);
   check(cudaDeviceGetStreamPriorityRange(&lowest, &highest));
   for (int number = 0; number < static_cast<int>(streams_.size()); ++number) {
     cudaStream_t stream = nullptr;
@@ -125,7 +122,6 @@ std::int64_t Device::bytes_in_use() const {
 }
 
 void Device::order(int before, int after) {
-  if (!overlaps_streams_) return;
   OperationLog::count(Operation::stream_order);
   check(cudaEventRecord(streams_[before].reached.get(), streams_[before].stream.get()));
   check(cudaStreamWaitEvent(streams_[after].stream.get(), streams_[before].reached.get()));

@@ -77,11 +77,12 @@ class Device {
     check(cudaGetLastError());
   }
 
-  /// As `launch`, for a kernel that keeps the rules of `core/numeric/early_start.hpp`.
+  /// As `launch`, for a kernel that keeps the rules of `core/numeric/early_start.hpp`. On a shared device it starts
+  /// in its turn, since its waiting blocks would take room from the other simulations.
   template <class... Parameters, class... Arguments>
   void launch_early(void (*kernel)(Parameters...), int blocks, int threads, std::size_t shared_bytes,
                     const Arguments&... arguments) {
-    if (!recording_ || !starts_early_ || blocks <= 0 || !can_await(reinterpret_cast<const void*>(kernel))) {
+    if (!recording_ || is_shared_ || blocks <= 0 || !can_await(reinterpret_cast<const void*>(kernel))) {
       return launch(kernel, blocks, threads, shared_bytes, arguments...);
     }
     if (shared_bytes > 0) allow_shared(reinterpret_cast<const void*>(kernel), shared_bytes);
@@ -176,7 +177,7 @@ class Device {
     OperationLog::count(Operation::wait);
     transport_.wait_for_event(event.get());
   }
-  cudaStream_t stream() const { return streams_[overlaps_streams_ ? current_ : 0].stream.get(); }
+  cudaStream_t stream() const { return streams_[current_].stream.get(); }
 
   template <class Work>
   void fork(int number, Work&& work) {
@@ -235,7 +236,7 @@ class Device {
   void download_bytes(void* target, const void* source, std::size_t bytes);
 
   Transport& transport_;
-  bool is_shared_, overlaps_streams_ = true, starts_early_ = true;
+  bool is_shared_;
   cudaDeviceProp properties_{};
   std::array<StreamState, 5> streams_;
   int current_ = 0;

@@ -43,6 +43,7 @@ struct GatherAtom {
   MeshView mesh;
 
   __device__ void operator()(int atom) const {
+    let_next_kernels_start();  // the one before this writes only the potential, which they do not read
     const Particle particle = particles[atom];
     const Triangular<float> counts = matrices->counts;
     const Stencil<Order> stencil(particle.position, mesh.window.size);

@@ -86,7 +86,7 @@ void Pairs::build(const ForceInputs& inputs) {
   reserve(searched());
 
   const ListView lists = view(searched());
-  const int warps = warps_per_block(32, 32, [&](int w) { return list_shared_bytes(lists.slot_capacity, w); });
+  const int warps = warps_per_block(32, 32, 4, [&](int w) { return list_shared_bytes(lists.slot_capacity, w); });
   const int atoms_per_patch = home_atoms_ / patches_, parts = 1 + atoms_per_patch / clusters::tile;
   const int sorting_threads = atoms_per_patch < 400 ? 256 : clusters::tile;
   device_.launch(form_clusters, patches_ * parts, sorting_threads, 0, inputs, lists, parts);
@@ -100,7 +100,7 @@ void Pairs::prune(const ForceInputs& inputs) {
   if (patches_ == 0) return;
   reserve(lists_);
   const std::size_t bytes = ListPruner::shared_bytes(outer_.slot_capacity);
-  const int warps = warps_per_block(32, 32, [&](int /*warps*/) { return bytes; });
+  const int warps = warps_per_block(32, 32, 4, [&](int /*warps*/) { return bytes; });
   device_.launch(prune_lists, patches_ * chunks_per_patch_, warps * warp_size, bytes, inputs, view(outer_), view(),
                  model_.list_radius / model_.parameters.cutoff);
 }
@@ -169,9 +169,8 @@ int Pairs::greatest_slot_capacity(const Level& level) const {
 // Cuts patches so that the multiprocessors have equal work. The constants were measured on Hopper; no result depends
 // on them.
 int Pairs::fastest_chunks() const {
-  if (getenv("TUNE_CHUNKS")) return atoi(getenv("TUNE_CHUNKS"));
   constexpr int least_atoms = 4 * cluster_size;  // of a chunk
-  const int finest = std::max(8, home_atoms_ / (patches_ * least_atoms));
+  const int finest = std::max(16, home_atoms_ / (patches_ * least_atoms));
   constexpr double cost_of_a_cut = 0.15;  // of a patch's time, since each chunk stages most of the shell
   constexpr double liquid_pairs = 210;    // per atom and cubed list radius
   constexpr double few_pairs = 160e3;     // take a multiprocessor about as long as the mesh's chain of kernels
@@ -191,9 +190,10 @@ int Pairs::fastest_chunks() const {
   return best;
 }
 
-// Shares the warps that registers allow on a multiprocessor among two to four blocks, whichever leaves the least of the
+// Shares the warps that registers allow on a multiprocessor among two or more blocks, whichever leaves the least of the
 // last wave idle. Blocks overlap each other's staging and stragglers.
-int Pairs::warps_per_block(int allowed, int alone, const std::function<std::size_t(int)>& shared_bytes) const {
+int Pairs::warps_per_block(int allowed, int alone, int most_blocks,
+                           const std::function<std::size_t(int)>& shared_bytes) const {
   const cudaDeviceProp& device = device_.properties();
   const auto fits = [&](int blocks, int warps) {
     return blocks * (shared_bytes(warps) + 2 * static_shared_bytes) <= device.sharedMemPerMultiprocessor;
@@ -201,7 +201,8 @@ int Pairs::warps_per_block(int allowed, int alone, const std::function<std::size
   const int per_multiprocessor = divide_up(patches_ * chunks_per_patch_, device.multiProcessorCount);
   int best = 0;
   double best_time = 0;
-  for (int blocks = 2; blocks <= std::min(per_multiprocessor, 4) && fits(blocks, allowed / blocks); ++blocks) {
+  for (int blocks = 2; blocks <= std::min(per_multiprocessor, most_blocks) && fits(blocks, allowed / blocks);
+       ++blocks) {
     const double time = static_cast<double>(divide_up(per_multiprocessor, blocks) * blocks) * (1 - 0.02 * blocks);
     if (best == 0 || time < best_time) best = allowed / blocks, best_time = time;
   }
@@ -216,9 +217,10 @@ void Pairs::add_forces(const ForceInputs& inputs, PatchRange range, Wanted wante
   const auto shared_bytes = [&](int warps) { return pair_shared_bytes(lists_.slot_capacity, warps); };
   // In a small system, the only block on a multiprocessor leaves registers for the mesh kernels, or for a block of
   // another simulation.
-  const int warps = getenv("TUNE_WARPS") ? atoi(getenv("TUNE_WARPS"))
-                                         : std::min(warps_per_block(20, device_.is_shared() ? 10 : 12, shared_bytes),
-                                                    max_pair_threads / warp_size);
+  const int alone = device_.is_shared() ? 10 : 12;
+  // Beside a halo's many short kernels, four blocks would leave them no room.
+  const int most_blocks = inputs.atoms > inputs.home_atoms ? 3 : 4;
+  const int warps = std::min(warps_per_block(20, alone, most_blocks, shared_bytes), max_pair_threads / warp_size);
   const PairKernel kernel = pair_kernel(model_.parameters, wanted == Wanted::energies || inputs.forces.is_exact());
   const int blocks = range.count * chunks_per_patch_;
   // Starting early puts the pairs ahead of the mesh. That pays only if they take longer than the mesh's chain of

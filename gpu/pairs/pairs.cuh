@@ -44,7 +44,8 @@ class Pairs {
   std::size_t pair_shared_bytes(int slots, int warps) const;
   int greatest_slot_capacity(const Level& level) const;
   int fastest_chunks() const;
-  int warps_per_block(int allowed, int alone, const std::function<std::size_t(int)>& shared_bytes) const;
+  int warps_per_block(int allowed, int alone, int most_blocks,
+                      const std::function<std::size_t(int)>& shared_bytes) const;
 
   Device& device_;
   PairModel model_;

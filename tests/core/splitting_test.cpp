@@ -46,6 +46,18 @@ TEST(Splitting, AHalvedMeshHasUnderAThirdOfThePointsAndTheFastPairs) {
   EXPECT_THROW(choose_splitting({.ewald_tolerance = 1e-4, .halved_mesh = true}), InputError);
 }
 
+TEST(Splitting, HalvesTheMeshOfLargeSystemsUnlessTheirPatchesAreWide) {
+  const auto pays = [](const Double3& lengths, const Double3& degrees = {90, 90, 90}) {
+    const Cell cell = cell_from_lengths(lengths, degrees);
+    return pays_to_halve_mesh({}, cell, static_cast<std::int64_t>(100 * cell.volume()));
+  };
+  EXPECT_FALSE(pays({6.2, 6.2, 6.2}));
+  EXPECT_TRUE(pays({10.8, 10.8, 7.7}));
+  EXPECT_FALSE(pays({30, 30, 2.4}));
+  EXPECT_FALSE(pays({11, 11, 11}, {60, 60, 90}));
+  EXPECT_TRUE(pays({40, 40, 40}, {60, 60, 90}));
+}
+
 TEST(Splitting, RefusesAToleranceOutOfRange) {
   for (const double tolerance : {0.0, 9e-6, 6e-3, std::nan("")}) {
     EXPECT_THROW(choose_splitting({.ewald_tolerance = tolerance}), InputError);

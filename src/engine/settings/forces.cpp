@@ -149,14 +149,15 @@ void choose_halving(Options& options, const Input& input, Interactions& interact
   if (interactions.electrostatics != Electrostatics::ewald || interactions.model) {
     return options.ignore("halve-mesh", "there are no Ewald sums of point charges");
   }
-  // A smaller system waits for the mesh's chain of kernels, which the filters make longer.
-  constexpr std::int64_t least_atoms = 60'000;
+  const Start& start = *input.start;
   const bool possible = can_halve_mesh(interactions);
-  const bool large = std::ssize(input.system.atoms) * input.start->copies() >= least_atoms;
+  const bool pays =
+      pays_to_halve_mesh(interactions, start.whole_cell(), std::ssize(input.system.atoms) * start.copies());
   if (!possible) options.prefer("halve-mesh", value::spelling(false), "the tolerance is too tight for it");
-  if (options.text("mesh") == "two-level")
+  if (options.text("mesh") == "two-level") {
     options.prefer("halve-mesh", value::spelling(true), "the mesh has two levels");
-  options.prefer("halve-mesh", value::spelling(large), large ? "the system is large" : "the system is small");
+  }
+  options.prefer("halve-mesh", value::spelling(pays), "the faster choice for this size and cell");
   interactions.halved_mesh = options.boolean("halve-mesh");
   if (interactions.halved_mesh && !possible) options.fail("halve-mesh", "it cannot meet this ewald-tolerance");
 }

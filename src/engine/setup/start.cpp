@@ -103,6 +103,10 @@ bool Start::has_velocities() const {
   return std::ranges::any_of(first_.velocities, [](const Double3& v) { return v != Double3{}; });
 }
 
+Cell Start::whole_cell() const {
+  return reduced(holds_every_copy() ? first_.cell.value() : repeated(first_.cell.value(), copy_grid_));
+}
+
 Cell Start::arrange(const System& system, const Boundaries& boundaries) {
   require_in_range(system, first_.positions, first_.velocities);
   for (int axis = 0; axis < 3; ++axis) {

@@ -42,6 +42,8 @@ class Start {
 
   const Int3& copy_grid() const { return copy_grid_; }
   int copies() const { return static_cast<int>(product(copy_grid_)); }
+  /// The reduced cell of all copies. Requires a cell, and comes before `arrange`.
+  Cell whole_cell() const;
 
   /// Makes molecules whole, and returns the reduced cell of all copies, whose open edges are zero.
   Cell arrange(const System& system, const Boundaries& boundaries);
