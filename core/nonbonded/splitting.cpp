@@ -56,6 +56,18 @@ std::vector<double> chi_of(const FittedSplit& split) {
   return chi;
 }
 
+/// The waves that an axis resolves follow from its length. Their aliases push harder where its planes are closer than
+/// its points, which a finer mesh makes up for. A halved mesh's filter lets more of them through, and needs it finer
+/// still.
+Double3 least_points(const Cell& cell, double spacing, bool halved) {
+  const Double3 length = edge_lengths(cell), height = heights(cell);
+  Double3 points{};
+  for (int axis = 0; axis < 3; ++axis) {
+    points[axis] = length[axis] / spacing * std::pow(length[axis] / height[axis], halved ? 1 : 0.2);
+  }
+  return points;
+}
+
 bool has_small_factors(int size) {
   for (const int prime : {2, 3, 5, 7}) {
     while (size % prime == 0) size /= prime;
@@ -88,15 +100,8 @@ bool can_halve_mesh(const Interactions& interactions) {
   });
 }
 
-Int3 choose_mesh(const Cell& cell, double spacing) {
-  const Double3 lengths = edge_lengths(cell), height = heights(cell);
-  Double3 points{};
-  for (int axis = 0; axis < 3; ++axis) {
-    // The waves that an axis resolves follow from its length. Their aliases push harder where its planes are closer
-    // than its points, which a slightly finer mesh makes up for.
-    points[axis] = lengths[axis] / spacing * std::pow(lengths[axis] / height[axis], 0.2);
-  }
-  return mesh_of_at_least(points, cell);
+Int3 choose_mesh(const Cell& cell, double spacing, bool halved) {
+  return mesh_of_at_least(least_points(cell, spacing, halved), cell);
 }
 
 Int3 mesh_of_at_least(const Double3& points, const Cell& cell) {
@@ -119,25 +124,23 @@ Int3 mesh_of_at_least(const Double3& points, const Cell& cell) {
 
 bool pays_to_halve_mesh(Interactions interactions, const Cell& cell, std::int64_t atoms) {
   // A smaller system waits for the mesh's chain of kernels, which the filters make longer.
-  constexpr std::int64_t least_atoms = 60'000, many_atoms = 1'000'000;
+  constexpr std::int64_t least_atoms = 60'000;
   if (atoms < least_atoms || !can_halve_mesh(interactions)) return false;
-  // The filters' work grows with a patch's width in fine points, which is large in skewed and in thin cells. The
-  // transform that they spare grows faster than the system.
-  const double widest = atoms < many_atoms ? 12.2 : 15.5, usual_patch = interactions.cutoff + 0.35;  // the last in nm
+  // The filters' work grows with a patch's width on the mesh, which is large in skewed and in thin cells.
+  constexpr double widest = 5.8;                          // points
+  const double usual_patch = interactions.cutoff + 0.35;  // nm
   interactions.halved_mesh = true;
-  constexpr double rounding_up = 1.05;  // to sizes with small factors
-  const double fine_spacing = choose_splitting(interactions).spacing / (2 * rounding_up);
-  const Double3 length = edge_lengths(cell), height = heights(cell);
+  const Double3 points = least_points(cell, choose_splitting(interactions).spacing, true), height = heights(cell);
   for (int axis = 0; axis < 3; ++axis) {
-    if (length[axis] > widest * fine_spacing * std::floor(height[axis] / usual_patch)) return false;
+    if (points[axis] > widest * std::floor(height[axis] / usual_patch)) return false;
   }
   return true;
 }
 
 Int3 choose_two_level_mesh(const Cell& cell, double spacing) {
   constexpr int coarsening = 3;
-  choose_mesh(cell, spacing);  // refuses what is too large
-  return coarsening * choose_mesh(cell, coarsening * spacing);
+  choose_mesh(cell, spacing, true);  // refuses what is too large
+  return coarsening * choose_mesh(cell, coarsening * spacing, true);
 }
 
 MeshSharing usual_sharing(const Int3& mesh, bool halved) {

@@ -28,7 +28,7 @@ Splitting choose_splitting(const Interactions& interactions);
 bool can_halve_mesh(const Interactions& interactions);
 
 /// Even sizes of at least 16, with no prime factor above 7. Throws InputError if the mesh would be too large to index.
-Int3 choose_mesh(const Cell& cell, double spacing);
+Int3 choose_mesh(const Cell& cell, double spacing, bool halved = false);
 /// The least such mesh with this many points along each edge.
 Int3 mesh_of_at_least(const Double3& points, const Cell& cell);
 

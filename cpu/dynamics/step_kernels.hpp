@@ -52,8 +52,8 @@ struct StepKernels {
   /// `Integrate::advance`. Returns the lanes whose constraints were met.
   Lanes (*advance)(const dynamics::Integrate& operation, std::int64_t now, GroupBatch& batch);
 
-  /// Sets the box, which on a halved mesh is rounded outwards to even points, and flags charged atoms whose stencils
-  /// leave the window. Returns false if no other has a charge.
+  /// Sets the box, which on a halved mesh has an even corner and even sides of at least six points, and flags charged
+  /// atoms whose stencils leave the window. Returns false if no other has a charge.
   bool (*enclose)(Piece& piece);
   /// Writes the piece's charges in quanta. They are unsigned, since partial sums may wrap.
   void (*spread)(const Piece& piece, std::uint32_t* points);

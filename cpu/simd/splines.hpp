@@ -87,7 +87,7 @@ struct Splines {
     if (least > greatest) return false;
     if (piece.mesh->halved) {
       least &= ~1;
-      greatest = (greatest + 1) & ~1;
+      greatest = tessera::greater((greatest + 1) & ~1, least + 2);
     }
     piece.low[axis] = least;
     piece.extent[axis] = greatest - least + piece.mesh->order;

@@ -55,7 +55,7 @@ TEST(Splitting, HalvesTheMeshOfLargeSystemsUnlessTheirPatchesAreWide) {
   EXPECT_TRUE(pays({10.8, 10.8, 7.7}));
   EXPECT_FALSE(pays({30, 30, 2.4}));
   EXPECT_FALSE(pays({11, 11, 11}, {60, 60, 90}));
-  EXPECT_TRUE(pays({40, 40, 40}, {60, 60, 90}));
+  EXPECT_TRUE(pays({40, 40, 40}));
 }
 
 TEST(Splitting, RefusesAToleranceOutOfRange) {

@@ -81,10 +81,11 @@ TEST_P(ForcesOf, EwaldSumsMatchTheReferenceToTheirTolerance) {
   expect_reference(sample);
 }
 
-// In the thin cell, most atoms lie outside their patch's piece of the mesh on the GPU.
+// In the last cell, most atoms lie outside their patch's piece of the mesh on the GPU.
 TEST_P(ForcesOf, AHalvedMeshMatchesTheReferenceToItsTolerance) {
-  for (const Cell& cell : {skewed_box, box(4.4, 4.4, 2.5), box(2, 2, 2)}) {
+  for (const Cell& cell : {Cell{2.9, 0.9, 2.4, -0.8, 0.6, 2.3}, box(4.4, 2.5, 2.5), box(2, 2, 2)}) {
     Sample sample = solution(cell, ewald);
+    sample.interactions.cutoff = 0.9;
     sample.interactions.halved_mesh = true;
     sample.distributed_mesh = cell.bx != 0;
     expect_reference(sample);

@@ -20,7 +20,8 @@ Layout choose_layout(const Sample& sample, const Model& model) {
                 .outer_radius = outer,
                 .migration_interval = sample.rebuild_interval * (outer > 0 ? 5 : 1)};
   if (sample.interactions.electrostatics == Electrostatics::ewald) {
-    layout.meshes[electrostatic_mesh] = choose_mesh(sample.cell, choose_splitting(sample.interactions).spacing);
+    layout.meshes[electrostatic_mesh] =
+        choose_mesh(sample.cell, choose_splitting(sample.interactions).spacing, sample.interactions.halved_mesh);
     layout.distributed_mesh = sample.distributed_mesh;
   }
   return layout;

@@ -39,7 +39,8 @@ MeshRun::MeshRun(const World& world, Memory memory, const Sample& sample, const 
   const bool has_levels = sharing == MeshSharing::two_level;
   const double spacing = choose_splitting(interactions).spacing / refinement;
   solver_->configure({.patches = grid_.size,
-                      .meshes = {has_levels ? choose_two_level_mesh(cell_, spacing) : choose_mesh(cell_, spacing)},
+                      .meshes = {has_levels ? choose_two_level_mesh(cell_, spacing)
+                                            : choose_mesh(cell_, spacing, interactions.halved_mesh)},
                       .distributed_mesh = sharing != MeshSharing::replicated,
                       .two_level_cell = has_levels ? std::optional(cell_) : std::nullopt});
   set_cell(cell_);

@@ -125,16 +125,17 @@ std::vector<AxisWave> make_axis_waves(int size, int count, double shift) {
 }
 
 std::vector<Int3> choose_offsets(const Cell& cell, const Int3& size) {
-  constexpr double radius = 6.9;  // in mean distances of neighbouring points; two levels are then as accurate as one
+  // At this radius, two levels are as accurate as one in a rectangular cell. A skewed cell needs a little more.
   const Double3 lengths = edge_lengths(cell);
-  const double spacing = std::cbrt(lengths.x * lengths.y * lengths.z / static_cast<double>(product(size)));
+  const double box = lengths.x * lengths.y * lengths.z, spacing = std::cbrt(box / static_cast<double>(product(size)));
+  const double radius = 6.9 * spacing * std::pow(box / cell.volume(), 1.0 / 6);
   std::vector<Int3> offsets;
   constexpr int side = 2 * greatest_reach + 1;
   for (int i = 0; i <= side * side * side / 2; ++i) {
     const Int3 d =
         Int3{i / side / side, i / side % side, i % side} - Int3{greatest_reach, greatest_reach, greatest_reach};
     const Double3 nm = cell({1.0 * d.x / size.x, 1.0 * d.y / size.y, 1.0 * d.z / size.z});
-    if (norm(nm) <= radius * spacing) offsets.push_back(d);
+    if (norm(nm) <= radius) offsets.push_back(d);
   }
   return offsets;
 }

@@ -19,7 +19,8 @@ Meshes choose_meshes(const Geometry& geometry, const Interactions& interactions,
   const Cell& cell = geometry.cell;
   if (interactions.model) return interactions.model->meshes(cell, coarsening);
   const double spacing = coarsening * choose_splitting(interactions).spacing;
-  return {geometry.layout.two_level_cell ? choose_two_level_mesh(cell, spacing) : choose_mesh(cell, spacing)};
+  return {geometry.layout.two_level_cell ? choose_two_level_mesh(cell, spacing)
+                                         : choose_mesh(cell, spacing, interactions.halved_mesh)};
 }
 
 std::string mesh_section(std::size_t mesh) { return fmt::format("layout.{}", mesh_names.at(mesh)); }
