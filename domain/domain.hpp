@@ -7,8 +7,8 @@
 
 #include "core/model/list_buffer.hpp"
 #include "core/numeric/units.hpp"
-#include "domain/atoms/balance.hpp"
 #include "domain/atoms/collect.hpp"
+#include "domain/balance.hpp"
 #include "domain/dynamics/dynamics.hpp"
 #include "domain/dynamics/minimizer_vectors_impl.hpp"
 #include "domain/forces/force_field.hpp"

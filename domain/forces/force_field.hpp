@@ -126,6 +126,8 @@ class ForceField {
     run(Phase::interior);
     on_halo([&] { store_.halo().finish_out(positions); });
     exec_.resume(streams::halo, [&] {
+      // A lone rank has no boundary. Joining an empty branch would give its graph an edge that slows every step.
+      if (!shared) return run(Phase::bonded);
       exec_.fork(streams::bonded, [&] { run(Phase::bonded); });
       run(Phase::boundary);
       exec_.join(streams::bonded);

@@ -81,9 +81,10 @@ TEST_P(ForcesOf, EwaldSumsMatchTheReferenceToTheirTolerance) {
   expect_reference(sample);
 }
 
+// As in the test above, the least mesh is finer than the tolerance asks, which makes up for the sample's disorder.
 // In the last cell, most atoms lie outside their patch's piece of the mesh on the GPU.
 TEST_P(ForcesOf, AHalvedMeshMatchesTheReferenceToItsTolerance) {
-  for (const Cell& cell : {Cell{2.9, 0.9, 2.4, -0.8, 0.6, 2.3}, box(4.4, 2.5, 2.5), box(2, 2, 2)}) {
+  for (const Cell& cell : {Cell{2.9, 0.9, 2.4, -0.8, 0.6, 2.3}, box(3.7, 2.5, 2.5), box(2, 2, 2)}) {
     Sample sample = solution(cell, ewald);
     sample.interactions.cutoff = 0.9;
     sample.interactions.halved_mesh = true;

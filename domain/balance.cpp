@@ -1,4 +1,4 @@
-#include "domain/atoms/balance.hpp"
+#include "domain/balance.hpp"
 
 #include <algorithm>
 #include <limits>
