@@ -54,12 +54,6 @@ Double3 heights(const Cell& cell) {
   return {1 / norm(inverse.transposed({1, 0, 0})), 1 / norm(inverse.transposed({0, 1, 0})), cell.cz};
 }
 
-Symmetric<double> strain_between(const Cell& from, const Cell& to) {
-  const Cell inverse = from.inverse();
-  const Double3 x = to(inverse({1, 0, 0})), y = to(inverse({0, 1, 0})), z = to(inverse({0, 0, 1}));
-  return {{x.x - 1, y.y - 1, z.z - 1, y.x, z.x, z.y}};
-}
-
 double image_distance(const Cell& cell) {
   constexpr int reach = 4;  // edges; ample unless the cell is many times thinner than the result
   double least = cell.ax;

@@ -42,9 +42,6 @@ Double3 edge_degrees(const Cell& cell);
 /// The distances between opposite faces, in nm.
 Double3 heights(const Cell& cell);
 
-/// The strain that takes one cell to another, to first order. Each shear is the sum of its two halves.
-Symmetric<double> strain_between(const Cell& from, const Cell& to);
-
 /// The distance from a point to its nearest periodic image, in a reduced cell.
 double image_distance(const Cell& cell);
 

@@ -15,8 +15,6 @@ constexpr int least_mesh_size = 16, greatest_mesh_size = 4096;
 constexpr double greatest_mesh_points = 1e9;
 // Here, summing a whole mesh over eight GPUs and transforming it on each costs about four rounds of messages.
 constexpr std::int64_t least_distributed_points = 1'000'000, least_distributed_halved_points = 400'000;
-// Systems of this size, about 8 million atoms, have work for several nodes.
-constexpr std::int64_t least_two_level_points = 4'500'000;
 
 struct FittedSplit {
   bool halved;
@@ -137,16 +135,8 @@ bool pays_to_halve_mesh(Interactions interactions, const Cell& cell, std::int64_
   return true;
 }
 
-Int3 choose_two_level_mesh(const Cell& cell, double spacing) {
-  constexpr int coarsening = 3;
-  choose_mesh(cell, spacing, true);  // refuses what is too large
-  return coarsening * choose_mesh(cell, coarsening * spacing, true);
-}
-
-MeshSharing usual_sharing(const Int3& mesh, bool halved) {
-  if (halved && product(mesh) >= least_two_level_points) return MeshSharing::two_level;
-  const std::int64_t least = halved ? least_distributed_halved_points : least_distributed_points;
-  return product(mesh) >= least ? MeshSharing::distributed : MeshSharing::replicated;
+bool prefers_distributed_mesh(const Int3& mesh, bool halved) {
+  return product(mesh) >= (halved ? least_distributed_halved_points : least_distributed_points);
 }
 
 }  // namespace tessera

@@ -35,15 +35,7 @@ Int3 mesh_of_at_least(const Double3& points, const Cell& cell);
 /// Whether a halved mesh makes the steps of such a system faster, as measured on Hopper.
 bool pays_to_halve_mesh(Interactions interactions, const Cell& cell, std::int64_t atoms);
 
-/// Three times the sizes of a top mesh that `choose_mesh` allows.
-Int3 choose_two_level_mesh(const Cell& cell, double spacing);
-/// How far a cell may be strained before the two levels are fitted again.
-inline constexpr double greatest_two_level_strain = 4e-3;
-
-/// How ranks share a mesh. docs/electrostatics.md compares them.
-enum class MeshSharing : std::uint8_t { replicated, distributed, two_level };
-
-/// The default for a mesh of this size, however many the ranks are.
-MeshSharing usual_sharing(const Int3& mesh, bool halved);
+/// Whether a mesh of this size is by default divided among the ranks, however many they are.
+bool prefers_distributed_mesh(const Int3& mesh, bool halved);
 
 }  // namespace tessera

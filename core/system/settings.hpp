@@ -7,7 +7,7 @@
 #include <optional>
 #include <string_view>
 
-#include "core/geometry/cell.hpp"
+#include "core/numeric/vec.hpp"
 
 namespace tessera {
 
@@ -77,9 +77,8 @@ struct Layout {
   Int3 patches{1, 1, 1};
   Meshes meshes{};
   bool distributed_mesh = false;
-  std::optional<Cell> two_level_cell;  // if a distributed mesh has two levels, the cell in which they are fitted
-  double list_radius = 0;              // nm
-  int rebuild_interval = 1;            // steps; divides 100
+  double list_radius = 0;    // nm
+  int rebuild_interval = 1;  // steps; divides 100
   /// If atoms migrate less often than that, each migration makes outer lists, and each rebuild prunes them.
   double outer_radius = 0;     // nm; zero without outer lists
   int migration_interval = 1;  // steps; divides 100, and is a multiple of the rebuild interval

@@ -7,7 +7,9 @@
 #include "core/nonbonded/halving.hpp"
 
 namespace tessera {
+namespace {
 
+/// W along an axis, for a wave of so many periods per mesh point.
 double spreading_transform(double periods, int order, bool halved) {
   if (periods == 0) return 1;
   const double angle = std::numbers::pi * periods / (halved ? 2 : 1), spline = std::pow(std::sin(angle) / angle, order);
@@ -16,6 +18,8 @@ double spreading_transform(double periods, int order, bool halved) {
   for (int t = 0; t < halving::taps; ++t) filter += halving::tap(t) / 2.0 * std::cos(angle * (2 * t - halving::lag));
   return spline * filter;
 }
+
+}  // namespace
 
 std::vector<Mode> make_modes(std::span<const int> frequencies, int size, int order, bool halved) {
   std::vector<Mode> modes;

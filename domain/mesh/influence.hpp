@@ -23,9 +23,6 @@ struct alignas(8) Mode {
   float weight;  // 1 / W^2; zero for the Nyquist wave, whose direction in a skewed cell is ambiguous
 };
 
-/// W along an axis, for a wave of so many periods per mesh point.
-double spreading_transform(double periods, int order, bool halved);
-
 /// `frequencies` are in [0, size).
 std::vector<Mode> make_modes(std::span<const int> frequencies, int size, int order, bool halved);
 

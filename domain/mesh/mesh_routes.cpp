@@ -10,6 +10,17 @@
 namespace tessera {
 namespace {
 
+/// The shortest cyclic range that covers every index in use. Requires that there is one.
+Slab cyclic_hull(const std::vector<bool>& used) {
+  const int size = static_cast<int>(used.size());
+  Slab hull{0, size};
+  for (int i = 0, gap = 0; i < 2 * size; ++i) {
+    gap = used[i % size] ? 0 : gap + 1;
+    if (size - gap < hull.count) hull = {(i + 1) % size, size - gap};
+  }
+  return hull;
+}
+
 /// Calls visit(plane of the slab, plane of the window) for the planes that they share, in the order of messages.
 template <class Visit>
 void for_shared_planes(const MeshWindow& window, const Slab& slab, Visit visit) {
@@ -55,16 +66,6 @@ std::vector<MeshWindow> enclose_patches(const Int3& mesh, int width, const Doubl
 }
 
 }  // namespace
-
-Slab cyclic_hull(const std::vector<bool>& used) {
-  const int size = static_cast<int>(used.size());
-  Slab hull{0, size};
-  for (int i = 0, gap = 0; i < 2 * size; ++i) {
-    gap = used[i % size] ? 0 : gap + 1;
-    if (size - gap < hull.count) hull = {(i + 1) % size, size - gap};
-  }
-  return hull;
-}
 
 Slab slab_of(int size, int rank, int ranks) {
   const int first = size * rank / ranks;

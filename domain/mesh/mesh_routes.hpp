@@ -21,9 +21,6 @@ struct Slab {
 
 Slab slab_of(int size, int rank, int ranks);
 
-/// The shortest cyclic range that covers every index in use. Requires that there is one.
-Slab cyclic_hull(const std::vector<bool>& used);
-
 /// Where some elements go and come back from. Offsets count elements.
 struct alignas(16) Route {
   std::int32_t rank;

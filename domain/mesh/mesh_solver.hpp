@@ -13,7 +13,6 @@
 #include "domain/mesh/influence.hpp"
 #include "domain/mesh/mesh_window.hpp"
 #include "domain/mesh/replicated_mesh.hpp"
-#include "domain/mesh/two_level/two_level_mesh.hpp"
 
 namespace tessera {
 
@@ -44,7 +43,6 @@ class MeshSolver {
       : exec_(exec),
         setup_(setup),
         mesh_(mesh),
-        law_(law),
         whole_{.order = law.order, .quanta_per_charge = law.quanta_per_charge, .halved = law.halved},
         influence_(exec, law, setup.interactions.cutoff) {}
 
@@ -54,32 +52,26 @@ class MeshSolver {
     whole_.window = {size, {0, 0, 0}, size};
     replicated_.reset();
     distributed_.reset();
-    two_level_.reset();
-    if (layout.two_level_cell) {
-      two_level_.emplace(exec_, setup_, law_, whole_, *layout.two_level_cell);
-    } else if (layout.distributed_mesh) {
+    if (layout.distributed_mesh) {
       distributed_.emplace(exec_, setup_, influence_, whole_);
     } else {
       replicated_.emplace(exec_, setup_, influence_, whole_);
     }
   }
 
-  /// Does not wait. Views and recordings stay valid.
+  /// Enqueues one kernel. Views and recordings stay valid.
   void set_cell(const Cell& cell) {
     cell_ = cell;
-    two_level_ ? two_level_->set_cell(cell) : influence_.set_cell(cell);
+    influence_.set_cell(cell);
   }
 
   /// Fits this rank's window to its patches. Returns, on all ranks alike, whether views and recordings are outdated.
   /// While the owners stay the same, that happens only once the cell has shrunk by about a tenth.
   bool plan(const PatchGrid& grid, std::span<const std::int32_t> owner_of_patch) {
-    if (two_level_) return two_level_->plan(cell_, grid, owner_of_patch);
     return distributed_ && distributed_->plan(cell_, grid, owner_of_patch);
   }
 
-  MeshView view() const {
-    return two_level_ ? two_level_->view() : distributed_ ? distributed_->view() : replicated_->view();
-  }
+  MeshView view() const { return distributed_ ? distributed_->view() : replicated_->view(); }
 
   /// Enqueues the work between spreading and gathering, and leaves the charges zero. Adds this rank's share of what is
   /// wanted to `sums`: that of a net charge's background too, but no self energy and nothing for excluded pairs.
@@ -92,24 +84,20 @@ class MeshSolver {
   void start_solving(Wanted wanted, ExactSum* sums) {
     if (replicated_) replicated_->share_charges();
     if (distributed_) distributed_->solve(wanted, sums);
-    if (two_level_) two_level_->share_charges();
   }
   void finish_solving(Wanted wanted, ExactSum* sums) {
     if (replicated_) replicated_->solve(wanted, sums);
-    if (two_level_) two_level_->solve(wanted, sums);
   }
 
  private:
   Exec& exec_;
   BackendSetup setup_;
   int mesh_;
-  MeshLaw law_;
   MeshView whole_;  // without its pointers
   Cell cell_{};
   Influence<Exec> influence_;
   std::optional<ReplicatedMesh<Exec, Fft>> replicated_;
   std::optional<DistributedMesh<Exec>> distributed_;
-  std::optional<two_level::Mesh<Exec, Fft>> two_level_;
 };
 
 }  // namespace tessera

@@ -23,8 +23,6 @@ struct MeshWindow {
     return offset < 0 ? offset + size[axis] : offset >= size[axis] ? offset - size[axis] : offset;
   }
 
-  TESSERA_INLINE int global(int axis, int local_point) const { return (origin[axis] + local_point) % size[axis]; }
-
   /// Whether the stencil that starts at `first` lies within the window.
   TESSERA_INLINE bool holds(const Int3& first, int order) const {
     const auto along = [&](int axis) {

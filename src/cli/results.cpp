@@ -37,7 +37,6 @@ Json layout_object(const Layout& layout) {
           {"mesh", triple(layout.meshes[electrostatic_mesh])},
           {"dispersion_mesh", triple(layout.meshes[dispersion_mesh])},
           {"distributed_mesh", layout.distributed_mesh},
-          {"two_level_mesh", layout.two_level_cell.has_value()},
           {"list_radius", layout.list_radius},
           {"rebuild_interval", layout.rebuild_interval},
           {"outer_radius", layout.outer_radius},

@@ -14,8 +14,7 @@ constexpr double water_energy = 15;   // its Coulomb energy per atom, in kJ/mol
 
 /// Pairs and mesh together, per copy.
 Coulomb split_sum(const Sample& sample, int copies, const Interactions& interactions) {
-  Coulomb mesh =
-      MeshRun(test_world(), Memory::host, replicated(sample, copies), interactions, MeshSharing::replicated).evaluate();
+  Coulomb mesh = MeshRun(test_world(), Memory::host, replicated(sample, copies), interactions, false).evaluate();
   const double share = std::pow(copies, -3);
   mesh.energy *= share;
   for (double& component : mesh.virial.value) component *= share;

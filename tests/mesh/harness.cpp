@@ -1,7 +1,5 @@
 #include "harness.hpp"
 
-#include <gtest/gtest.h>
-
 #include <algorithm>
 
 #include "cpu/mesh/fft.hpp"
@@ -19,7 +17,7 @@ std::unique_ptr<AnySolver> make_solver(const BackendSetup& setup, [[maybe_unused
 }  // namespace
 
 MeshRun::MeshRun(const World& world, Memory memory, const Sample& sample, const Interactions& interactions,
-                 MeshSharing sharing, double refinement)
+                 bool distributed)
     : world_(world),
       cutoff_(interactions.cutoff),
       cell_(sample.cell),
@@ -36,13 +34,9 @@ MeshRun::MeshRun(const World& world, Memory memory, const Sample& sample, const 
     model_.total_charge += sample.charges[atom] / 2;  // as one of two copies
   }
   solver_ = make_solver({world, *transport_, model_, 2, interactions, {}}, memory);
-  const bool has_levels = sharing == MeshSharing::two_level;
-  const double spacing = choose_splitting(interactions).spacing / refinement;
   solver_->configure({.patches = grid_.size,
-                      .meshes = {has_levels ? choose_two_level_mesh(cell_, spacing)
-                                            : choose_mesh(cell_, spacing, interactions.halved_mesh)},
-                      .distributed_mesh = sharing != MeshSharing::replicated,
-                      .two_level_cell = has_levels ? std::optional(cell_) : std::nullopt});
+                      .meshes = {choose_mesh(cell_, choose_splitting(interactions).spacing, interactions.halved_mesh)},
+                      .distributed_mesh = distributed});
   set_cell(cell_);
   assign([&](const PatchGrid& grid, int patch) { return patch * world.size() / grid.count(); });
 }
@@ -115,29 +109,6 @@ Coulomb MeshRun::evaluate(Wanted wanted) {
     result.forces.push_back(unit * vec_cast<double>(Long3{words[i], words[i + 1], words[i + 2]}));
   }
   return result;
-}
-
-std::vector<Ownership> odd_layouts(int ranks) {
-  return {
-      [=](const PatchGrid& grid, int patch) { return patch * ranks / grid.count(); },
-      [=](const PatchGrid& grid, int patch) {
-        return (grid.coordinates(patch).y + 1) % grid.size.y * ranks / grid.size.y;
-      },
-      [=](const PatchGrid& grid, int patch) {
-        return (grid.coordinates(patch).z + 1) % grid.size.z * ranks / grid.size.z;
-      },
-      [=](const PatchGrid& grid, int patch) {
-        return patch == grid.count() - 1 ? 0 : patch == 0 ? 1 % ranks : ranks - 1;
-      },
-      [=](const PatchGrid& /*grid*/, int patch) { return patch % ranks; },
-      [=](const PatchGrid& /*grid*/, int /*patch*/) { return ranks / 2; },
-  };
-}
-
-void expect_same_bits(const Coulomb& a, const Coulomb& b) {
-  EXPECT_TRUE(a.forces == b.forces) << "RMS difference " << rms_difference(a.forces, b.forces);
-  EXPECT_EQ(a.energy, b.energy);
-  EXPECT_TRUE(std::ranges::equal(a.virial.value, b.virial.value));
 }
 
 double rms_difference(std::span<const Double3> a, std::span<const Double3> b) {

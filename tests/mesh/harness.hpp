@@ -19,8 +19,7 @@ using Ownership = std::function<int(const PatchGrid& grid, int patch)>;
 /// Every member is collective, and results are the same on all ranks.
 class MeshRun {
  public:
-  MeshRun(const World& world, Memory memory, const Sample& sample, const Interactions& interactions,
-          MeshSharing sharing, double refinement = 1);
+  MeshRun(const World& world, Memory memory, const Sample& sample, const Interactions& interactions, bool distributed);
 
   /// Keeps the atoms' fractions.
   void set_cell(const Cell& cell);
@@ -48,10 +47,6 @@ class MeshRun {
   cpu::MeshKernels kernels_{host_};
 };
 
-/// Slabs along each axis, scattered patches, and ranks with none.
-std::vector<Ownership> odd_layouts(int ranks);
-
-void expect_same_bits(const Coulomb& a, const Coulomb& b);
 double rms_difference(std::span<const Double3> a, std::span<const Double3> b);
 
 }  // namespace tessera::mesh_test

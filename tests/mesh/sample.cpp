@@ -133,17 +133,6 @@ Sample make_water(const Cell& cell, int cations) {
   return sample;
 }
 
-Sample random_ions(const Cell& cell, int count) {
-  std::mt19937 engine(3);
-  const auto uniform = [&] { return 0x1p-32 * static_cast<double>(engine()); };
-  Sample sample{cell};
-  for (int i = 0; i < count; ++i) {
-    sample.positions.push_back(cell({uniform(), uniform(), uniform()}));
-    sample.charges.push_back(std::round(6 * uniform() - 3) / 2);
-  }
-  return sample;
-}
-
 Sample replicated(const Sample& sample, int copies) {
   Sample whole{sample.cell.scaled<double>(copies)};
   const Int3 size{copies, copies, copies};

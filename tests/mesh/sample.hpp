@@ -25,9 +25,6 @@ struct Coulomb {
 /// Rigid three-site water at its liquid density, relaxed by Monte Carlo. Cations replace the last molecules.
 Sample make_water(const Cell& cell, int cations);
 
-/// Charges of up to 1.5 e, placed with no regard for each other.
-Sample random_ions(const Cell& cell, int count);
-
 /// That many copies along each edge; the first is the original.
 Sample replicated(const Sample& sample, int copies);
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <random>
 #include <tuple>
 
 #include "harness.hpp"
@@ -10,6 +11,17 @@
 
 namespace tessera::mesh_test {
 namespace {
+
+Sample random_ions(const Cell& cell, int count) {
+  std::mt19937 engine(3);
+  const auto uniform = [&] { return 0x1p-32 * static_cast<double>(engine()); };
+  Sample sample{cell};
+  for (int i = 0; i < count; ++i) {
+    sample.positions.push_back(cell({uniform(), uniform(), uniform()}));
+    sample.charges.push_back(std::round(6 * uniform() - 3) / 2);
+  }
+  return sample;
+}
 
 /// Ions alone would build up such a potential in a long cell that its rounding hid the forces.
 Sample with_counterions(Sample sample) {
@@ -23,6 +35,12 @@ Sample with_counterions(Sample sample) {
 const Sample& skewed_ions() {
   static const Sample sample = random_ions({7.0, 1.5, 8.2, -2.0, 2.5, 6.9}, 2000);
   return sample;
+}
+
+void expect_same_bits(const Coulomb& a, const Coulomb& b) {
+  EXPECT_TRUE(a.forces == b.forces) << "RMS difference " << rms_difference(a.forces, b.forces);
+  EXPECT_EQ(a.energy, b.energy);
+  EXPECT_TRUE(std::ranges::equal(a.virial.value, b.virial.value));
 }
 
 void expect_equal_but_for_rounding(const Coulomb& a, const Coulomb& b) {
@@ -39,7 +57,7 @@ class Solver : public testing::TestWithParam<std::tuple<Memory, bool>> {
     if (!is_available(memory)) GTEST_SKIP();
   }
   MeshRun start(const Sample& sample, const Interactions& interactions = {}, const World& world = test_world()) const {
-    return {world, memory, sample, interactions, distributed ? MeshSharing::distributed : MeshSharing::replicated};
+    return {world, memory, sample, interactions, distributed};
   }
 
   const Memory memory = std::get<0>(GetParam());
@@ -48,6 +66,21 @@ class Solver : public testing::TestWithParam<std::tuple<Memory, bool>> {
 };
 
 TEST_P(Solver, GivesALoneRanksBitsWhoeverOwnsThePatches) {
+  const int ranks = test_world().size();
+  const Ownership layouts[] = {
+      [&](const PatchGrid& grid, int patch) { return patch * ranks / grid.count(); },
+      [&](const PatchGrid& grid, int patch) {
+        return (grid.coordinates(patch).y + 1) % grid.size.y * ranks / grid.size.y;
+      },
+      [&](const PatchGrid& grid, int patch) {
+        return (grid.coordinates(patch).z + 1) % grid.size.z * ranks / grid.size.z;
+      },
+      [&](const PatchGrid& grid, int patch) {
+        return patch == grid.count() - 1 ? 0 : patch == 0 ? 1 % ranks : ranks - 1;
+      },
+      [&](const PatchGrid& /*grid*/, int patch) { return patch % ranks; },
+      [&](const PatchGrid& /*grid*/, int /*patch*/) { return ranks / 2; },
+  };
   for (const Interactions& interactions :
        {Interactions{}, Interactions{.halved_mesh = true}, Interactions{.cutoff = 1.2, .ewald_tolerance = 1e-5}}) {
     MeshRun lone = start(skewed_ions(), interactions, alone), run = start(skewed_ions(), interactions);
@@ -58,7 +91,7 @@ TEST_P(Solver, GivesALoneRanksBitsWhoeverOwnsThePatches) {
       run.move(atom, step);
     }
     const Coulomb expected = lone.evaluate();
-    for (const Ownership& layout : odd_layouts(test_world().size())) {
+    for (const Ownership& layout : layouts) {
       run.assign(layout);
       expect_same_bits(run.evaluate(), expected);
     }
@@ -75,8 +108,7 @@ TEST_P(Solver, AgreesWithTheHostsLibraryTransformForEveryRadixAndLongLines) {
     MeshRun run = start(sample);
     EXPECT_EQ(run.window().size, mesh);
     SCOPED_TRACE(testing::Message() << mesh.x << " x " << mesh.y << " x " << mesh.z);
-    expect_equal_but_for_rounding(run.evaluate(),
-                                  MeshRun(alone, Memory::host, sample, {}, MeshSharing::replicated).evaluate());
+    expect_equal_but_for_rounding(run.evaluate(), MeshRun(alone, Memory::host, sample, {}, false).evaluate());
   }
 }
 

@@ -36,7 +36,7 @@ def rank(positions):
     return dict(work=10, boundary_work=5, counts=counts)
 parts = dict(spread=50, pairs=600, bonded=50, mesh=100, gather=50, integrate=50, migration=20, lists=30, pruning=50)
 layout = dict(mesh=[10, 10, copies], distributed_mesh=copies >= 8 or option("--mesh") == "distributed",
-              two_level_mesh=option("--mesh") == "two-level", rebuild_interval=10, migration_interval=50)
+              rebuild_interval=10, migration_interval=50)
 link = dict(status="passed", within_nodes=dict(latency_us=1e-9, bandwidth_gb_per_s=1e9), between_nodes=None, host=None)
 print(json.dumps(dict(
     devices=[dict(name="Stand-in")], atoms=1000 * copies, ranks=ranks, layout=layout, transports=dict(p2p=link),
@@ -96,11 +96,6 @@ class ProjectionTest(unittest.TestCase):
         self.measure("1x2x2:2")
         # The share of 2.5 copies takes 2500, but its mesh takes 400 and not 250.
         self.assertEqual(self.rows(*PERFECT)[1][3], "2650")
-
-    def test_every_rank_solves_all_of_the_top_of_two_levels(self):
-        self.measure("3x3x3:3", "--mesh", "two-level")
-        # The share of 11.25 copies takes 11,250, and the top mesh is as large as the mesh of one copy.
-        self.assertEqual(self.rows(*PERFECT)[1][3], "11350")
 
     def test_a_slow_network_limits_the_mesh_and_matters_only_between_nodes(self):
         slow = [*PERFECT, "--network-bandwidth=0.5"]

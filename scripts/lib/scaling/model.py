@@ -16,7 +16,6 @@ Record = dict[str, Any]
 Times = defaultdict[str, float]
 
 REBUILD_PHASES = ("migration", "lists", "pruning")
-TOP_COARSENING = 3  # of a mesh in two levels
 
 
 def mesh_points(run: Record) -> int:
@@ -25,8 +24,7 @@ def mesh_points(run: Record) -> int:
 
 def mesh_kind(run: Record) -> str:
     """As the option `mesh` names it."""
-    layout = run["layout"]
-    return "two-level" if layout["two_level_mesh"] else "distributed" if layout["distributed_mesh"] else "replicated"
+    return "distributed" if run["layout"]["distributed_mesh"] else "replicated"
 
 
 def times_of(run: Record) -> Times:
@@ -122,9 +120,6 @@ def project(measured: Measurements, system: Record, ranks: int, cluster: Cluster
     solve, solve_work = share["mesh"], shared_solve_work
     if kind == "replicated":
         solve, solve_work = lone["mesh"], lone["mesh_points"] * time_per_mesh_point(lone_runs)
-    elif kind == "two-level":
-        top = lone["mesh_points"] / TOP_COARSENING**3 * time_per_mesh_point(lone_runs)  # every rank transforms it
-        solve, solve_work = solve + top, solve_work + top
 
     # The three streams share one device. A lone GPU overlaps them too, so its whole step is the measure of their work.
     kernels = share["step"] - of_rebuilds(share) - shared_solve_work + solve_work

@@ -11,7 +11,6 @@ inline constexpr const char* boundaries = "boundaries";
 inline constexpr const char* atom_names = "atom_names";
 inline constexpr const char* patches = "layout.patches";
 inline constexpr const char* distributed_mesh = "layout.distributed_mesh";
-inline constexpr const char* two_level_cell = "layout.two_level_cell";
 inline constexpr const char* list_radius = "layout.list_radius";
 inline constexpr const char* rebuild_interval = "layout.rebuild_interval";
 inline constexpr const char* outer_radius = "layout.outer_radius";

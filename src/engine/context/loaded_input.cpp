@@ -141,9 +141,7 @@ std::string layout_line(const Layout& layout) {
   }
   const auto [first, second] = layout.meshes;
   if (first.x == 0) return line;
-  const char* const sharing = layout.two_level_cell     ? "two-level"
-                              : layout.distributed_mesh ? "distributed"
-                                                        : "replicated";
+  const char* const sharing = layout.distributed_mesh ? "distributed" : "replicated";
   line += fmt::format(", {} mesh of {}x{}x{}", sharing, first.x, first.y, first.z);
   return second.x == 0 ? line : line + fmt::format(", and {}x{}x{} for dispersion", second.x, second.y, second.z);
 }

@@ -154,9 +154,6 @@ void choose_halving(Options& options, const Input& input, Interactions& interact
   const bool pays =
       pays_to_halve_mesh(interactions, start.whole_cell(), std::ssize(input.system.atoms) * start.copies());
   if (!possible) options.prefer("halve-mesh", value::spelling(false), "the tolerance is too tight for it");
-  if (options.text("mesh") == "two-level") {
-    options.prefer("halve-mesh", value::spelling(true), "the mesh has two levels");
-  }
   options.prefer("halve-mesh", value::spelling(pays), "the faster choice for this size and cell");
   interactions.halved_mesh = options.boolean("halve-mesh");
   if (interactions.halved_mesh && !possible) options.fail("halve-mesh", "it cannot meet this ewald-tolerance");

@@ -8,7 +8,7 @@ namespace tessera {
 namespace {
 
 constexpr std::array<std::string_view, 4> transport_names = {"auto", "p2p", "nccl", "mpi"};  // as TransportKind
-constexpr std::array<std::string_view, 4> mesh_choices = {"auto", "replicated", "distributed", "two-level"};
+constexpr std::array<std::string_view, 3> mesh_choices = {"auto", "replicated", "distributed"};
 
 }  // namespace
 
@@ -52,10 +52,7 @@ void choose_layout(Options& options, Physics& physics) {
   if (physics.interactions.electrostatics != Electrostatics::ewald) {
     options.ignore("mesh", "there are no Ewald sums");
   } else if (options.text("mesh") != "auto") {
-    layout.mesh_sharing = static_cast<MeshSharing>(options.choice<int>("mesh") - 1);
-    if (layout.mesh_sharing == MeshSharing::two_level && !physics.interactions.halved_mesh) {
-      options.fail("mesh", "two levels need halve-mesh, and so point charges and an ewald-tolerance near the default");
-    }
+    layout.distributed_mesh = options.text("mesh") == "distributed";
   }
   if (physics.interactions.electrostatics == Electrostatics::direct) {
     options.ignore("list-radius", "direct sums have no cutoff");

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "core/error.hpp"
 #include "core/nonbonded/nonbonded_model.hpp"
@@ -15,12 +14,9 @@ namespace tessera {
 namespace {
 
 /// For a spacing that is `coarsening` times the one that the tolerance asks.
-Meshes choose_meshes(const Geometry& geometry, const Interactions& interactions, double coarsening) {
-  const Cell& cell = geometry.cell;
+Meshes choose_meshes(const Cell& cell, const Interactions& interactions, double coarsening) {
   if (interactions.model) return interactions.model->meshes(cell, coarsening);
-  const double spacing = coarsening * choose_splitting(interactions).spacing;
-  return {geometry.layout.two_level_cell ? choose_two_level_mesh(cell, spacing)
-                                         : choose_mesh(cell, spacing, interactions.halved_mesh)};
+  return {choose_mesh(cell, coarsening * choose_splitting(interactions).spacing, interactions.halved_mesh)};
 }
 
 std::string mesh_section(std::size_t mesh) { return fmt::format("layout.{}", mesh_names.at(mesh)); }
@@ -75,8 +71,7 @@ void Geometry::divide(const Interactions& interactions, std::int64_t atoms) {
   }
   layout.patches = choose_patch_grid(cell, least_patch_height(), atoms).size;
   if (interactions.electrostatics == Electrostatics::ewald) {
-    layout.meshes = choose_meshes(*this, interactions, 1);
-    if (layout.two_level_cell) layout.two_level_cell = cell;
+    layout.meshes = choose_meshes(cell, interactions, 1);
   } else if (interactions.model) {
     // Every patch is then the neighbour of all others, whose atoms it needs.
     for (int axis = 0; axis < 3; ++axis) layout.patches[axis] = std::min(layout.patches[axis], 2);
@@ -111,15 +106,12 @@ void Geometry::follow_cell(const Interactions& interactions, std::int64_t atoms)
     layout.patches[axis] = std::min(std::max(layout.patches[axis], roomy[axis]), most[axis]);
   }
   if (interactions.electrostatics != Electrostatics::ewald) return;
-  const Meshes coarsest = choose_meshes(*this, interactions, slack),
-               finest = choose_meshes(*this, interactions, 1 / room);
+  const Meshes coarsest = choose_meshes(cell, interactions, slack),
+               finest = choose_meshes(cell, interactions, 1 / room);
   for (std::size_t n = 0; n < layout.meshes.size(); ++n) {
     for (int axis = 0; axis < 3; ++axis)
       layout.meshes[n][axis] = std::clamp(layout.meshes[n][axis], coarsest[n][axis], finest[n][axis]);
   }
-  if (!layout.two_level_cell) return;
-  const auto is_large = [](double strain) { return std::abs(strain) > greatest_two_level_strain; };
-  if (std::ranges::any_of(strain_between(*layout.two_level_cell, cell).value, is_large)) layout.two_level_cell = cell;
 }
 
 void Geometry::save(Sections& sections) const {
@@ -129,7 +121,6 @@ void Geometry::save(Sections& sections) const {
     if (n == electrostatic_mesh || layout.meshes[n].x > 0) sections.put(mesh_section(n), layout.meshes[n]);
   }
   sections.put(section::distributed_mesh, layout.distributed_mesh);
-  if (layout.two_level_cell) sections.put(section::two_level_cell, *layout.two_level_cell);
   sections.put(section::list_radius, layout.list_radius);
   sections.put(section::rebuild_interval, layout.rebuild_interval);
   sections.put(section::outer_radius, layout.outer_radius);
@@ -145,13 +136,10 @@ Geometry Geometry::restore(const Sections& sections, const ListConditions& initi
   for (std::size_t n = 0; n < meshes.size(); ++n) {
     if (sections.has(mesh_section(n))) meshes[n] = sections.get<Int3>(mesh_section(n));
   }
-  std::optional<Cell> two_level_cell;
-  if (sections.has(section::two_level_cell)) two_level_cell = sections.get<Cell>(section::two_level_cell);
   return {.cell = sections.get<Cell>(section::cell),
           .layout = {.patches = sections.get<Int3>(section::patches),
                      .meshes = meshes,
                      .distributed_mesh = sections.get<bool>(section::distributed_mesh),
-                     .two_level_cell = two_level_cell,
                      .list_radius = sections.get<double>(section::list_radius),
                      .rebuild_interval = rebuild_interval,
                      .outer_radius = outer ? sections.get<double>(section::outer_radius) : 0,

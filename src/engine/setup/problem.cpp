@@ -57,13 +57,8 @@ Geometry choose_geometry(const Problem& problem, const Start& start, const Cell&
   }
   geometry.divide(physics.interactions, problem.atoms());
   if (physics.interactions.electrostatics == Electrostatics::ewald) {
-    const MeshSharing sharing = physics.layout.mesh_sharing.value_or(
-        usual_sharing(geometry.layout.meshes[electrostatic_mesh], physics.interactions.halved_mesh));
-    geometry.layout.distributed_mesh = sharing != MeshSharing::replicated;
-    if (sharing == MeshSharing::two_level) {
-      geometry.layout.two_level_cell = geometry.cell;
-      geometry.divide(physics.interactions, problem.atoms());
-    }
+    geometry.layout.distributed_mesh = physics.layout.distributed_mesh.value_or(
+        prefers_distributed_mesh(geometry.layout.meshes[electrostatic_mesh], physics.interactions.halved_mesh));
   }
   return geometry;
 }

@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "core/model/model.hpp"
-#include "core/nonbonded/splitting.hpp"
 #include "src/engine/runtime/log.hpp"
 #include "src/engine/setup/ensemble.hpp"
 #include "src/engine/setup/geometry.hpp"
@@ -22,7 +21,7 @@ namespace tessera {
 struct LayoutRequest {
   std::optional<double> list_radius;
   std::optional<int> rebuild_interval, migration_interval;
-  std::optional<MeshSharing> mesh_sharing;
+  std::optional<bool> distributed_mesh;
   double hottest_bath = 0;  // K; the lists must serve at any temperature that exchanges may bring
 };
 

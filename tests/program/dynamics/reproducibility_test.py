@@ -70,15 +70,6 @@ class SameBits(ProgramTest):
     def test_with_a_halved_mesh(self) -> None:
         self.compare([*PEPTIDE, "--halve-mesh", "true"], [{"ranks": 3}, {"threads": 2}])
 
-    def test_with_a_mesh_in_two_levels_that_a_barostat_has_fitted_anew(self) -> None:
-        job = [*DIPEPTIDE, *flags(mesh="two-level", barostat="c-rescale", pressure=2000, barostat_time=0.5)]
-        self.compare(job, [{"ranks": 3}])
-        volumes = [float(row["volume"]) for row in self.rows("one")]
-        self.assertLess(volumes[-1] / volumes[0], 0.98)
-        for steps in (350, 600):
-            self.result("run", *job, *LENGTH[2:], steps=steps, output="resumed")
-        self.assert_same_files("one", "resumed", ("dcd", "chk"))
-
     def test_without_a_box(self) -> None:
         self.compare(VACUUM, [{"ranks": 3}])
         self.assertEqual(read_trajectory(self.folder / "one.dcd")[0].cell, ())
