@@ -32,7 +32,7 @@ MARGIN = 1.25  # for four-site water and solutes
 OUTERMOST_TAP, NEXT_TAP = 175 / 4096, 854 / 4096
 TAPS = np.array([OUTERMOST_TAP, NEXT_TAP, 0.5 - OUTERMOST_TAP, 1 - 2 * NEXT_TAP])[[0, 1, 2, 3, 2, 1, 0]]
 
-# Whether the mesh is halved, the spline order, the degree of chi and mesh points per cutoff; each kind in order of cost.
+# Whether the mesh is halved, the spline order, the degree of chi and points per cutoff; each kind in order of cost.
 CANDIDATES = [
     *[(True, 4, 4, points) for points in (2.4, 2.7, 3.0, 3.2, 3.3, 3.4, 3.6, 3.9, 4.2, 4.5)],
     *[(False, 4, 4, points) for points in (3.6, 3.9, 4.2, 4.5, 4.8, 5.2)],

@@ -125,7 +125,7 @@ def project(measured: Measurements, system: Record, ranks: int, cluster: Cluster
     kernels = share["step"] - of_rebuilds(share) - shared_solve_work + solve_work
     kernels += copying(step) + step.added_launches * cluster.kernel_cost
 
-    # Rounds have one order: the positions, the mesh's, and the forces. Only a distributed solve lies between its rounds.
+    # Rounds have one order: the positions, the mesh's, and the forces. A distributed solve lies between its rounds.
     durations = [each.duration(cluster) for each in halo.rounds]
     packing = (halo.chain(cluster) - sum(durations)) / 2
     positions, forces = packing + sum(durations[:1]), packing + sum(durations[1:])
