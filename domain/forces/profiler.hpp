@@ -32,8 +32,9 @@ class Profiler {
       const OperationLog::Phase counted(phase);
       work();
     });
-    const auto known = std::ranges::find(phases_, phase, &Profile::Phase::name);
-    (known != phases_.end() ? *known : phases_.emplace_back(std::string(phase), 0.0)).seconds += seconds;
+    auto known = std::ranges::find(phases_, phase, &Profile::Phase::name);
+    if (known == phases_.end()) known = phases_.insert(known, Profile::Phase{std::string(phase), 0});
+    known->seconds += seconds;
   }
 
  private:
