@@ -100,16 +100,21 @@ class JobsTest(unittest.TestCase):
         self.expect_end(job, "COMPLETED", 0, requeues=0)
         self.assertRegex(self.output(job), rf'"ranks": *{CPUS}\b')
 
-    def test_a_stopped_run_requeues_itself_and_finishes(self):
-        self.set_steps(10**9)
-        job = self.submit("until-finished", *RUN)
-        self.wait(job, lambda: self.energies.exists() and self.energies.read_text().count("\n") > 2, "some steps")
+    def requeue_and_finish(self, job):
+        """Stops a running job by a signal, and lets its second part end soon after. Returns the last step."""
         self.cluster.run("scancel", "--signal=USR1", job)
         self.await_requeue(job)
         steps = int(re.search(r"Stopped at step (\d+); requeueing", self.output(job))[1]) // 10 * 10 + 20
         self.set_steps(steps)
         self.release(job)
         self.expect_end(job, "COMPLETED", 0, requeues=1)
+        return steps
+
+    def test_a_stopped_run_requeues_itself_and_finishes(self):
+        self.set_steps(10**9)
+        job = self.submit("until-finished", *RUN)
+        self.wait(job, lambda: self.energies.exists() and self.energies.read_text().count("\n") > 2, "some steps")
+        steps = self.requeue_and_finish(job)
         with self.energies.open() as file:
             self.assertEqual([int(row["step"]) for row in csv.DictReader(file)], list(range(0, steps + 1, 10)))
         self.assertEqual(list(self.folder.glob(".tessera-*")), [])
@@ -120,12 +125,7 @@ class JobsTest(unittest.TestCase):
         job = self.submit("until-finished", *RUN, *ladder)
         exchanges = self.folder / f"{PREFIX}.exchange.csv"
         self.wait(job, lambda: exchanges.exists() and exchanges.read_text().count("\n") > 2, "an exchange")
-        self.cluster.run("scancel", "--signal=USR1", job)
-        self.await_requeue(job)
-        steps = int(re.search(r"Stopped at step (\d+); requeueing", self.output(job))[1]) // 10 * 10 + 20
-        self.set_steps(steps)
-        self.release(job)
-        self.expect_end(job, "COMPLETED", 0, requeues=1)
+        steps = self.requeue_and_finish(job)
         for name in ("exchange", "r000", "r002"):
             with (self.folder / f"{PREFIX}.{name}.csv").open() as file:
                 self.assertEqual([int(row["step"]) for row in csv.DictReader(file)], list(range(0, steps + 1, 10)))

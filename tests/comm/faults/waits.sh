@@ -5,17 +5,21 @@ set -u
 mpirun=$1 program=$2
 failed=0
 
-# expect TEST TEXT WAIT_TIMEOUT
-expect() {
-  local output status
-  output=$(TESSERA_WAIT_TIMEOUT=$3 timeout -k 5 60 "$mpirun" -n 2 "$program" --gtest_filter="Wait.$1" 2>&1)
-  status=$?
-  if [[ $status == 3 && $output == *"$2"* ]]; then
+# judge NAME STATUS OUTPUT MESSAGE: the job must have ended with status 3 and that message.
+judge() {
+  if [[ $2 == 3 && $3 == *"$4"* ]]; then
     echo "ok: $1"
   else
-    printf 'FAILED: %s gave status %s and:\n%s\n' "$1" "$status" "$output"
+    printf 'FAILED: %s gave status %s and:\n%s\n' "$1" "$2" "$3"
     failed=1
   fi
+}
+
+# expect TEST TEXT WAIT_TIMEOUT
+expect() {
+  local output
+  output=$(TESSERA_WAIT_TIMEOUT=$3 timeout -k 5 60 "$mpirun" -n 2 "$program" --gtest_filter="Wait.$1" 2>&1)
+  judge "$1" $? "$output" "$2"
 }
 
 for kind in stream event driver library collective; do
@@ -25,15 +29,9 @@ done
 
 # stall CALL VARIABLE: the last rank never returns from a function of MPI that has no non-blocking form.
 stall() {
-  local output status rank=("$program" --gtest_filter=BlockingCalls.Split)
+  local output rank=("$program" --gtest_filter=BlockingCalls.Split)
   output=$(env "$2=3" timeout -k 5 60 "$mpirun" -n 1 "${rank[@]}" : -n 1 env STALLED_CALL="$1" "${rank[@]}" 2>&1)
-  status=$?
-  if [[ $status == 3 && $output == *"gave up waiting for $1 after 3 s ($2)"* ]]; then
-    echo "ok: $1 with $2"
-  else
-    printf 'FAILED: %s gave status %s and:\n%s\n' "$1" "$status" "$output"
-    failed=1
-  fi
+  judge "$1 with $2" $? "$output" "gave up waiting for $1 after 3 s ($2)"
 }
 
 stall MPI_Init TESSERA_WAIT_TIMEOUT
