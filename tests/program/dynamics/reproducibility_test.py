@@ -5,7 +5,8 @@ import os
 import unittest
 from pathlib import Path
 
-from harness import BACKEND, DIPEPTIDE, FOUR_SITE, PEPTIDE, VACUUM, ProgramTest, flags
+from clients import ClientTest
+from harness import BACKEND, DIPEPTIDE, FOUR_SITE, PEPTIDE, VACUUM, flags
 from trajectories import read_trajectory
 
 LENGTH = flags(steps=600, energy_every=50, trajectory_every=100)
@@ -13,7 +14,7 @@ CASES = os.environ.get("TESSERA_CASES")
 DHFR = Path(CASES or "", "amber-dhfr/case.ini").resolve()
 
 
-class SameBits(ProgramTest):
+class SameBits(ClientTest):
     def compare(self, job: list[str], machines: list[dict[str, int]]) -> dict[str, int]:
         """Returns what changed rank in all the runs together."""
         alone = self.result("run", *job, *LENGTH, output="one")
@@ -69,6 +70,14 @@ class SameBits(ProgramTest):
 
     def test_with_a_halved_mesh(self) -> None:
         self.compare([*PEPTIDE, "--halve-mesh", "true"], [{"ranks": 3}, {"threads": 2}])
+
+    def test_with_a_halved_mesh_across_a_kill(self) -> None:
+        job = [*PEPTIDE, *flags(halve_mesh="true", energy_every=10, trajectory_every=50)]
+        self.kill_when_longer("killed.csv", 1000, *job, checkpoint_every=17, output="killed")
+        steps = 10 * len(self.rows("killed")) + 50
+        for name in ("killed", "one"):
+            self.result("run", *job, steps=steps, output=name)
+        self.assert_same_files("one", "killed")
 
     def test_without_a_box(self) -> None:
         self.compare(VACUUM, [{"ranks": 3}])
