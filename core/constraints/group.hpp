@@ -35,6 +35,8 @@ struct GroupType {
   std::int32_t first_site;
   /// water: the leg, the leg again, and the base. star: the arms, then zeros. In nm.
   float length[3];
+  /// Bit k of frozen[axis] says that the kth atom cannot move along that axis. Only general groups have any.
+  std::uint16_t frozen[3];
 };
 
 /// All that never changes about an atom. Atoms that are alike share one.

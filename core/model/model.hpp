@@ -52,6 +52,15 @@ struct Tempering {
   double charge = 0;           // of the solute
 };
 
+/// A division of the atoms into groups, such as those with thermostats of their own. It is empty if there are none.
+struct AtomGroups {
+  std::vector<std::uint8_t> of_atom;
+  std::vector<double> mass;                      // by group
+  std::vector<std::int64_t> degrees_of_freedom;  // by group, before any removal of centre-of-mass motion
+
+  int count() const { return static_cast<int>(mass.size()); }
+};
+
 /// Describes one copy. Atom a of copy c has the global index c * atoms() + a.
 struct Model {
   std::vector<std::int32_t> species_of_atom;
@@ -61,6 +70,7 @@ struct Model {
   std::vector<System::LennardJones> lj;  // lj_types^2; equal rows are merged
 
   std::vector<GroupType> group_types;
+  std::vector<int> group_freedom;  // the degrees of freedom of each group
   std::vector<GroupConstraint> group_constraints;
   std::vector<GroupSite> group_sites;
   /// Group g consists of group_atoms[group_first[g] .. group_first[g + 1]), in the order of its type.
@@ -78,6 +88,8 @@ struct Model {
   /// Where they pull, for every copy in turn. The caller of `compile_model` fills these in.
   std::vector<RestraintReference> references;
   Vec3<bool> open_axes{};  // along which far tuples and restraints see no periodic images
+
+  AtomGroups temperature_groups, com_groups;  // the caller of `compile_model` fills these in
 
   std::vector<std::int32_t> molecule_of_atom;  // connected by bonds, constraints or sites; numbered by first atom
   int molecules = 0;
@@ -108,5 +120,7 @@ double group_reach(const Model& model, std::span<const Double3> positions);
 /// The dispersion correction's energy times the volume, in kJ/mol nm^3. `root` tempers the solute.
 double dispersion_coefficient(const Model& model, std::int64_t copies, const Interactions& interactions,
                               double root = 1);
+/// The part of its energy that does not depend on the volume, in kJ/mol. Only GROMACS's forms have one.
+double dispersion_constant(const Model& model, std::int64_t copies, const Interactions& interactions, double root = 1);
 
 }  // namespace tessera

@@ -6,13 +6,28 @@
 #include <memory>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "core/geometry/cell.hpp"
 
 namespace tessera {
 
 enum class Electrostatics : std::uint8_t { ewald, reaction_field, direct };
-enum class LjModifier : std::uint8_t { none, shift, potential_switch, charmm_switch, force_switch };
+enum class LjModifier : std::uint8_t { none, shift, potential_switch, charmm_switch, force_switch, gromacs_switch };
+/// Whose definition the dispersion correction has; see core/model/dispersion.cpp.
+enum class DispersionForm : std::uint8_t { openmm, amber, gromacs, gromacs_c6 };
+
+/// Along each axis, amplitude cos(omega (t - t0)) exp(-(t - t0)^2 / 2 sigma^2). A sigma of zero stands for no envelope.
+struct ElectricField {
+  Double3 amplitude{};    // V/nm
+  Double3 omega{};        // rad/ps
+  Double3 t0{}, sigma{};  // ps
+  /// Whether -q E.x counts as `term::external`. That is a potential only for a static field and neutral molecules.
+  bool has_energy = false;
+
+  bool is_on() const { return amplitude != Double3{}; }
+  bool is_static() const { return omega == Double3{} && sigma == Double3{}; }
+};
 
 class NonbondedModel;
 
@@ -27,6 +42,12 @@ struct Interactions {
   bool rf_excluded_pairs = false;  // excluded pairs and self terms feel the reaction field, as in GROMACS
   bool dispersion_correction = false;
   std::shared_ptr<const NonbondedModel> model;  // in place of point charges and Lennard-Jones terms, unless it is null
+  std::optional<double> lj_cutoff;              // nm; below `cutoff`
+  DispersionForm dispersion_form = DispersionForm::openmm;
+  bool dispersion_pressure = true;  // whether the correction applies to the pressure too
+  ElectricField field;
+
+  double lj_range() const { return lj_cutoff.value_or(cutoff); }
 };
 
 /// The range of cutoffs, in nm.
@@ -64,6 +85,8 @@ struct Integration {
   double friction = 0;          // 1/ps. Zero gives leapfrog.
   TemperatureRamp temperature;  // the first value of that control
   std::uint64_t seed = 0;
+  /// In 1/ps, for each temperature group, if Langevin dynamics treats them differently. Otherwise it is empty.
+  std::vector<double> group_frictions;
 };
 
 /// The meshes that a run may have. Those that it lacks have no points.

@@ -6,6 +6,12 @@
 
 namespace tessera {
 
+std::vector<int> System::Restraint::all_atoms() const {
+  std::vector<int> all(atoms.begin(), atoms.begin() + arity);
+  all.insert(all.end(), more_atoms.begin(), more_atoms.end());
+  return all;
+}
+
 std::string describe_atom(const System& system, std::int64_t atom) {
   const System::Atom& original = system.atoms[atom % std::ssize(system.atoms)];
   if (original.name.empty() || system.residues.empty()) return fmt::format("atom {}", atom + 1);

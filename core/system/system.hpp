@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "core/bonded/restraint_tails.hpp"
 #include "core/bonded/terms.hpp"
 #include "core/constraints/site.hpp"
 #include "core/geometry/cell.hpp"
@@ -33,6 +34,7 @@ struct System {
     double mass = 0;  // zero for a virtual site, or for an atom that never moves
     double charge = 0;
     bool hydrogen = false;  // by element, type or name, since masses may be repartitioned
+    Vec3<bool> frozen{};    // the axes along which it cannot move, unless they are all three
   };
   struct Residue {
     std::string name, segment;
@@ -63,17 +65,30 @@ struct System {
     std::array<int, 3> parents;  // real atoms; -1 where the rule needs fewer
     SiteRule rule;
   };
-  /// U = sum over axes of k/2 (x - reference)^2.
+  /// U = sum over axes of k/2 (x - reference)^2. With a radius, U = k/2 (d - |radius|)^2 beyond a positive one or within
+  /// a negative one. There d is the distance along the axes that have a k, which must be the same for all of them.
   struct PositionRestraint {
     int atom;
     Double3 k;
     std::optional<Double3> reference;  // the starting position if absent
+    double radius = 0;                 // nm
   };
   /// Zero from `lower` to `upper` and k/2 d^2 at d outside, for a distance, an angle or a dihedral.
   struct Restraint {
     int arity;
     std::array<int, 4> atoms;
     double k, lower, upper;
+    RestraintTails tails;
+    /// If it is not zero, U = k (1 - cos(multiplicity (angle - lower))) instead. The angle is that between the vectors
+    /// from the first atom to the second and from the third to the fourth, or with two atoms that from the z axis.
+    int multiplicity = 0;
+    /// Further pairs of a distance restraint. The distance is then (sum of r^-6)^(-1/6) over all its pairs.
+    std::vector<int> more_atoms;
+    bool is_nmr = false;  // k is yet to be multiplied by the option nmr-force-constant
+
+    std::vector<int> all_atoms() const;
+    /// Whether it is a parabola on each side of its bounds, in a distance, an angle or a dihedral.
+    bool is_plain() const { return tails == RestraintTails{} && multiplicity == 0 && more_atoms.empty(); }
   };
   /// The Monte Carlo barostat of an OpenMM System.
   struct Barostat {

@@ -96,6 +96,26 @@ ValueType number(double least, double most, Dimension dimension) {
           }};
 }
 
+ValueType three_numbers(double least, double most, Dimension dimension, bool one_serves_all) {
+  const ValueType each = number(least, most, dimension);
+  return {"X Y Z" + each.hint.substr(1),
+          [=](std::string_view text, const std::filesystem::path& folder) {
+            std::string blanks(text);
+            std::ranges::replace(blanks, ',', ' ');
+            std::vector<std::string> numbers;
+            for (const std::string_view word : words(blanks)) numbers.push_back(each.canonical(word, folder));
+            if (one_serves_all && numbers.size() == 1) numbers.resize(3, std::string(numbers.front()));
+            if (numbers.size() != 3) expected(one_serves_all ? "one number or three" : "three numbers", text);
+            return fmt::format("{}", fmt::join(numbers, " "));
+          },
+          ValueType::Words::joined};
+}
+
+std::array<double, 3> parse_three(std::string_view canonical) {
+  const auto numbers = words(canonical);
+  return {parse_quantity(numbers.at(0), {}), parse_quantity(numbers.at(1), {}), parse_quantity(numbers.at(2), {})};
+}
+
 ValueType one_of(std::span<const std::string_view> names) {
   const std::vector<std::string_view> choices(names.begin(), names.end());
   return {.hint = "NAME",

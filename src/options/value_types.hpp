@@ -1,6 +1,7 @@
 // The kinds of value that options take.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
@@ -59,6 +60,10 @@ ValueType flag();
 ValueType boolean();
 ValueType integer(std::int64_t least, std::int64_t most);
 ValueType number(double least, double most, Dimension dimension = {});
+/// One number for each of x, y and z, apart by blanks or commas. If `one_serves_all`, a single number stands for three.
+ValueType three_numbers(double least, double most, Dimension dimension, bool one_serves_all = false);
+/// The numbers in a value of that type.
+std::array<double, 3> parse_three(std::string_view canonical);
 /// Case does not matter, and '_' may stand for '-'.
 ValueType one_of(std::span<const std::string_view> names);
 ValueType text(std::string hint);

@@ -1,7 +1,9 @@
 #include <array>
 #include <limits>
 
+#include "src/engine/settings/field_lists.hpp"
 #include "src/engine/settings/groups.hpp"
+#include "src/engine/settings/schedule_text.hpp"
 
 namespace tessera {
 namespace {
@@ -53,12 +55,18 @@ OptionGroup dynamics_options() {
           {"temperature", temperature, "300", must_match, "of the thermostat, and of velocities that are drawn"},
           {"initial-temperature", temperature, "", must_match, "start here and go linearly to the temperature"},
           {"ramp-steps", value::integer(1, most_steps), "", must_match, "the length of that ramp"},
+          {"annealing", schedule_type(), "", must_match,
+           "go linearly through these temperatures: \"0:100 50ps:400 1ns:300\". The word repeat at the end starts over"},
+          {"temperature-group", field_list("ATOMS[,T[,TIME]]"), "", must_match,
+           "atoms with a thermostat of their own. T is a temperature, points as for annealing, or bath. TIME is its "
+           "time constant, or off"},
           {"friction", value::number(1e-6, 1e4, value::rate), "1", must_match, "of the Langevin thermostat"},
           {"thermostat-time", value::number(1e-3, 1e4, value::time), "1", must_match, "the time constant of v-rescale"},
           {"draw-velocities", value::boolean(), "", must_match,
            "draw Maxwell-Boltzmann velocities; by default only if the coordinates come without any"},
           {"remove-com-motion", value::boolean(), "", must_match,
            "remove net momentum every 100 steps; by default where nothing else acts on it"},
+          {"com-group", field_list("ATOMS"), "", must_match, "atoms whose net momentum is removed apart from the rest's"},
           {"seed",
            {"N|random", canonical_seed},
            "random",

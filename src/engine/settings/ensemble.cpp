@@ -12,9 +12,10 @@ namespace {
 
 // In the order of their enumerations.
 constexpr std::array<std::string_view, 3> barostat_names = {"none", "c-rescale", "monte-carlo"};
-constexpr std::array<std::string_view, 3> coupling_names = {"isotropic", "semi-isotropic", "anisotropic"};
+constexpr std::array<std::string_view, 5> coupling_names = {"isotropic", "semi-isotropic", "anisotropic", "z", "xy"};
 
 constexpr value::Unit per_pressure[] = {{"/bar", 1}, {"/atm", 1 / 1.01325}, {"/GPa", 1e-4}};
+constexpr value::Unit tension[] = {{"bar*nm", 1}, {"mN/m", 10}, {"dyn/cm", 10}};
 
 /// The steps in `time`, but no more than 50, at which a coupling costs only a few percent of a GPU's speed.
 int steps_between_actions(double time, double dt) { return static_cast<int>(std::clamp(time / dt + 1e-9, 1.0, 50.0)); }
@@ -76,10 +77,16 @@ OptionGroup ensemble_options() {
            "how the pressure is held; by default as an OpenMM System has it"},
           {"pressure", value::number(-1e4, 1e6, value::pressure), "1", must_match, "of the barostat"},
           {"pressure-coupling", value::one_of(coupling_names), "isotropic", must_match,
-           "scale all axes together, x and y apart from z, or each alone"},
+           "scale all axes together, x and y apart from z, each alone, only z, or only x and y"},
+          {"pressure-xyz", value::three_numbers(-1e4, 1e6, value::pressure), "", must_match,
+           "a pressure for each axis, in place of the one for all"},
+          {"surface-tension", value::number(-1e5, 1e5, tension), "", must_match,
+           "of each of two surfaces that are normal to z"},
           {"barostat-time", value::number(0.5, 1e4, value::time), "5", must_match, "the time constant of c-rescale"},
           {"compressibility", value::number(1e-8, 10, per_pressure), "4.5e-5", must_match,
            "an estimate for c-rescale, which sets only how fast the cell responds"},
+          {"compressibility-xyz", value::three_numbers(0, 10, per_pressure), "", must_match,
+           "one for each axis; 0 holds that axis"},
           {"barostat-every", value::integer(1, schedule_period), "", must_match,
            "the most steps between the barostat's actions; by default 100 for monte-carlo, and up to 50 otherwise"},
       }};

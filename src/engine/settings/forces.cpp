@@ -13,7 +13,10 @@ namespace {
 
 // In the order of their enumerations.
 constexpr std::array<std::string_view, 3> electrostatics_names = {"ewald", "reaction-field", "direct"};
-constexpr std::array<std::string_view, 5> modifier_names = {"none", "shift", "switch", "charmm-switch", "force-switch"};
+constexpr std::array<std::string_view, 6> modifier_names = {"none", "shift", "switch", "charmm-switch", "force-switch", "gromacs-switch"};
+constexpr std::array<std::string_view, 4> dispersion_names = {"openmm", "amber", "gromacs", "gromacs-c6"};
+
+constexpr value::Unit field_strength[] = {{"V/nm", 1}, {"mV/nm", 1e-3}, {"V/A", 10}};
 
 constexpr std::array<std::string_view, 8> periodic_names = {"xyz", "xy", "xz", "yz", "x", "y", "z", "none"};
 constexpr std::array<std::string_view, 2> constraint_names = {"h-bonds", "none"};
@@ -210,11 +213,24 @@ OptionGroup force_options() {
            "whether excluded pairs feel the reaction field too, as in GROMACS"},
           {"cutoff", value::number(least_cutoff, greatest_cutoff, value::length), "", must_match,
            "where pair forces end"},
+          {"lj-cutoff", value::number(least_cutoff, greatest_cutoff, value::length), "", must_match,
+           "where Lennard-Jones forces end, if that is before the cutoff"},
           {"lj-modifier", value::one_of(modifier_names), "", must_match, "how Lennard-Jones terms reach the cutoff"},
           {"switch-distance", value::number(0.1, greatest_cutoff, value::length), "", must_match,
            "where a switch starts"},
           {"dispersion-correction", value::boolean(), "", must_match,
            "add the mean Lennard-Jones energy and pressure from beyond the cutoff"},
+          {"dispersion-form", value::one_of(dispersion_names), "", must_match,
+           "whose definition that correction has; by default OpenMM's, where the lj-modifier allows it"},
+          {"dispersion-pressure", value::boolean(), "", must_match, "false corrects only the energy"},
+          {"electric-field", value::three_numbers(-1e3, 1e3, field_strength), "", must_match,
+           "a uniform field, or its amplitude: E cos(omega (t - t0)) exp(-(t - t0)^2 / 2 sigma^2)"},
+          {"electric-field-omega", value::three_numbers(-1e5, 1e5, value::rate, true), "", must_match,
+           "its angular frequency, for all axes or for each"},
+          {"electric-field-t0", value::three_numbers(-1e12, 1e12, value::time, true), "", must_match,
+           "the time of its peak"},
+          {"electric-field-sigma", value::three_numbers(0, 1e12, value::time, true), "", must_match,
+           "the width of a pulse; 0 for a field that lasts"},
           {"constraints", value::one_of(constraint_names), "h-bonds", must_match, "the bonds of fixed length"},
           {"rigid-water", value::boolean(), "true", must_match,
            "hold water's bonds and angle fixed; by default as a GROMACS topology or an OpenMM System has it"},

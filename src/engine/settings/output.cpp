@@ -8,6 +8,7 @@
 #include "src/engine/output/energy_table.hpp"
 #include "src/engine/output/trajectory.hpp"
 #include "src/engine/output/vector_table.hpp"
+#include "src/engine/settings/field_lists.hpp"
 #include "src/engine/settings/groups.hpp"
 #include "src/formats/output/trajectory.hpp"
 #include "src/formats/selection/selection.hpp"
@@ -52,6 +53,9 @@ OptionGroup output_options() {
               {"trajectory-format", value::one_of(formats), formats.front(), must_match, "also the file's extension"},
               {"trajectory-atoms", value::text("ATOMS"), "", may_change,
                "a selection, such as \"not water\"; PREFIX.atoms.pdb then names the trajectory's atoms"},
+              {"trr-every", interval, "", must_match, "steps between frames of all atoms in a second trajectory, PREFIX.trr"},
+              {"trajectory-velocities", value::boolean(), "", must_match, "add velocities to TRR and NetCDF frames"},
+              {"trajectory-forces", value::boolean(), "", must_match, "likewise forces"},
               {"final-structure", value::repeated(value::path()), "", may_change,
                "write the end of a run or minimisation here, as .pdb, .gro or .rst7"},
               {"checkpoint-every", interval, "50000", may_change,
@@ -59,6 +63,10 @@ OptionGroup output_options() {
               {"max-hours", value::number(1e-6, 1e6, value::hours), "", may_change,
                "stop with a checkpoint before this much wall time has passed"},
               {"forces", value::path(), "", may_change, "energy writes fx fy fz of each atom here, in kJ/mol/nm"},
+              {"trajectory", value::path(), "", may_change,
+               "energy evaluates each frame of this DCD, XTC, TRR or NetCDF file, and writes PREFIX.csv"},
+              {"energy-between", field_list("ATOMS,ATOMS"), "", may_change,
+               "energy also gives the Coulomb and Lennard-Jones energies between these two selections"},
               {"dipoles", value::path(), "", may_change,
                "energy writes a polarizable model's induced dipoles here, in e nm"},
               {"dipoles-every", interval, "", must_match,

@@ -8,6 +8,7 @@
 #include "core/error.hpp"
 #include "core/numeric/units.hpp"
 #include "src/engine/checkpoint/fingerprint.hpp"
+#include "src/engine/settings/field_lists.hpp"
 #include "src/engine/settings/groups.hpp"
 #include "src/engine/settings/replicas.hpp"
 #include "src/formats/input.hpp"
@@ -37,19 +38,6 @@ constexpr Measure measures[] = {
     {2, "restrain-distance", "distance-restraint-file", "A,B,LENGTH,K", value::length, per_length2, 1, unbounded},
     {3, "restrain-angle", "angle-restraint-file", "A,B,C,ANGLE,K", degrees, per_angle2, units::degree, 180},
     {4, "restrain-dihedral", "dihedral-restraint-file", "A,B,C,D,ANGLE,K", degrees, per_angle2, units::degree, 720}};
-
-std::vector<std::string_view> fields_of(std::string_view text) {
-  std::vector<std::string_view> fields;
-  for (std::size_t comma = 0; comma != std::string_view::npos; text.remove_prefix(comma + 1)) {
-    comma = text.find(',');
-    fields.push_back(trimmed(text.substr(0, comma)));
-  }
-  return fields;
-}
-
-[[noreturn]] void fail_form(std::string_view form, std::string_view text) {
-  throw InputError(fmt::format("expected {} as one word or in quotes, found {}", form, in_quotes(text)));
-}
 
 double force_constant(std::string_view text, value::Dimension dimension) {
   constexpr double stiffest = 1e9;
@@ -185,37 +173,31 @@ void read_reference(Options& options, Input& input) {
   reference.cell = input.start->coordinates().cell;
 }
 
-std::string canonical_words(std::string_view text, const std::filesystem::path& /*folder*/) {
-  std::vector<std::string> fields;
-  for (const std::string_view field : fields_of(text))
-    fields.push_back(fmt::format("{}", fmt::join(words(field), " ")));
-  return fmt::format("{}", fmt::join(fields, ", "));
-}
-
 }  // namespace
 
 // A checkpoint knows what the files hold, so their names may change.
 OptionGroup restraint_options() {
   using enum OnResume;
-  const auto list = [](std::string_view form) { return value::repeated({std::string(form), canonical_words}); };
   const ValueType table = value::repeated({"FILE,K", canonical_table});
   return {"Restraints (U = K/2 d^2; atoms are selections such as \"protein and not hydrogen\")",
           {
-              {"restrain-positions", list("ATOMS,K[,AXES]"), "", must_match,
+              {"restrain-positions", field_list("ATOMS,K[,AXES][,within|beyond R]"), "", must_match,
                "hold atoms near their reference positions, with K in kJ/mol/nm^2: \"name P, 1000, z\""},
               {"restraint-reference", value::path(), "", may_change,
                "a structure with those positions; by default the coordinates"},
               {"restraint-scaling", value::one_of(scaling_names), "com", must_match,
                "whether they follow the cell by their common centre, each by itself, or not at all"},
-              {measures[0].option, list(measures[0].form), "", must_match,
+              {measures[0].option, field_list(measures[0].form), "", must_match,
                "between two atoms; a range is a flat bottom: \"index 5, index 90, 0.3 to 0.5, 1000\""},
-              {measures[1].option, list(measures[1].form), "", must_match, "in degrees, with K in kJ/mol/rad^2"},
-              {measures[2].option, list(measures[2].form), "", must_match, "likewise"},
+              {measures[1].option, field_list(measures[1].form), "", must_match, "in degrees, with K in kJ/mol/rad^2"},
+              {measures[2].option, field_list(measures[2].form), "", must_match, "likewise"},
               {measures[0].file_option, table, "", may_change,
                "many with one K. Each line has atom numbers, the target, and perhaps the flat bottom's half-width"},
               {measures[1].file_option, table, "", may_change, "likewise"},
               {measures[2].file_option, table, "", may_change, "likewise"},
-              {"fix-atoms", list("ATOMS"), "", must_match, "atoms that do not move"},
+              {"nmr-force-constant", value::number(0, 1e9, per_length2), "1000", must_match,
+               "of a GROMACS topology's [ distance_restraints ], as disre-fc; 0 turns them off"},
+              {"fix-atoms", field_list("ATOMS[,AXES]"), "", must_match, "atoms that do not move, or not along these axes"},
               {"index-file", value::repeated(value::path()), "", may_change,
                "GROMACS index files, whose groups are selected by \"group NAME\""},
           }};
@@ -237,25 +219,16 @@ void choose_restraints(Options& options, Input& input, bool keeps_idle) {
   const auto selector = [&]() -> const Selector& {
     return made ? *made : made.emplace(make_selector(options, system));
   };
-  const auto each = [&](std::string_view name, const auto& add) {
-    for (const std::string& text : options.texts(name)) {
-      try {
-        add(text);
-      } catch (const InputError& error) {
-        options.fail(name, error.what());
-      }
-    }
-  };
-  each("restrain-positions", [&](const std::string& text) { add_positions(text, selector(), system); });
+  for_each_value(options, "restrain-positions", [&](const std::string& text) { add_positions(text, selector(), system); });
   for (const Measure& measure : measures) {
-    each(measure.option, [&](const std::string& text) { add_one(measure, text, selector(), system); });
-    each(measure.file_option, [&](const std::string& text) { add_table(measure, text, system); });
+    for_each_value(options, measure.option, [&](const std::string& text) { add_one(measure, text, selector(), system); });
+    for_each_value(options, measure.file_option, [&](const std::string& text) { add_table(measure, text, system); });
   }
   if (!keeps_idle) {
     drop_idle(system.position_restraints, stated_positions);
     drop_idle(system.restraints, stated);
   }
-  each("fix-atoms", [&](const std::string& text) {
+  for_each_value(options, "fix-atoms", [&](const std::string& text) {
     for (const int atom : selector().select(text)) input.fixed_mass += std::exchange(system.atoms[atom].mass, 0);
   });
   read_reference(options, input);
