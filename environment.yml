@@ -22,5 +22,6 @@ dependencies:
   - openmpi=4.1.*=h*
   - pugixml
   - python>=3.10
+  - tk=8.6
   - xz
   - zlib

@@ -1,4 +1,5 @@
 add_subdirectory(formats)
+add_subdirectory(settings_files)
 add_subdirectory(options)
 add_subdirectory(engine)
 add_subdirectory(cli)

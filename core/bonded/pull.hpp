@@ -31,6 +31,8 @@ struct PullRule {
   int first_atom[most_pull_groups];  // a group's atoms are consecutive
   Vec3<bool> axes;                   // that count in a distance
   bool is_signed;                    // the distance is the component along its one axis
+  bool has_point;                    // the first group has no atoms, and its centre is `point`
+  Double3 point;                     // nm; it does not follow the cell
   double reference_moment;           // the sum of w |reference|^2
 
   Well well;        // as it is at the first step

@@ -106,12 +106,14 @@ struct Solve {
     return {totals[first].value(), totals[first + 1].value(), totals[first + 2].value()};
   }
   TESSERA_INLINE Double3 centre(int group) const {
+    if (group == 0 && view.rule.has_point) return view.rule.point;
     return mul_add(1 / pull_group_weight, total(3 * group), view.position(view.rule.first_atom[group]));
   }
 
   TESSERA_INLINE Measured measure_centres() const {
     Measured measured{};
     Double3 x[most_pull_groups] = {}, pulled[most_pull_groups] = {};
+    if (view.rule.has_point) x[0] = view.rule.point;  // a strain moves only the other end of the arm
     for (int group = 1; group < view.rule.groups; ++group) {
       const PullArm arm = pull_arm(view.lattice(), view.rule.axes, centre(group) - centre(group - 1));
       x[group] = x[group - 1] + arm.vector;

@@ -18,11 +18,13 @@
 #include "comm/process.hpp"
 #include "src/cli/results.hpp"
 #include "src/engine/ensemble/commands.hpp"
+#include "src/engine/ensemble/stages.hpp"
 #include "src/engine/runtime/build_info.hpp"
 #include "src/engine/runtime/shared_input.hpp"
 #include "src/engine/settings/groups.hpp"
 #include "src/formats/text.hpp"
 #include "src/options/command_line.hpp"
+#include "src/settings_files/programs.hpp"
 
 namespace tessera {
 namespace {
@@ -40,6 +42,7 @@ void prepare_for_replicas() {
 
 struct CommandEntry {
   std::string_view name;
+  Command takes_options_of;
   void (*execute)(Job&);
   bool stops_with_checkpoint;  // when a signal asks for it
   std::string_view help;
@@ -52,22 +55,31 @@ void execute(Job& job, One for_one, Several for_ensemble) {
   print_result(job, for_ensemble(job));
 }
 
+void run(Job& job) {
+  const bool several = is_ensemble(job.options);
+  if (several) prepare_for_replicas();
+  if (const std::vector<MinimizeResult> minima = minimize_first(job); !minima.empty()) {
+    return several ? print_result(job, minima) : print_result(job, minima.front());
+  }
+  print_result(job, several ? run_ensemble(job) : run_command(job));
+}
+
+void info(Job& job) {
+  const Options given = job.options;
+  execute(job, info_command, info_on_ensemble);
+  if (given.has("write-config")) write_config(job, given);
+}
+
 constexpr CommandEntry commands[] = {
-    {"run",
-     [](Job& job) {
-       execute(
-           job, [](Job& one) { return run_command(one); }, run_ensemble);
-     },
-     true, "molecular dynamics; the same command again resumes it"},
-    {"minimize", [](Job& job) { execute(job, minimize_command, minimize_ensemble); }, true,
+    {"run", Command::run, run, true, "molecular dynamics; the same command again resumes it"},
+    {"minimize", Command::minimize, [](Job& job) { execute(job, minimize_command, minimize_ensemble); }, true,
      "lower the energy, and write a checkpoint for the next stage to start from"},
-    {"energy", [](Job& job) { execute(job, energy_command, energy_of_ensemble); }, false,
+    {"energy", Command::energy, [](Job& job) { execute(job, energy_command, energy_of_ensemble); }, false,
      "the energy, virial and forces of the coordinates as given"},
-    {"bench", [](Job& job) { execute(job, bench_command, bench_ensemble); }, false,
+    {"bench", Command::bench, [](Job& job) { execute(job, bench_command, bench_ensemble); }, false,
      "time --steps steps of run after a warm-up, and write no files"},
-    {"info", [](Job& job) { execute(job, info_command, info_on_ensemble); }, false,
-     "the build, the devices, and what would be read and run"},
-    {"check", [](Job& job) { print_result(job, check_command(job)); }, false,
+    {"info", Command::info, info, false, "the build, the devices, and what would be read and run"},
+    {"check", Command::info, [](Job& job) { print_result(job, check_command(job)); }, false,
      "test and time each transport between all ranks, and write a report"},
 };
 
@@ -99,8 +111,11 @@ std::string help() {
   std::string text = "Usage: [mpirun -n N | srun] tessera COMMAND [-c FILE.ini] [--option VALUE ...]\n\nCommands:\n";
   for (const CommandEntry& command : commands) text += fmt::format("  {:<10}{}\n", command.name, command.help);
   return text + R"(
+`tessera COMMAND --help` shows one command's options. `tessera help mdp`, `mdin` or `namd` says what
+becomes of each key of those files.
+
 For example, 1 ns at 300 K, written to md.log, md.csv, md.dcd and md.chk:
-  tessera run --topology system.prmtop --coordinates system.rst7 --steps 500000 --output md
+  tessera run --topology system.prmtop --coordinates system.rst7 --steps 1ns --output md
 
 Every option is also a line `name = value` of the INI file, whose paths are relative to it. The
 command line wins. Bare numbers are in nm, ps, K, bar, kJ/mol and dalton, and a suffix may say
@@ -109,6 +124,12 @@ otherwise: 2fs, 12A. Defaults are in brackets; `tessera info` shows those that f
          R"(
 Exit status: 0 if finished, or stopped with a checkpoint; 2 for bad input; 3 if the run failed.
 )";
+}
+
+std::string help(const CommandEntry& command) {
+  return fmt::format("Usage: [mpirun -n N | srun] tessera {} [-c FILE] [--option VALUE ...]\n\n{}: {}\n", command.name,
+                     command.name, command.help) +
+         describe_options(option_groups(command.takes_options_of));
 }
 
 void warn_of_replaced_lists(const Options& options, Log& log) {
@@ -124,6 +145,14 @@ void warn_of_replaced_lists(const Options& options, Log& log) {
 void dispatch(const World& world, Log& log, std::vector<std::string> words, Clock::time_point start) {
   log.record(fmt::format("{:%F %T} UTC: tessera {}", fmt::gmtime(std::time(nullptr)), fmt::join(words, " ")));
   const CommandEntry* command = nullptr;
+  if (words.size() == 2 && words.front() == "help") {
+    for (const settings_files::Program* program : settings_files::programs()) {
+      if (program->option != words.back()) continue;
+      if (world.is_root()) fmt::print("{}", settings_files::describe_keys(*program));
+      return;
+    }
+    words = {words.back(), "--help"};
+  }
   if (!words.empty() && words.front() == "help") words.front() = "--help";
   if (!words.empty() && !words.front().starts_with('-')) {
     command = std::ranges::find(commands, words.front(), &CommandEntry::name);
@@ -136,7 +165,9 @@ void dispatch(const World& world, Log& log, std::vector<std::string> words, Cloc
   std::optional<Arguments> arguments;
   read_together(world, [&] { arguments = parse_arguments(option_groups(), words); });
   if (arguments->wants_help || arguments->wants_version) {
-    if (world.is_root()) fmt::print("{}", arguments->wants_help ? help() : "tessera " + program_version() + "\n");
+    std::string text = "tessera " + program_version() + "\n";
+    if (arguments->wants_help) text = command != nullptr ? help(*command) : help();
+    if (world.is_root()) fmt::print("{}", text);
     return;
   }
   if (command == nullptr) throw InputError("a command such as run must come first; see tessera --help");

@@ -59,6 +59,18 @@ const std::initializer_list<Format<Coordinates(const Source&)>> coordinate_forma
     {"Amber restart", is_amber_restart, parse_amber_restart},
 };
 
+/// Says what a file is, if it is of the other kind than `kind`.
+std::string mix_up(std::string_view bytes, std::string_view kind) {
+  const auto describe = [&](const auto& formats, std::string_view option) -> std::string {
+    for (const auto& format : formats) {
+      if (!format.recognises(bytes)) continue;
+      return fmt::format(". Its format is {}, which --{} takes; are the files swapped?", format.name, option);
+    }
+    return {};
+  };
+  return kind == "topology" ? describe(coordinate_formats, "coordinates") : describe(topology_formats, "topology");
+}
+
 template <class Reader>
 Reader* reader_of(std::string_view bytes, const Place& file, std::initializer_list<Format<Reader>> formats,
                   std::string_view kind) {
@@ -67,7 +79,8 @@ Reader* reader_of(std::string_view bytes, const Place& file, std::initializer_li
     if (format.recognises(bytes)) return format.read;
     names.push_back(format.name);
   }
-  file.fail(fmt::format("not a {} file in a format that is read ({})", kind, fmt::join(names, ", ")));
+  file.fail(
+      fmt::format("not a {} file in a format that is read ({}){}", kind, fmt::join(names, ", "), mix_up(bytes, kind)));
 }
 
 /// The file and its reader. A large file in no known format is refused before the rest of it is unpacked.

@@ -1,1 +1,1 @@
-tessera_layer(options USES tessera_formats Boost::program_options)
+tessera_layer(options USES tessera_settings_files Boost::program_options)

@@ -29,7 +29,7 @@ std::string help_for(const Option& option) {
 po::options_description describe(const std::vector<OptionGroup>& groups) {
   po::options_description all(help_width, least_help_column), general("General", help_width, least_help_column);
   general.add_options()("config,c", po::value<std::string>()->value_name("FILE"),
-                        "an INI file of options; may be repeated, and later files win");
+                        "an INI file of options; may be repeated, and later files win. Or an mdp, mdin or NAMD file");
   general.add_options()("help,h", "show this help");
   general.add_options()("version", "show the version");
   all.add(general);

@@ -6,6 +6,7 @@
 #include <cctype>
 
 #include "src/formats/text.hpp"
+#include "src/settings_files/programs.hpp"
 
 namespace tessera {
 namespace {
@@ -55,13 +56,38 @@ std::string_view without_quotes(std::string_view text) {
   return quoted ? text.substr(1, text.size() - 2) : text;
 }
 
+/// The text that `read_ini` takes for this value.
+std::string as_written(const std::string& value, std::string_view name) {
+  for (const std::string& text : {value, '"' + value + '"', '\'' + value + '\''}) {
+    const std::string line = with_plain_blanks(text + " # comment");
+    const bool is_one_line = text.find_first_of("\r\n") == std::string::npos;
+    if (is_one_line && without_quotes(trimmed(without_comment(line))) == value) return text;
+  }
+  throw InputError(fmt::format("{}: an INI file cannot hold the value {}", name, in_quotes(value)));
+}
+
+/// To grompp and sander, -c names the coordinates.
+void refuse_coordinates(const std::filesystem::path& path) {
+  for (const char* extension : {".gro", ".g96", ".pdb", ".rst", ".rst7", ".inpcrd", ".ncrst", ".crd", ".chk"}) {
+    if (path.extension() == extension) Place{path.native()}.fail("-c takes settings; did you mean --coordinates?");
+  }
+}
+
 }  // namespace
 
 // Boost's INI parser reports no line numbers, and takes a '#' in a path for a comment.
 void read_ini(const std::filesystem::path& path, int layer, Options& options) {
   constexpr std::size_t most_bytes = std::size_t{16} << 20;
+  refuse_coordinates(path);
   const Source source = load_file(path, most_bytes);
   options.note_file(path);
+  if (const settings_files::Program* program = settings_files::program_of(source)) {
+    if (options.has(program->option)) {
+      Place{source.name}.fail(
+          fmt::format("{} is given too, and a run has one settings file", options.text(program->option)));
+    }
+    return options.set(program->option, path.string(), layer, "");
+  }
   for (LineCursor cursor(source); cursor.next();) {
     const std::string plain = with_plain_blanks(cursor.current());
     const std::string_view line = trimmed(without_comment(plain));
@@ -71,6 +97,28 @@ void read_ini(const std::filesystem::path& path, int layer, Options& options) {
     options.set(folded(trimmed(line.substr(0, equals))), without_quotes(trimmed(line.substr(equals + 1))), layer,
                 cursor.text(), path.parent_path());
   }
+}
+
+std::string ini_text(const Options& options, const std::filesystem::path& folder) {
+  std::string text;
+  for (const Options::Entry& entry : options.entries()) {
+    if (entry.origin != Options::Entry::Origin::user && !(entry.is_adopted && !entry.values.empty())) continue;
+    for (std::size_t index = 0; index < entry.values.size(); ++index) {
+      const ValueType& type = entry.option.type;
+      const auto pattern = std::ranges::find(entry.patterns, index, &Options::Entry::Pattern::index);
+      std::string value = entry.values[index];
+      if (pattern == entry.patterns.end()) {
+        value = type.canonical(value, folder);
+      } else if (type.hint.starts_with("FILE") || type.hint.starts_with("DIR") || type.hint == "PREFIX") {
+        value = (folder / pattern->folder / value).string();
+      }
+      const std::string line = fmt::format("{} = {}", entry.option.name, as_written(value, entry.option.name));
+      text += entry.is_adopted
+                  ? fmt::format("{:<48} # {}\n", line, entry.source.substr(0, entry.source.find_first_of("\r\n'\"")))
+                  : line + '\n';
+    }
+  }
+  return text;
 }
 
 }  // namespace tessera

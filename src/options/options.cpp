@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <numeric>
+#include <cmath>
 #include <stdexcept>
 #include <utility>
 
 #include "core/error.hpp"
 #include "src/formats/text.hpp"
+#include "src/settings_files/programs.hpp"
+#include "src/settings_files/spelling.hpp"
 
 namespace tessera {
 namespace {
@@ -31,18 +33,6 @@ std::string canonical(const Option& option, std::string_view text, const std::fi
   } catch (const InputError& error) {
     fail_at(option.name, origin, source, error.what());
   }
-}
-
-std::size_t edit_distance(std::string_view a, std::string_view b) {
-  std::vector<std::size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : a) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t j = 1; j < row.size(); ++j) {
-      diagonal = std::exchange(row[j], std::min({row[j] + 1, row[j - 1] + 1, diagonal + (letter == b[j - 1] ? 0 : 1)}));
-    }
-  }
-  return row.back();
 }
 
 }  // namespace
@@ -104,6 +94,35 @@ void Options::derive(std::string_view name, std::string_view text, std::string r
   prefer(name, text, std::move(reason));
 }
 
+void Options::adopt(std::string_view name, const std::vector<std::string>& texts, std::string source, bool is_stated) {
+  Entry& target = entry(name);
+  target.origin = is_stated ? Origin::user : Origin::preference;
+  target.source = std::move(source);
+  target.is_adopted = true;
+  target.values.clear();
+  for (const std::string& text : texts) {
+    target.values.push_back(canonical(target.option, text, {}, target.origin, target.source));
+  }
+}
+
+void Options::copy(std::string_view from, std::string_view to) {
+  const Option option = entry(to).option;
+  (entry(to) = entry(from)).option = option;
+}
+
+void Options::count_steps_in_times(double dt) {
+  for (Entry& target : entries_) {
+    if (!target.option.type.counts_steps || target.values.empty() || !target.values[0].ends_with("ps")) continue;
+    const double time = value::parse_quantity(target.values[0], value::time), steps = std::round(time / dt);
+    const std::string_view name = target.option.name;
+    if (time > 0 && steps == 0) fail(name, fmt::format("{:g} ps are less than a step of {:g} ps", time, dt));
+    target.values = {canonical(target.option, fmt::format("{:.0f}", steps), {}, target.origin, target.source)};
+    if (std::abs(steps * dt - time) > 1e-9 * time) {
+      notes_.push_back(fmt::format("{} is rounded from {:g} ps to {} steps", name, time, target.values[0]));
+    }
+  }
+}
+
 void Options::rewrite(std::string_view name, const std::function<std::string(const std::string&)>& change) {
   for (std::string& value : entry(name).values) value = change(value);
 }
@@ -157,11 +176,12 @@ void Options::fail_unknown(std::string_view name, const std::string& place) cons
   const auto distance = [&](const Entry& known) {
     return name.size() > 2 && known.option.name.starts_with(name)
                ? 1
-               : edit_distance(name.substr(0, 64), known.option.name);
+               : settings_files::edit_distance(name.substr(0, 64), known.option.name);
   };
   const Entry& nearest = *std::ranges::min_element(entries_, {}, distance);
-  const std::string advice = distance(nearest) <= 2 ? fmt::format("did you mean {}?", nearest.option.name)
-                                                    : "tessera --help lists the options";
+  std::string advice = settings_files::describe_foreign_key(name);
+  if (distance(nearest) <= (advice.empty() ? 2 : 1)) advice = fmt::format("did you mean {}?", nearest.option.name);
+  if (advice.empty()) advice = "tessera --help lists the options";
   throw InputError(fmt::format("{}{}unknown option {}; {}", place, place.empty() ? "" : ": ", in_quotes(name), advice));
 }
 

@@ -55,6 +55,7 @@ class Options {
       std::string source;
     };
     std::vector<Pattern> patterns;
+    bool is_adopted = false;  // from another program's settings file
   };
 
   explicit Options(const std::vector<OptionGroup>& groups);
@@ -69,6 +70,13 @@ class Options {
   void resolve(std::string_view name, std::string text, std::string reason);
   /// Sets a value that follows from other options, whoever has chosen before. Throws InputError if it is not allowed.
   void derive(std::string_view name, std::string_view text, std::string reason);
+  /// Takes the values that another program's settings file gives. They count as the user's if the file states them, and
+  /// as a preference if they are that program's default. Throws InputError if one is not allowed.
+  void adopt(std::string_view name, const std::vector<std::string>& texts, std::string source, bool is_stated);
+  /// Gives the option `to` the user's values of `from`, which must be of the same type.
+  void copy(std::string_view from, std::string_view to);
+  /// Replaces each time that stands for a count by the nearest number of steps of `dt` ps. Throws InputError.
+  void count_steps_in_times(double dt);
   /// Changes each value of the option, and keeps its source.
   void rewrite(std::string_view name, const std::function<std::string(const std::string&)>& change);
   /// Replaces the placeholders in the user's values, and then checks those values. Throws InputError.
@@ -123,6 +131,14 @@ class Options {
   const std::vector<std::filesystem::path>& files() const { return files_; }
   void note_file(std::filesystem::path path) { files_.push_back(std::move(path)); }
 
+  /// What is left to know of another program's settings file once its values are adopted.
+  struct SettingsFile {
+    std::vector<std::string> report;                                // for the log: what became of each key
+    std::vector<std::pair<std::string, std::int64_t>> atom_counts;  // of the files that list the system's atoms
+  };
+  SettingsFile& settings_file() { return settings_file_; }
+  const SettingsFile& settings_file() const { return settings_file_; }
+
  private:
   const Entry& entry(std::string_view name) const;
   Entry& entry(std::string_view name);
@@ -132,6 +148,7 @@ class Options {
   std::map<std::string_view, std::size_t> index_;
   std::vector<std::string> notes_;
   std::vector<std::filesystem::path> files_;
+  SettingsFile settings_file_;
   Command command_ = Command::run;
   bool resuming_ = false, is_filled_ = false;
 };

@@ -22,8 +22,8 @@ std::string folded(std::string_view name) {
 namespace value {
 namespace {
 
-[[noreturn]] void expected(std::string_view what, std::string_view found) {
-  throw InputError(fmt::format("expected {}, found {}", what, in_quotes(found)));
+[[noreturn]] void expected(std::string_view what, std::string_view found, std::string_view advice = {}) {
+  throw InputError(fmt::format("expected {}, found {}{}", what, in_quotes(found), advice));
 }
 
 std::string_view without_plus(std::string_view text) { return text.substr(text.starts_with('+') ? 1 : 0); }
@@ -36,6 +36,38 @@ std::optional<std::int64_t> parse_count(std::string_view text) {
   const std::optional<double> real = parse_real(text);
   if (!real || *real != std::floor(*real) || std::abs(*real) > 0x1p53) return {};
   return static_cast<std::int64_t>(*real);
+}
+
+/// Other programs' names for a choice, and ours.
+constexpr std::pair<std::string_view, std::string_view> foreign_choices[] = {{"parrinello-rahman", "c-rescale"},
+                                                                             {"berendsen", "c-rescale"},
+                                                                             {"langevin-piston", "c-rescale"},
+                                                                             {"mttk", "c-rescale"},
+                                                                             {"mc", "monte-carlo"},
+                                                                             {"berendsen", "v-rescale"},
+                                                                             {"nose-hoover", "v-rescale"},
+                                                                             {"bussi", "v-rescale"},
+                                                                             {"csvr", "v-rescale"},
+                                                                             {"andersen", "langevin"},
+                                                                             {"sd", "langevin"},
+                                                                             {"pme", "ewald"},
+                                                                             {"semiisotropic", "semi-isotropic"},
+                                                                             {"potential-shift", "shift"},
+                                                                             {"potential-switch", "switch"},
+                                                                             {"hbonds", "h-bonds"},
+                                                                             {"netcdf", "nc"},
+                                                                             {"no", "none"},
+                                                                             {"off", "none"},
+                                                                             {"gpu", "cuda"}};
+
+/// Suggests the first unit in which a bare number would be in range.
+std::string unit_advice(std::string_view text, double least, double most, Dimension dimension) {
+  const std::optional<double> bare = parse_real(text);
+  for (const Unit& unit : dimension) {
+    const bool fits = bare && *bare > most && *bare * unit.factor >= least && *bare * unit.factor <= most;
+    if (fits) return fmt::format("; did you mean {}{}?", trimmed(text), unit.suffix);
+  }
+  return {};
 }
 
 }  // namespace
@@ -85,12 +117,23 @@ ValueType integer(std::int64_t least, std::int64_t most) {
           }};
 }
 
+ValueType steps(std::int64_t least, std::int64_t most) {
+  return {.hint = "N|TIME",
+          .canonical =
+              [count = integer(least, most)](std::string_view text, const auto&) {
+                if (!folded(text).ends_with('s')) return count.canonical(text, {});
+                return number(0, 1e15, time).canonical(text, {}) + "ps";
+              },
+          .counts_steps = true};
+}
+
 ValueType number(double least, double most, Dimension dimension) {
   const std::string unit = dimension.empty() ? "" : " " + std::string(dimension.front().suffix);
   return {"X" + unit, [=](std::string_view text, const auto&) {
             std::string result = spelling(parse_quantity(text, dimension));
             if (const double rounded = parse_quantity(result, {}); rounded < least || rounded > most) {
-              expected(fmt::format("a value from {:g} to {:g}{}", least, most, unit), text);
+              expected(fmt::format("a value from {:g} to {:g}{}", least, most, unit), text,
+                       unit_advice(text, least, most, dimension));
             }
             return result;
           }};
@@ -123,7 +166,11 @@ ValueType one_of(std::span<const std::string_view> names) {
               [choices](std::string_view text, const auto&) {
                 std::string name = folded(text);
                 if (std::ranges::count(choices, name) == 0) {
-                  expected(fmt::format("one of {}", fmt::join(choices, ", ")), text);
+                  std::string advice;
+                  for (const auto& [theirs, ours] : foreign_choices) {
+                    if (theirs == name && std::ranges::count(choices, ours) > 0) advice = fmt::format("; use {}", ours);
+                  }
+                  expected(fmt::format("one of {}", fmt::join(choices, ", ")), text, advice);
                 }
                 return name;
               },

@@ -28,6 +28,7 @@ struct ValueType {
   std::function<std::string(std::string_view text, const std::filesystem::path& folder)> canonical;
   Words words = Words::one;
   std::vector<std::string_view> choices;
+  bool counts_steps = false;  // a time may stand for the count, and is spelled in ps with that suffix
 };
 
 namespace value {
@@ -59,6 +60,8 @@ std::string spelling(bool truth);
 ValueType flag();
 ValueType boolean();
 ValueType integer(std::int64_t least, std::int64_t most);
+/// A number of steps, or a time with its unit; see `Options::count_steps_in_times`.
+ValueType steps(std::int64_t least, std::int64_t most);
 ValueType number(double least, double most, Dimension dimension = {});
 /// One number for each of x, y and z, apart by blanks or commas. If `one_serves_all`, a single number stands for three.
 ValueType three_numbers(double least, double most, Dimension dimension, bool one_serves_all = false);

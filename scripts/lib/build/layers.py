@@ -24,7 +24,8 @@ LAYERS = {
     "cpu": ["domain"],
     "gpu": ["domain"],
     "src/formats": ["core"],
-    "src": ["cpu", "gpu", "src/formats"],
+    "src/settings_files": ["src/formats"],
+    "src": ["cpu", "gpu", "src/settings_files"],
 }
 # The parts of each of these folders must not include each other in a cycle. A part is a subfolder or a unit.
 WITHOUT_CYCLES = ["domain", "src", "src/engine"]

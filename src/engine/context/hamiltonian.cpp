@@ -70,6 +70,7 @@ PullBias add_pull(const Problem& problem, const ClientRequest& client, int numbe
   add("the coordinate", digest_of(static_cast<int>(rule.kind), rule.axes.x, rule.axes.y, rule.axes.z, rule.is_signed));
   add("the reference", digest_of(pull.reference.lexically_normal().string()));
   add("name, from, until or every", digest_of(client.name, client.from, client.until, rule.every));
+  if (rule.has_point) add("the point", digest_of(rule.point.x, rule.point.y, rule.point.z));
   add("the use of target=start", digest_of(rule.from_start));
   add("the rate", digest_of(rule.speed));
   // The work that a moving pull has done belongs to one potential.

@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cmath>
 #include <optional>
 
@@ -41,6 +42,14 @@ bool is_setting(const Options::Entry& entry) {
 }
 
 std::string value_of(const Options::Entry& entry) { return fmt::format("{}", fmt::join(entry.values, ", ")); }
+
+/// A settings file can turn into thousands of restraints, or of atom numbers.
+std::string shown_value_of(const Options::Entry& entry) {
+  constexpr std::size_t longest = 300;
+  std::string value = value_of(entry);
+  if (!entry.is_adopted || value.size() <= longest) return value;
+  return fmt::format("{}... ({} in all)", value.substr(0, longest), entry.values.size());
+}
 
 RunIdentity identify(const Options& options, const Input& input, bool has_old_defaults) {
   RunIdentity identity{.system = fingerprint(input.system),
@@ -175,16 +184,17 @@ std::vector<std::string> summary_lines(const Options& options, const LoadedInput
       fmt::format("Input: {} and {}", input_name(options, "topology"), input_name(options, "coordinates")),
       fmt::format("System: {} atoms, {} molecules, charge {:+g}, {} degrees of freedom", problem.atoms(),
                   copies * problem.model.molecules, charge, problem.degrees_of_freedom()),
-      fmt::format("Terms{}: {}", copies > 1 ? " of each copy" : "", fmt::join(terms, ", ")),
-      cell_line(problem),
-      layout_line(problem.initial.layout),
-      "Ensemble: " + describe_ensemble(problem),
-      "Settings (nm, ps, K, bar, dalton):"};
+      fmt::format("Terms{}: {}", copies > 1 ? " of each copy" : "", fmt::join(terms, ", ")), cell_line(problem),
+      layout_line(problem.initial.layout)};
+  const Command command = options.command();
+  if (applies_to(command, "thermostat")) lines.push_back("Ensemble: " + describe_ensemble(problem));
+  lines.emplace_back("Settings (nm, ps, K, bar, dalton):");
   for (const Options::Entry& entry : options.entries()) {
-    if (!is_setting(entry)) continue;
+    if (!is_setting(entry) || !applies_to(command, entry.option.name)) continue;
     lines.push_back(
-        fmt::format("  {:<40} # {}", fmt::format("{} = {}", entry.option.name, value_of(entry)), entry.source));
+        fmt::format("  {:<40} # {}", fmt::format("{} = {}", entry.option.name, shown_value_of(entry)), entry.source));
   }
+  std::ranges::copy(options.settings_file().report, std::back_inserter(lines));
   for (const std::string& note : input.notes) lines.push_back("Note: " + note);
   return lines;
 }

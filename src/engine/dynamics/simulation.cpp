@@ -95,7 +95,9 @@ void Simulation::place_sites() {
 void Simulation::prepare_dynamics(StartingVelocities velocities) {
   backend_->constrain_positions();
   const Integration& integration = problem_.physics.integration;
-  if (velocities == StartingVelocities::drawn) backend_->draw_velocities(controls_.temperature.at(step_), 1);
+  if (velocities == StartingVelocities::drawn) {
+    backend_->draw_velocities(problem_.physics.velocity_temperature.value_or(controls_.temperature.at(step_)), 1);
+  }
   if (problem_.has_fixed_atoms) backend_->adjust_velocities({1, 1, 1}, {});  // stops them
   // Copies that start alike would move alike for ever, unless Langevin noise tells them apart. Without a friction, a
   // little noise is therefore added to their velocities once, and chaos amplifies it.
@@ -228,11 +230,11 @@ Observation Simulation::observe(Wanted wanted) {
   if (const auto freedom = static_cast<double>(problem_.degrees_of_freedom()); freedom > 0) {
     seen.temperature = 2 * seen.kinetic / (units::boltzmann * freedom);
   }
-  if (!problem_.physics.boundaries.all_periodic()) return seen;
+  if (!problem_.physics.boundaries.all_periodic()) return last_observation_.emplace(seen);
   seen.volume = geometry_.cell.volume();
   seen.density = problem_.mass() / seen.volume / units::gram_per_cm3;
   seen.pressure = pressure(seen.evaluation, kinetics);
-  return seen;
+  return last_observation_.emplace(seen);
 }
 
 std::vector<Double3> Simulation::term_output(std::string_view name) {

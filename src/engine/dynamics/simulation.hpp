@@ -113,6 +113,8 @@ class Simulation {
   void set_geometry(const Geometry& next);
 
   std::int64_t step() const { return step_; }
+  /// What `observe` has last returned.
+  const std::optional<Observation>& last_observation() const { return last_observation_; }
   const Geometry& geometry() const { return geometry_; }
   const Problem& problem() const { return problem_; }
   const World& world() const { return machine_.world(); }
@@ -150,6 +152,7 @@ class Simulation {
   Controls controls_;
   HamiltonianParameters own_parameters_;
   std::optional<HamiltonianParameters> other_parameters_;
+  std::optional<Observation> last_observation_;
   Cell migration_cell_{};  // when atoms last migrated
   std::int64_t step_ = 0, next_rebalance_ = 0;
   std::string cell_limit_;     // the message with which the barostat has ended the run, if it has

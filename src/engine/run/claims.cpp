@@ -36,7 +36,9 @@ std::unique_ptr<CheckpointReader> checkpoint_to_resume(const RunSettings& settin
 }
 
 void add_inputs_of(const Options& options, FileRegistry& files) {
+  for (const std::filesystem::path& path : options.files()) files.add_input(path);
   for (const Options::Entry& entry : options.entries()) {
+    if (entry.option.name == "write-config") continue;
     if (!entry.option.type.hint.starts_with("FILE") || std::ranges::count(output_file_options, entry.option.name) > 0) {
       continue;
     }

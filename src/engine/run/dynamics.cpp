@@ -109,7 +109,7 @@ class Run {
       if (step == stop_policy.next_poll()) {
         simulation_.check();
         stop = stop_policy.poll(step, files_ && files_->has_failed());
-        progress.update(step);
+        progress.update(step, simulation_.last_observation());
       }
       if (stop != StopReason::none && step != announced_step_ && clients_need_notice()) {
         write_outputs(false);

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
+#include "src/engine/dynamics/simulation.hpp"
 #include "src/engine/output/run_settings.hpp"
 #include "src/engine/runtime/log.hpp"
 
@@ -14,8 +16,8 @@ class Progress {
   Progress(Log& log, const RunSettings& settings, std::int64_t first_step, double dt)
       : log_(log), bar_(settings.progress_bar), first_step_(first_step), last_step_(settings.steps), dt_(dt) {}
 
-  /// Cheap unless something is due to be shown.
-  void update(std::int64_t step);
+  /// Cheap unless something is due to be shown. The temperature and pressure are those of `seen`.
+  void update(std::int64_t step, const std::optional<Observation>& seen = {});
   /// In ns/day since this object was made.
   double speed(std::int64_t step) const { return ns_per_day(step - first_step_, dt_, seconds_since(start_)); }
 

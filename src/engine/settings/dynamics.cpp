@@ -47,16 +47,17 @@ OptionGroup dynamics_options() {
   return {
       "Dynamics",
       {
-          {"steps", value::integer(0, most_steps), "", may_change,
+          {"steps", value::steps(0, most_steps), "", may_change,
            "for run, the total number of steps to reach across restarts; for bench, the number to time, or 0 to only "
            "count messages"},
           {"dt", value::number(1e-6, 0.05, value::time), "2fs", must_match, "the time step"},
           {"thermostat", value::one_of(thermostat_names), "langevin", must_match, "how the temperature is held"},
           {"temperature", temperature, "300", must_match, "of the thermostat, and of velocities that are drawn"},
           {"initial-temperature", temperature, "", must_match, "start here and go linearly to the temperature"},
-          {"ramp-steps", value::integer(1, most_steps), "", must_match, "the length of that ramp"},
+          {"ramp-steps", value::steps(1, most_steps), "", must_match, "the length of that ramp"},
           {"annealing", schedule_type(), "", must_match,
-           "go linearly through these temperatures: \"0:100 50ps:400 1ns:300\". The word repeat at the end starts over"},
+           "go linearly through these temperatures: \"0:100 50ps:400 1ns:300\". The word repeat at the end starts "
+           "over"},
           {"temperature-group", field_list("ATOMS[,T[,TIME]]"), "", must_match,
            "atoms with a thermostat of their own. T is a temperature, points as for annealing, or bath. TIME is its "
            "time constant, or off"},
@@ -64,9 +65,11 @@ OptionGroup dynamics_options() {
           {"thermostat-time", value::number(1e-3, 1e4, value::time), "1", must_match, "the time constant of v-rescale"},
           {"draw-velocities", value::boolean(), "", must_match,
            "draw Maxwell-Boltzmann velocities; by default only if the coordinates come without any"},
+          {"velocity-temperature", temperature, "", must_match, "draw them at this temperature, and not the bath's"},
           {"remove-com-motion", value::boolean(), "", must_match,
            "remove net momentum every 100 steps; by default where nothing else acts on it"},
-          {"com-group", field_list("ATOMS"), "", must_match, "atoms whose net momentum is removed apart from the rest's"},
+          {"com-group", field_list("ATOMS"), "", must_match,
+           "atoms whose net momentum is removed apart from the rest's"},
           {"seed",
            {"N|random", canonical_seed},
            "random",
@@ -89,6 +92,8 @@ void choose_dynamics(Options& options, const Input& input, Physics& physics) {
   options.prefer("draw-velocities", value::spelling(!moving),
                  moving ? "the coordinates have velocities" : "the coordinates have no velocities");
   physics.draws_velocities = options.boolean("draw-velocities");
+  if (!physics.draws_velocities) options.ignore("velocity-temperature", "no velocities are drawn");
+  physics.velocity_temperature = options.optional_number("velocity-temperature");
   physics.removes_com_motion = choose_com_removal(options, input, physics);
 }
 

@@ -87,7 +87,7 @@ OptionGroup ensemble_options() {
            "an estimate for c-rescale, which sets only how fast the cell responds"},
           {"compressibility-xyz", value::three_numbers(0, 10, per_pressure), "", must_match,
            "one for each axis; 0 holds that axis"},
-          {"barostat-every", value::integer(1, schedule_period), "", must_match,
+          {"barostat-every", value::steps(1, schedule_period), "", must_match,
            "the most steps between the barostat's actions; by default 100 for monte-carlo, and up to 50 otherwise"},
       }};
 }

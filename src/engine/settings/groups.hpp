@@ -20,6 +20,10 @@ namespace tessera {
 
 /// The whole table, in the order of --help.
 std::vector<OptionGroup> option_groups();
+/// The part of it that bears on one command, for its help.
+std::vector<OptionGroup> option_groups(Command command);
+/// Whether a command makes use of an option.
+bool applies_to(Command command, std::string_view option);
 
 /// Options from names and values, as if they stood on the command line. An option that takes several values is named
 /// once for each, and "config" names an INI file, which the other values override. Throws InputError.
@@ -31,6 +35,7 @@ struct Input {
   System system;
   std::unique_ptr<Start> start;      // its cell is the one that applies, if there is any
   std::optional<Cell> box;           // from the option, even if a checkpoint's cell prevails
+  std::string extended_system;       // likewise; empty if there is none
   std::unique_ptr<Start> reference;  // of position restraints; null if they pull towards the start
   double fixed_mass = 0;             // what fixing atoms has taken from the system's masses
   std::string atom_names;            // for checkpoints to keep; empty if the topology has its own

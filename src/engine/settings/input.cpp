@@ -93,6 +93,9 @@ OptionGroup input_options() {
            "an Amber prmtop, CHARMM or NAMD PSF, GROMACS top, or OpenMM System XML file"},
           {"coordinates", value::path(), "", may_change,
            "a coordinate or restart file of any of those programs, a PDB file, or an earlier run's checkpoint"},
+          {"mdp", value::path(), "", may_change, "settings from GROMACS's file; see tessera help mdp"},
+          {"mdin", value::path(), "", may_change, "settings from Amber's file; see tessera help mdin"},
+          {"namd", value::path(), "", may_change, "settings from NAMD's configuration; see tessera help namd"},
           {"velocities", value::path(), "", may_change, "a NAMD vel file, or any coordinate file that has velocities"},
           {"extended-system", value::path(), "", may_change, "a NAMD xsc file, for its cell"},
           {"atom-names", value::path(), "", may_change,
@@ -122,6 +125,9 @@ Input read_input(Options& options, std::optional<InMemoryInput> in_memory, bool 
   const std::string topology = input_name(options, "topology");
   match_coordinates(input.system, coordinates, {.topology = topology}, input_name(options, "coordinates"));
   if (input.system.atoms.empty()) Place{topology}.fail("the system has no atoms");
+  for (const auto& [file, atoms] : options.settings_file().atom_counts) {
+    require_equal_counts(file, atoms, topology, std::ssize(input.system.atoms));
+  }
   // Selections in a run of version 0.1 chose among the residues that connectivity gives, and must do so again.
   if (has_old_defaults) input.system.unnamed = false;
   input.atom_names = choose_atom_names(options, coordinates, input.system);
@@ -135,6 +141,7 @@ Input read_input(Options& options, std::optional<InMemoryInput> in_memory, bool 
     input.system.notes.insert(input.system.notes.end(), coordinates.notes.begin(), coordinates.notes.end());
   }
   if (options.has("box")) input.box = cell_of(parse_box(options.text("box")));
+  if (options.has("extended-system")) input.extended_system = options.text("extended-system");
   // Stages share one INI file, and a barostat may have scaled the cell since its box first applied.
   for (const auto* name : {"box", "extended-system"}) {
     if (input.start->is_checkpoint_with_cell()) options.ignore(name, "the checkpoint has its own cell");

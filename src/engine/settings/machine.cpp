@@ -27,9 +27,9 @@ OptionGroup machine_options() {
                "how the ranks share the Ewald mesh; auto goes by its size"},
               {"list-radius", value::number(least_cutoff, 2 * greatest_cutoff, value::length), "", must_match,
                "of the pair lists; by default it follows from a bound on the energy drift"},
-              {"rebuild-interval", value::integer(1, schedule_period), "", must_match,
+              {"rebuild-interval", value::steps(1, schedule_period), "", must_match,
                "steps between new pair lists; it must divide 100"},
-              {"migration-interval", value::integer(1, schedule_period), "", must_match,
+              {"migration-interval", value::steps(1, schedule_period), "", must_match,
                "steps between migrations and pair searches; a multiple of rebuild-interval that divides 100"},
           }};
 }

@@ -42,7 +42,7 @@ void require_folder_of(const Options& options, std::string_view name, const std:
 
 OptionGroup output_options() {
   using enum OnResume;
-  const ValueType interval = value::integer(0, most_steps);
+  const ValueType interval = value::steps(0, most_steps);
   const std::vector<std::string_view> formats = trajectory_formats();
   return {"Output",
           {
@@ -53,7 +53,8 @@ OptionGroup output_options() {
               {"trajectory-format", value::one_of(formats), formats.front(), must_match, "also the file's extension"},
               {"trajectory-atoms", value::text("ATOMS"), "", may_change,
                "a selection, such as \"not water\"; PREFIX.atoms.pdb then names the trajectory's atoms"},
-              {"trr-every", interval, "", must_match, "steps between frames of all atoms in a second trajectory, PREFIX.trr"},
+              {"trr-every", interval, "", must_match,
+               "steps between frames of all atoms in a second trajectory, PREFIX.trr"},
               {"trajectory-velocities", value::boolean(), "", must_match, "add velocities to TRR and NetCDF frames"},
               {"trajectory-forces", value::boolean(), "", must_match, "likewise forces"},
               {"final-structure", value::repeated(value::path()), "", may_change,
@@ -71,12 +72,17 @@ OptionGroup output_options() {
                "energy writes a polarizable model's induced dipoles here, in e nm"},
               {"dipoles-every", interval, "", must_match,
                "steps between a polarizable model's induced dipoles in PREFIX.dipoles.csv"},
+              {"write-config", value::path(), "", may_change,
+               "info writes the settings here, as an INI file that gives the same run"},
               {"json", value::flag(), "false", may_change, "print the result as one JSON object"},
               {"progress", value::one_of(progress_names), "auto", may_change, "auto shows a bar on a terminal"},
           }};
 }
 
 RunSettings choose_run_settings(const Options& options) {
+  if (options.command() == Command::run && options.has("minimize-steps")) {
+    options.fail("minimize-steps", "that is a stage of its own; call minimize_first before the run");
+  }
   options.require("steps");
   RunSettings settings{.steps = options.integer("steps"),
                        .prefix = options.text("output"),

@@ -11,6 +11,7 @@
 #include "src/formats/read_once.hpp"
 #include "src/formats/text.hpp"
 #include "src/formats/word_table.hpp"
+#include "src/options/settings_file.hpp"
 
 namespace tessera {
 namespace {
@@ -70,6 +71,15 @@ std::string with_tag(fs::path path, int replica) {
   return path.replace_extension(replica_tag(replica) + path.extension().string()).string();
 }
 
+/// The last steps to the options of one simulation, once no placeholders are left.
+void complete(Options& options, bool names_output) {
+  adopt_settings_file(options, names_output);
+  if (options.command() == Command::minimize && options.has("minimize-steps") && !options.given("steps")) {
+    options.copy("minimize-steps", "steps");
+  }
+  options.count_steps_in_times(options.number("dt"));
+}
+
 /// What the options say about all replicas.
 class Recipe {
  public:
@@ -101,6 +111,9 @@ class Recipe {
     } catch (const InputError& error) {
       throw InputError(fmt::format("replica {}: {}", replica, error.what()));
     }
+    // The replicas share one prefix, so files that differ between them cannot choose it.
+    const auto differs = [&](const char* name) { return options_.has_placeholders(name); };
+    complete(options, std::ranges::none_of(std::array{"mdp", "mdin", "namd"}, differs));
     if (!options.has("replicas")) options.derive("replicas", std::to_string(count_), counted_from_);
     if (temperatures_) set_temperature(options, replica);
     return options;
@@ -216,9 +229,9 @@ OptionGroup replica_options() {
            "",
            must_match,
            "one for each replica, or the ends of a geometric ladder, as in 300 to 450"},
-          {"exchange-every", value::integer(0, most_steps), "0", must_match,
+          {"exchange-every", value::steps(0, most_steps), "0", must_match,
            "steps between attempts to exchange neighbouring replicas; 0 for none"},
-          {"mbar-every", value::integer(0, most_steps), "", may_change,
+          {"mbar-every", value::steps(0, most_steps), "", may_change,
            "with exchanges, steps between rows of PREFIX.r007.mbar.csv; by default those of the trajectory"},
       }};
 }
@@ -230,7 +243,7 @@ EnsembleOptions expand_ensemble(const Options& options) {
   EnsembleOptions all{recipe.filled(0)};
   for (int replica = 0; replica < recipe.count(); ++replica) all.replicas.push_back(recipe.of(replica));
   all.uses_table = recipe.has_used_table();
-  if (options.integer("exchange-every") == 0) {
+  if (all.shared.integer("exchange-every") == 0) {
     for (Options& replica : all.replicas) replica.ignore("mbar-every", "there are no exchanges");
   } else if (options.is_for_dynamics()) {
     check_exchanges(all.replicas);
@@ -246,6 +259,7 @@ void select_replica(Options& options) {
       if (replica_placeholder(name, 0).empty()) return fmt::format("{{{}}}", name);
       throw InputError(fmt::format("{{{}}} needs the option replicas", name));
     });
+    complete(options, true);
     if (options.has("replica")) options.fail("replica", "give the number of replicas too");
     if (options.integer("exchange-every") > 0 && options.is_for_dynamics()) {
       options.fail("exchange-every", "exchanges need replicas");
@@ -259,10 +273,10 @@ void select_replica(Options& options) {
     options.fail("replica",
                  fmt::format("the {} replicas are numbered from 0 to {}", recipe.count(), recipe.count() - 1));
   }
+  options = recipe.of(replica);
   if (options.integer("exchange-every") > 0 && options.is_for_dynamics()) {
     options.fail("replica", "a replica cannot run alone if exchange-every is set");
   }
-  options = recipe.of(replica);
   options.ignore("mbar-every", "there are no exchanges");
 }
 

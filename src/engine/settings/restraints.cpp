@@ -165,6 +165,13 @@ void read_reference(Options& options, Input& input) {
   Coordinates& reference = input.reference->coordinates();
   reference.parameters.clear();
   match_coordinates(input.system, reference, {.topology = input_name(options, "topology")}, path);
+  if (!input.extended_system.empty() && !input.reference->is_checkpoint()) {
+    // A cell in a general orientation has turned the coordinates, and the reference must turn with them.
+    Coordinates turned = reference;
+    read_extended_system(input.extended_system, turned);
+    const auto coincide = [](const Double3& a, const Double3& b) { return norm(a - b) < 1e-6; };
+    if (!std::ranges::equal(turned.positions, reference.positions, coincide)) reference = std::move(turned);
+  }
   // The cell that this file would have as the coordinates, so that a later stage scales it as the first did.
   if (input.box && !input.reference->is_checkpoint_with_cell()) reference.cell = input.box;
   if (!reference.cell) reference.cell = input.system.cell;
@@ -179,28 +186,29 @@ void read_reference(Options& options, Input& input) {
 OptionGroup restraint_options() {
   using enum OnResume;
   const ValueType table = value::repeated({"FILE,K", canonical_table});
-  return {"Restraints (U = K/2 d^2; atoms are selections such as \"protein and not hydrogen\")",
-          {
-              {"restrain-positions", field_list("ATOMS,K[,AXES][,within|beyond R]"), "", must_match,
-               "hold atoms near their reference positions, with K in kJ/mol/nm^2: \"name P, 1000, z\""},
-              {"restraint-reference", value::path(), "", may_change,
-               "a structure with those positions; by default the coordinates"},
-              {"restraint-scaling", value::one_of(scaling_names), "com", must_match,
-               "whether they follow the cell by their common centre, each by itself, or not at all"},
-              {measures[0].option, field_list(measures[0].form), "", must_match,
-               "between two atoms; a range is a flat bottom: \"index 5, index 90, 0.3 to 0.5, 1000\""},
-              {measures[1].option, field_list(measures[1].form), "", must_match, "in degrees, with K in kJ/mol/rad^2"},
-              {measures[2].option, field_list(measures[2].form), "", must_match, "likewise"},
-              {measures[0].file_option, table, "", may_change,
-               "many with one K. Each line has atom numbers, the target, and perhaps the flat bottom's half-width"},
-              {measures[1].file_option, table, "", may_change, "likewise"},
-              {measures[2].file_option, table, "", may_change, "likewise"},
-              {"nmr-force-constant", value::number(0, 1e9, per_length2), "1000", must_match,
-               "of a GROMACS topology's [ distance_restraints ], as disre-fc; 0 turns them off"},
-              {"fix-atoms", field_list("ATOMS[,AXES]"), "", must_match, "atoms that do not move, or not along these axes"},
-              {"index-file", value::repeated(value::path()), "", may_change,
-               "GROMACS index files, whose groups are selected by \"group NAME\""},
-          }};
+  return {
+      "Restraints (U = K/2 d^2; atoms are selections such as \"protein and not hydrogen\")",
+      {
+          {"restrain-positions", field_list("ATOMS,K[,AXES][,within|beyond R]"), "", must_match,
+           "hold atoms near their reference positions, with K in kJ/mol/nm^2: \"name P, 1000, z\""},
+          {"restraint-reference", value::path(), "", may_change,
+           "a structure with those positions; by default the coordinates"},
+          {"restraint-scaling", value::one_of(scaling_names), "com", must_match,
+           "whether they follow the cell by their common centre, each by itself, or not at all"},
+          {measures[0].option, field_list(measures[0].form), "", must_match,
+           "between two atoms; a range is a flat bottom: \"index 5, index 90, 0.3 to 0.5, 1000\""},
+          {measures[1].option, field_list(measures[1].form), "", must_match, "in degrees, with K in kJ/mol/rad^2"},
+          {measures[2].option, field_list(measures[2].form), "", must_match, "likewise"},
+          {measures[0].file_option, table, "", may_change,
+           "many with one K. Each line has atom numbers, the target, and perhaps the flat bottom's half-width"},
+          {measures[1].file_option, table, "", may_change, "likewise"},
+          {measures[2].file_option, table, "", may_change, "likewise"},
+          {"nmr-force-constant", value::number(0, 1e9, per_length2), "1000", must_match,
+           "of a GROMACS topology's [ distance_restraints ], as disre-fc; 0 turns them off"},
+          {"fix-atoms", field_list("ATOMS[,AXES]"), "", must_match, "atoms that do not move, or not along these axes"},
+          {"index-file", value::repeated(value::path()), "", may_change,
+           "GROMACS index files, whose groups are selected by \"group NAME\""},
+      }};
 }
 
 Selector make_selector(const Options& options, const System& system) {
@@ -219,9 +227,11 @@ void choose_restraints(Options& options, Input& input, bool keeps_idle) {
   const auto selector = [&]() -> const Selector& {
     return made ? *made : made.emplace(make_selector(options, system));
   };
-  for_each_value(options, "restrain-positions", [&](const std::string& text) { add_positions(text, selector(), system); });
+  for_each_value(options, "restrain-positions",
+                 [&](const std::string& text) { add_positions(text, selector(), system); });
   for (const Measure& measure : measures) {
-    for_each_value(options, measure.option, [&](const std::string& text) { add_one(measure, text, selector(), system); });
+    for_each_value(options, measure.option,
+                   [&](const std::string& text) { add_one(measure, text, selector(), system); });
     for_each_value(options, measure.file_option, [&](const std::string& text) { add_table(measure, text, system); });
   }
   if (!keeps_idle) {

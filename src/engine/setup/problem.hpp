@@ -36,6 +36,7 @@ struct Physics {
   Integration integration;
   Ensemble ensemble;
   bool draws_velocities = true;
+  std::optional<double> velocity_temperature;  // K, of drawn velocities, if it is not the bath's
   bool removes_com_motion = false;
   bool mends_hydrogens = false;  // of the starting structure, as a minimisation does
   RestraintScaling restraint_scaling = RestraintScaling::com;

@@ -33,6 +33,23 @@ std::string environment(const char* name) {
   });
 }
 
+/// The force fields of the first GROMACS on the PATH.
+std::string installed_force_fields() {
+  return read_once("force fields", "gmx", []() -> std::string {
+    const char* path = std::getenv("PATH");  // NOLINT(concurrency-mt-unsafe): nothing sets variables meanwhile
+    std::istringstream folders(path != nullptr ? path : "");
+    for (std::string folder; std::getline(folders, folder, ':');) {
+      for (const char* name : {"gmx", "gmx_mpi", "gmx_d", "gmx_mpi_d"}) {
+        std::error_code missing;
+        const std::filesystem::path program = std::filesystem::canonical(std::filesystem::path(folder) / name, missing);
+        const std::filesystem::path top = program.parent_path().parent_path() / "share/gromacs/top";
+        if (!missing && std::filesystem::is_directory(top, missing)) return top.string();
+      }
+    }
+    return {};
+  });
+}
+
 }  // namespace
 
 std::vector<Define> parse_defines(const std::vector<std::string>& entries) {
@@ -161,8 +178,13 @@ void Preprocessor::include(std::string_view argument) {
   for (const std::filesystem::path& folder : search_path_) {
     if (source == nullptr) source = includes_->open(folder / name, place_, depth);
   }
+  if (const std::string folder = source == nullptr ? installed_force_fields() : ""; !folder.empty()) {
+    source = includes_->open(std::filesystem::path(folder) / name, place_, depth);
+    if (source != nullptr) notes_->push_back(fmt::format("{} is taken from beside the gmx on the PATH", source->name));
+  }
   if (source == nullptr) {
-    place_.fail(fmt::format("cannot find {}; name its folder with include-dir or GMXLIB", in_quotes(name)));
+    place_.fail(fmt::format("cannot find {}; name its folder with include-dir or GMXLIB, or put gmx on the PATH",
+                            in_quotes(name)));
   }
   files_.push_back({LineCursor(*source), {}});
 }

@@ -22,8 +22,8 @@ std::vector<Define> parse_defines(const std::vector<std::string>& entries);
 
 class Preprocessor {
  public:
-  /// An include is sought beside the file that names it, then in `input.include_dirs`, beside `top`, in GMXLIB and in
-  /// GMXDATA/top. The arguments other than `input` must outlive this object.
+  /// An include is sought beside the file that names it, then in `input.include_dirs`, beside `top`, in GMXLIB, in
+  /// GMXDATA/top and beside a gmx on the PATH. The arguments other than `input` must outlive this object.
   Preprocessor(const Source& top, const TopologyInput& input, Includes& includes, std::vector<std::string>& notes);
 
   /// Moves to the next line that is not blank. Returns false at the end.

@@ -34,4 +34,30 @@ std::vector<IndexGroup> read_index_groups(const Source& source, int atoms) {
   return within_memory(source.name, [&] { return parse_groups(source, atoms); });
 }
 
+std::optional<std::string_view> default_group_selection(std::string_view name) {
+  constexpr std::pair<std::string_view, std::string_view> groups[] = {
+      {"SYSTEM", "all"},
+      {"PROTEIN", "protein"},
+      {"PROTEIN-H", "protein and not hydrogen"},
+      {"C-ALPHA", "protein and name CA"},
+      {"BACKBONE", "protein and name N CA C"},
+      {"MAINCHAIN", "protein and backbone"},
+      {"MAINCHAIN+CB", "protein and (backbone or name CB)"},
+      {"MAINCHAIN+H", "protein and (backbone or name H1 H2 H3 H HN)"},
+      {"SIDECHAIN", "protein and not (backbone or name H1 H2 H3 H HN)"},
+      {"SIDECHAIN-H", "protein and not backbone and not hydrogen"},
+      {"NON-PROTEIN", "not protein"},
+      {"WATER", "water"},
+      {"NON-WATER", "not water"},
+      {"ION", "ions"},
+      {"WATER_AND_IONS", "water or ions"},
+      {"DNA", "nucleic and resname D*"},
+      {"RNA", "nucleic and not resname D*"},
+      {"OTHER", "not (protein or nucleic or water or ions)"}};
+  for (const auto& [known, selection] : groups) {
+    if (known == upper_case(name)) return selection;
+  }
+  return std::nullopt;
+}
+
 }  // namespace tessera

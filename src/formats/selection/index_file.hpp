@@ -1,7 +1,9 @@
 // GROMACS index files: named groups of atoms.
 #pragma once
 
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "src/formats/source.hpp"
@@ -15,5 +17,8 @@ struct IndexGroup {
 
 /// Throws InputError for a number that is no atom of a system of this size.
 std::vector<IndexGroup> read_index_groups(const Source& source, int atoms);
+
+/// The selection for one of the groups that GROMACS makes by default, such as Protein-H or Water_and_ions.
+std::optional<std::string_view> default_group_selection(std::string_view name);
 
 }  // namespace tessera

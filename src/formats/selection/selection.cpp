@@ -19,6 +19,14 @@ constexpr std::pair<std::string_view, trait::Flag> classes[] = {
     {"LIPIDS", trait::lipid},     {"BACKBONE", trait::backbone}, {"SIDECHAIN", trait::sidechain},
     {"HYDROGEN", trait::hydrogen}};
 
+std::vector<int> atoms_of(const std::vector<bool>& mask) {
+  std::vector<int> atoms;
+  for (int atom = 0; atom < std::ssize(mask); ++atom) {
+    if (mask[atom]) atoms.push_back(atom);
+  }
+  return atoms;
+}
+
 }  // namespace
 
 /// any := all {"or" all};  all := factor {"and" factor};  factor := "not" factor | "(" any ")" | keyword {value}
@@ -29,7 +37,7 @@ class Selector::Parser {
   Parser(const Selector& selector, std::string_view text)
       : selector_(selector), system_(selector.system_), text_(text), rest_(trimmed(text)) {}
 
-  Mask parse() {
+  Mask parse() {  // NOLINT(misc-no-recursion): as `select`
     Mask mask = any();
     if (!rest_.empty()) expected("'and' or 'or'");
     if (std::ranges::find(mask, true) != mask.end()) return mask;
@@ -107,7 +115,6 @@ class Selector::Parser {
     --depth_;
     return mask;
   }
-  // NOLINTEND(misc-no-recursion)
 
   /// Made-up residues would select other atoms than the user's own, and a missing name is "not" anything.
   void require_names() const {
@@ -201,6 +208,15 @@ class Selector::Parser {
     return mask;
   }
 
+  /// One that GROMACS would make without an index file, which include a group for each residue name.
+  std::vector<int> default_group(const std::string& name) const {
+    if (const auto selection = default_group_selection(name)) return selector_.select(*selection);
+    const Mask named = residues_where([wanted = upper_case(name)](auto& r) { return upper_case(r.name) == wanted; });
+    std::vector<int> atoms = atoms_of(named);
+    if (atoms.empty()) fail(fmt::format("no index-file has a group named {}", in_quotes(name)));
+    return atoms;
+  }
+
   Mask grouped() {
     Mask mask(system_.atoms.size());
     for (const std::string& name : values()) {
@@ -212,11 +228,12 @@ class Selector::Parser {
         }
         found = &group;
       }
-      if (found == nullptr) fail(fmt::format("no index-file has a group named {}", in_quotes(name)));
-      for (const int atom : found->atoms) mask[atom] = true;
+      for (const int atom : found != nullptr ? found->atoms : default_group(name)) mask[atom] = true;
     }
     return mask;
   }
+
+  // NOLINTEND(misc-no-recursion)
 
   const Selector& selector_;
   const System& system_;
@@ -227,13 +244,14 @@ class Selector::Parser {
 Selector::Selector(const System& system, std::vector<IndexGroup> groups)
     : system_(system), groups_(std::move(groups)), traits_(find_traits(system)) {}
 
+// NOLINTNEXTLINE(misc-no-recursion): a default group names no other group
 std::vector<int> Selector::select(std::string_view selection) const {
-  const Parser::Mask mask = Parser(*this, selection).parse();
-  std::vector<int> atoms;
-  for (int atom = 0; atom < std::ssize(mask); ++atom) {
-    if (mask[atom]) atoms.push_back(atom);
+  // Lists of restraints name thousands of single atoms, each of which would cost a pass over the system.
+  if (constexpr std::string_view index = "index "; selection.starts_with(index)) {
+    const int number = parse_integer(selection.substr(index.size())).value_or(0);
+    if (number >= 1 && number <= std::ssize(system_.atoms)) return {number - 1};
   }
-  return atoms;
+  return atoms_of(Parser(*this, selection).parse());
 }
 
 }  // namespace tessera

@@ -17,7 +17,8 @@ namespace {
 constexpr std::string_view kind_names[] = {"distance", "angle", "dihedral", "rmsd"};
 constexpr std::size_t groups_of_kind[] = {2, 3, 4, 1};
 
-constexpr std::string_view keys[] = {"k", "target", "rate", "force", "axes", "along", "reference", "weights", "every"};
+constexpr std::string_view keys[] = {"k",     "target", "rate",      "force",   "axes",
+                                     "along", "point",  "reference", "weights", "every"};
 constexpr std::string_view weight_names[] = {"mass", "equal"};
 
 constexpr value::Unit length_rate[] = {{"nm/ps", 1}, {"nm/ns", 1e-3}, {"A/ps", 0.1}, {"A/ns", 1e-4}};
@@ -83,10 +84,12 @@ void read_distance(Settings& settings, PullRule& rule) {
                              : settings.take("axes", "xyz", read_axes);
 }
 
-/// "start", VALUE or LOW:HIGH.
-void read_target(const std::string& text, PullRule& rule) {
-  rule.from_start = folded(text) == "start";
-  if (rule.from_start) return;
+/// VALUE or LOW:HIGH, which count from the first value if "start+" comes before them, or "start" alone.
+void read_target(std::string text, PullRule& rule) {
+  constexpr std::string_view relative = "start+";
+  if (folded(text) == "start") text += "+0";
+  rule.from_start = folded(text).starts_with(relative);
+  if (rule.from_start) text.erase(0, relative.size());
   const bool angular = is_angular(rule.kind);
   const auto bound = [&](const std::string& part) {
     return angular ? units::degree * value::parse_quantity(part, value::degrees)
@@ -96,7 +99,7 @@ void read_target(const std::string& text, PullRule& rule) {
   const double lower = bound(text.substr(0, colon)), upper = bound(text.substr(colon + 1));
   if (lower > upper) throw InputError(fmt::format("the range {} must rise", in_quotes(text)));
   const double most = rule.kind == PullKind::angle ? 180 * units::degree : largest;
-  const double least = rule.is_signed ? -largest : 0;
+  const double least = rule.is_signed || rule.from_start ? -largest : 0;
   const bool reachable = rule.kind == PullKind::dihedral
                              ? lower >= -720 * units::degree && upper <= 720 * units::degree
                              : upper >= least && lower <= most && (std::isfinite(lower) || std::isfinite(upper));
@@ -141,9 +144,16 @@ PullRequest read_pull_arguments(const Problem& problem, const ClientRequest& cli
       selections.push_back(word);
     }
   }
-  if (selections.size() != groups_of_kind[kind]) {
-    throw InputError(fmt::format("{} takes {} group(s), each one word or in quotes, and has {}", name,
-                                 groups_of_kind[kind], selections.size()));
+  if (rule.kind == PullKind::distance && settings.has("point")) {
+    const auto [x, y, z] =
+        value::parse_three(settings.text("point", "", value::three_numbers(-1e6, 1e6, value::length)));
+    rule.has_point = true;
+    rule.point = {x, y, z};
+    request.groups.emplace_back();
+  }
+  if (const std::size_t wanted = groups_of_kind[kind] - request.groups.size(); selections.size() != wanted) {
+    throw InputError(
+        fmt::format("{} takes {} group(s), each one word or in quotes, and has {}", name, wanted, selections.size()));
   }
   const Selector& selector = problem.clients->selector.value();
   for (const std::string_view selection : selections) request.groups.push_back(selector.select(selection));

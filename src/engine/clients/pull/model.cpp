@@ -109,8 +109,8 @@ void choose_leaning_images(const Problem& problem, const PullRequest& request, P
   const Cell& cell = problem.initial.cell;
   const Vec3<bool>& periodic = problem.physics.boundaries.periodic;
   const Cell lattice = without_open_images(cell, {!periodic.x, !periodic.y, !periodic.z});
-  Double3 previous{};
-  for (int number = 0; number < model.rule.groups; ++number) {
+  Double3 previous = model.rule.point;
+  for (int number = model.rule.has_point ? 1 : 0; number < model.rule.groups; ++number) {
     const std::vector<int>& group = request.groups[number];
     const std::span atoms = std::span(model.atoms).subspan(model.rule.first_atom[number], group.size());
     Double3 centre{};
@@ -133,7 +133,7 @@ void choose_leaning_images(const Problem& problem, const PullRequest& request, P
 PullModel make_pull_model(const Problem& problem, const PullRequest& request) {
   PullModel model{request.rule};
   model.rule.groups = static_cast<int>(request.groups.size());
-  for (int number = 0; number < model.rule.groups; ++number) {
+  for (int number = model.rule.has_point ? 1 : 0; number < model.rule.groups; ++number) {
     const std::vector<int>& group = request.groups[number];
     const std::vector<double> weights = group_weights(problem, group, request.by_mass);
     const std::vector<Int3> images = group_images(problem, group, problem.initial.cell, problem.clients->start);

@@ -1,0 +1,13 @@
+// The mdin files of Amber's sander and pmemd.
+#pragma once
+
+#include "src/settings_files/translator.hpp"
+
+namespace tessera::settings_files::mdin {
+
+/// Its table is in keys.cpp.
+extern const Program program;
+
+void read(const Source& source, Translator& file);
+
+}  // namespace tessera::settings_files::mdin
