@@ -65,6 +65,15 @@ struct Motion {
   double kinetic_energy;
 };
 
+/// One of the model's `AtomGroups`.
+enum class Grouping : std::uint8_t { temperature, com };
+
+/// v = scale * (v - shift).
+struct VelocityChange {
+  double scale = 1;
+  Double3 shift{};
+};
+
 /// Quantities at the time of the positions, from a trial leapfrog step.
 struct Kinetics {
   Symmetric<double> kinetic;            // the mean of m/2 v (x) v over the half steps before and after
@@ -146,6 +155,11 @@ class Backend {
   /// v = scale * (v - shift) for every atom that moves.
   virtual void adjust_velocities(const Double3& scale, const Double3& shift) = 0;
   virtual void set_controls(const Controls& controls) = 0;
+  /// The same three with an entry for each group, which has its atoms in all copies. The last concerns the temperature
+  /// groups, and must precede any step if there are `Integration::group_frictions`.
+  virtual std::vector<Motion> group_motions(Grouping grouping) = 0;
+  virtual void adjust_group_velocities(Grouping grouping, std::span<const VelocityChange> changes) = 0;
+  virtual void set_group_controls(const std::vector<Controls>& controls) = 0;
   /// These two overwrite tables in place, and discard the forces. The first takes sqrt(lambda), from 0 to 1, and the
   /// second tables of the model's sizes.
   virtual void temper(double root) = 0;

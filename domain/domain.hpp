@@ -9,6 +9,7 @@
 #include "core/numeric/units.hpp"
 #include "domain/atoms/balance.hpp"
 #include "domain/atoms/collect.hpp"
+#include "domain/dynamics/atom_groups.hpp"
 #include "domain/dynamics/dynamics.hpp"
 #include "domain/dynamics/minimizer_vectors_impl.hpp"
 #include "domain/forces/force_field.hpp"
@@ -42,7 +43,8 @@ class Domain final : public Backend {
         timed_(exec_),
         store_(exec_, setup),
         field_(exec_, setup_, store_, timed_),
-        gather_(exec_, setup) {
+        gather_(exec_, setup),
+        groups_(exec_, setup_) {
     totals_.reserve(dynamics::MeasureKinetics::sums);
   }
 
@@ -215,6 +217,17 @@ class Domain final : public Backend {
     store_.set_controls(controls);
   }
 
+  std::vector<Motion> group_motions(Grouping grouping) override { return groups_.motions(grouping, atoms()); }
+
+  void adjust_group_velocities(Grouping grouping, std::span<const VelocityChange> changes) override {
+    groups_.adjust(grouping, atoms(), changes);
+  }
+
+  void set_group_controls(const std::vector<Controls>& controls) override {
+    check_lists();
+    groups_.set_controls(controls);
+  }
+
   void temper(double root) override {
     discard_forces();
     field_.temper(root);
@@ -370,6 +383,7 @@ class Domain final : public Backend {
   /// `steps_on` is the place of the step in its run of steps, and is empty for an evaluation that is no step.
   void add_forces(Wanted wanted, std::optional<int> steps_on) {
     store_.set_exact_sums(exact_steps_ || wanted == Wanted::energies);
+    store_.set_steps_on(steps_on.value_or(0));
     if (hook_ == nullptr) return field_.add_forces(wanted);
     const AtomView view = store_.atoms();
     const int k = steps_on.value_or(0);
@@ -421,7 +435,10 @@ class Domain final : public Backend {
     dynamics::Integrate operation(setup_.integration, store_.controls());
     operation.steps_on = steps_on;
     operation.halted = field_.lists_overflowed();
-    timed_("integrate", [&] { for_each_group(exec_, store_.atoms(), operation); });
+    timed_("integrate", [&] {
+      if (groups_.has_own_frictions()) return for_each_group(exec_, store_.atoms(), groups_.by_group(operation));
+      for_each_group(exec_, store_.atoms(), operation);
+    });
   }
 
   void project(dynamics::Project operation) {
@@ -456,6 +473,7 @@ class Domain final : public Backend {
   Store<Exec> store_;
   ForceField<Kernels> field_;
   Gatherer<Exec> gather_;
+  dynamics::GroupDynamics<Exec> groups_;
   Array<ExactSum> totals_;
   Array<std::int32_t> list_entries_;
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "core/constraints/site.hpp"
+#include "core/numeric/vec.hpp"
 
 namespace tessera {
 
@@ -11,7 +12,7 @@ enum class GroupShape : std::uint8_t {
   water,    // a rigid isosceles triangle with its apex first and equal masses at the base
   star,     // one to three atoms constrained to the first
   single,   // one real atom
-  general,  // anything else, fixed atoms with constraints included
+  general,  // anything else, fixed atoms with constraints and partly frozen atoms included
 };
 inline constexpr int group_shapes = 4;
 
@@ -30,14 +31,19 @@ struct GroupSite {
 /// A group stores its real atoms first and then its sites.
 struct GroupType {
   GroupShape shape;
-  std::int32_t atoms, sites;                   // `atoms` counts the real ones
+  Vec3<bool> frozen;          // the axes along which the first atom cannot move; only general groups have any
+  std::int32_t atoms, sites;  // `atoms` counts the real ones
   std::int32_t first_constraint, constraints;  // a range of the model's table
   std::int32_t first_site;
   /// water: the leg, the leg again, and the base. star: the arms, then zeros. In nm.
   float length[3];
-  /// Bit k of frozen[axis] says that the kth atom cannot move along that axis. Only general groups have any.
-  std::uint16_t frozen[3];
 };
+
+/// The degrees of freedom of a group with that many atoms that are neither fixed nor sites.
+inline int group_freedom(const GroupType& type, int moving_atoms) {
+  const int frozen = (type.frozen.x ? 1 : 0) + (type.frozen.y ? 1 : 0) + (type.frozen.z ? 1 : 0);
+  return 3 * moving_atoms - type.constraints - frozen;
+}
 
 /// All that never changes about an atom. Atoms that are alike share one.
 struct Species {

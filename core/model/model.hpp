@@ -55,8 +55,7 @@ struct Tempering {
 /// A division of the atoms into groups, such as those with thermostats of their own. It is empty if there are none.
 struct AtomGroups {
   std::vector<std::uint8_t> of_atom;
-  std::vector<double> mass;                      // by group
-  std::vector<std::int64_t> degrees_of_freedom;  // by group, before any removal of centre-of-mass motion
+  std::vector<double> mass;  // by group
 
   int count() const { return static_cast<int>(mass.size()); }
 };
@@ -70,7 +69,6 @@ struct Model {
   std::vector<System::LennardJones> lj;  // lj_types^2; equal rows are merged
 
   std::vector<GroupType> group_types;
-  std::vector<int> group_freedom;  // the degrees of freedom of each group
   std::vector<GroupConstraint> group_constraints;
   std::vector<GroupSite> group_sites;
   /// Group g consists of group_atoms[group_first[g] .. group_first[g + 1]), in the order of its type.

@@ -42,7 +42,8 @@ bool make_molecules_whole(const System& system, const Cell& cell, std::span<Doub
   const auto link = [&](int a, int b) { (components.join(a, b) ? forest : ring_closures).push_back({a, b}); };
   for_each_link(system, link);
   for (const System::Restraint& restraint : system.restraints) {
-    for (int k = 1; k < restraint.arity; ++k) link(restraint.atoms.at(k - 1), restraint.atoms.at(k));
+    const std::vector<int> atoms = restraint.all_atoms();
+    for (std::size_t k = 1; k < atoms.size(); k += restraint.is_of_pairs() ? 2 : 1) link(atoms[k - 1], atoms[k]);
   }
   const compile::Buckets<int> neighbours(system.atoms.size(), [&](auto put) {
     for (const auto [a, b] : forest) {

@@ -54,27 +54,58 @@ void set_coulomb(PairParameters& p, const Interactions& interactions, std::span<
   }
 }
 
+/// The cubic that brings the force of r^-n and its slope to zero at `end`; see the GROMACS manual, "Modified non-bonded
+/// interactions". Returns the shift that does the same for the energy.
+float set_taper(float (&taper)[2], int n, double start, double end) {
+  const double width = end - start, scale = std::pow(end, -n - 2) / (width * width);
+  const double square = -((n + 4) * end - (n + 1) * start) * scale;
+  const double cube = ((n + 3) * end - (n + 1) * start) * scale / width;
+  taper[0] = static_cast<float>(square);
+  taper[1] = static_cast<float>(cube);
+  return static_cast<float>(std::pow(end, -n) - n * std::pow(width, 3) * (square / 3 + cube * width / 4));
+}
+
+/// `start` is in units of the terms' range.
+void set_force_switch(PairParameters& p, double start) {
+  p.force_switch3 = static_cast<float>(1 / (1 - std::pow(start, 3)));
+  p.force_switch_ratio = static_cast<float>((1 - std::pow(start, 3)) / (1 + std::pow(start, 3)));
+  p.shift12 = static_cast<float>(std::pow(start, -6));
+  p.shift6 = static_cast<float>(std::pow(start, -3));
+}
+
 void set_lennard_jones(PairParameters& p, const Interactions& interactions) {
   const double start = interactions.switch_distance / interactions.cutoff;
+  const double end = interactions.lj_range() / interactions.cutoff;
+  p.lj_end = static_cast<float>(end);
+  p.lj_end2 = static_cast<float>(end * end);
+  p.lj_form = end < 1 ? LjForm::gromacs_switch : LjForm::plain;
   switch (interactions.lj_modifier) {
     case LjModifier::none: break;
-    case LjModifier::shift: p.shift12 = p.shift6 = 1; break;
+    case LjModifier::shift:
+      p.shift12 = static_cast<float>(std::pow(end, -12));
+      p.shift6 = static_cast<float>(std::pow(end, -6));
+      break;
     case LjModifier::potential_switch:
       p.lj_form = LjForm::potential_switch;
       p.switch_start = static_cast<float>(start);
-      p.switch_scale = static_cast<float>(1 / (1 - start));
+      p.switch_scale = static_cast<float>(1 / (end - start));
       break;
     case LjModifier::charmm_switch:
       p.lj_form = LjForm::charmm_switch;
       p.switch_start = static_cast<float>(start * start);
-      p.switch_scale = static_cast<float>(1 / (1 - start * start));
+      p.switch_scale = static_cast<float>(1 / (end * end - start * start));
       break;
     case LjModifier::force_switch:
-      p.lj_form = LjForm::force_switch;
-      p.force_switch3 = static_cast<float>(1 / (1 - std::pow(start, 3)));
-      p.force_switch_ratio = static_cast<float>((1 - std::pow(start, 3)) / (1 + std::pow(start, 3)));
-      p.shift12 = static_cast<float>(std::pow(start, -6));
-      p.shift6 = static_cast<float>(std::pow(start, -3));
+      p.lj_form = end < 1 ? LjForm::short_force_switch : LjForm::force_switch;
+      p.short_scale6 = static_cast<float>(std::pow(end, -8));
+      p.short_scale12 = static_cast<float>(std::pow(end, -14));
+      set_force_switch(p, start / end);
+      break;
+    case LjModifier::gromacs_switch:
+      p.lj_form = LjForm::gromacs_switch;
+      p.switch_start = static_cast<float>(start);
+      p.shift12 = set_taper(p.taper12, 12, start, end);
+      p.shift6 = set_taper(p.taper6, 6, start, end);
       break;
   }
 }

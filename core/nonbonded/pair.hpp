@@ -18,7 +18,16 @@ inline constexpr float quanta_per_force = 0x1p14F;
 /// `cubic` is the default Ewald split, whose force vanishes at the cutoff. `general` serves tighter splits and the
 /// reaction field.
 enum class CoulombForm : std::uint8_t { cubic, general };
-enum class LjForm : std::uint8_t { plain, potential_switch, charmm_switch, force_switch };
+/// `plain` and `force_switch` end at the cutoff, and the others may end before it. With coefficients of zero,
+/// `gromacs_switch` also serves plain terms that do.
+enum class LjForm : std::uint8_t {
+  plain,
+  potential_switch,
+  charmm_switch,
+  force_switch,
+  short_force_switch,
+  gromacs_switch
+};
 
 /// 6 C6 and 12 C12 in the units above.
 struct alignas(8) LjPair {
@@ -32,16 +41,20 @@ struct PairParameters {
   LjForm lj_form;
   /// U = qi qj (1/r - screen(1 - r^2)) and |F|/r = qi qj (1/r^3 + screen_force(1 - r^2)), lowest power first.
   float screen[max_degree + 1], screen_force[max_degree];
-  float cubic_force[4];              // screen_force in powers of r^2
-  float excluded_weight;             // 1 if excluded pairs keep the screen term, else 0
-  float switch_start, switch_scale;  // in r, or in r^2 for the CHARMM switch
-  float force_switch3;               // 1 / (1 - rs^3)
-  float force_switch_ratio;          // (1 - rs^3) / (1 + rs^3)
-  float shift12, shift6;             // subtracted from r^-12 and r^-6 in the energy
-  float least_r2;                    // energy evaluations treat closer atoms as this close, and so survive overlaps
-  float charge_scale;                // multiplies each charge in e
-  float energy_unit;                 // kJ/mol
-  float cutoff;                      // nm
+  float cubic_force[4];               // screen_force in powers of r^2
+  float excluded_weight;              // 1 if excluded pairs keep the screen term, else 0
+  float switch_start, switch_scale;   // in r, or in r^2 for the CHARMM switch
+  float force_switch3;                // 1 / (1 - rs^3)
+  float force_switch_ratio;           // (1 - rs^3) / (1 + rs^3)
+  float shift12, shift6;              // subtracted from r^-12 and r^-6 in the energy
+  float least_r2;                     // energy evaluations treat closer atoms as this close, and so survive overlaps
+  float charge_scale;                 // multiplies each charge in e
+  float energy_unit;                  // kJ/mol
+  float cutoff;                       // nm
+  float lj_end, lj_end2;              // where Lennard-Jones terms end, and its square
+  float short_scale6, short_scale12;  // lj_end^-8 and lj_end^-14
+  /// At t past the switch distance, GROMACS's switch adds t^2 (taper[0] + taper[1] t) to the forces r^-7 and r^-13.
+  float taper6[2], taper12[2];
 };
 
 /// `chi` is the Ewald split in powers of (r / cutoff)^2; other electrostatics ignore it.
@@ -100,8 +113,20 @@ TESSERA_INLINE PairTerm<Real> lennard_jones(const PairParameters& p, Real r2, Re
     const Real outer = switched3 * (repulsion * ratio * (inv_r6 - one) - dispersion * (inv_r3 - one));
     return {mul_add(mul_add(c12, ratio * inv_r3, -c6), switched3 * (inv_r3 * inv_r2), base),
             select(zero < t, outer, shifted())};
+  } else if constexpr (Form == LjForm::short_force_switch) {
+    // The same, with lengths in units of its own range.
+    const PairTerm<Real> term = lennard_jones<LjForm::force_switch>(
+        p, r2, greater(Real(p.lj_end) * inv_r, one), Real(p.short_scale6) * c6, Real(p.short_scale12) * c12, base);
+    return {term.force_over_r, Real(p.lj_end2) * term.energy};
+  } else if constexpr (Form == LjForm::gromacs_switch) {
+    const Real t = greater(mul_add(r2, inv_r, Real(-p.switch_start)), zero), t2 = t * t;
+    const Real square = mul_add(c12, Real(p.taper12[0]), c6 * Real(-p.taper6[0]));
+    const Real cube = mul_add(c12, Real(p.taper12[1]), c6 * Real(-p.taper6[1]));
+    const Real force = mul_add(mul_add(c12, inv_r6, -c6), inv_r8, mul_add(mul_add(cube, t, square), t2 * inv_r, base));
+    const Real energy = shifted() - mul_add(Real(0.25F) * cube, t, Real(1.0F / 3) * square) * (t2 * t);
+    return {select(r2 < Real(p.lj_end2), force, base), select(r2 < Real(p.lj_end2), energy, zero)};
   } else {
-    // t runs from 0 at the switch distance to 1 at the cutoff; `slope` is -dS/dr / r.
+    // t runs from 0 at the switch distance to 1 at the end; `slope` is -dS/dr / r.
     const Real scale(p.switch_scale);
     const Real along = Form == LjForm::charmm_switch ? r2 : r2 * inv_r;
     const Real t = greater((along - Real(p.switch_start)) * scale, zero), t2 = t * t, rest = one - t;
@@ -115,7 +140,7 @@ TESSERA_INLINE PairTerm<Real> lennard_jones(const PairParameters& p, Real r2, Re
     }
     const Real energy = mul_add(repulsion, inv_r6, -dispersion) * inv_r6;
     const Real force = mul_add(mul_add(c12, inv_r6, -c6) * inv_r8, value, mul_add(energy, slope, base));
-    return {select(r2 < one, force, base), select(r2 < one, energy * value, zero)};
+    return {select(r2 < Real(p.lj_end2), force, base), select(r2 < Real(p.lj_end2), energy * value, zero)};
   }
 }
 
@@ -126,6 +151,8 @@ TESSERA_INLINE PairTerm<float> lennard_jones(const PairParameters& p, float r2, 
     case LjForm::potential_switch: return lennard_jones<LjForm::potential_switch>(p, r2, inv_r, c6, c12, base);
     case LjForm::charmm_switch: return lennard_jones<LjForm::charmm_switch>(p, r2, inv_r, c6, c12, base);
     case LjForm::force_switch: return lennard_jones<LjForm::force_switch>(p, r2, inv_r, c6, c12, base);
+    case LjForm::short_force_switch: return lennard_jones<LjForm::short_force_switch>(p, r2, inv_r, c6, c12, base);
+    case LjForm::gromacs_switch: return lennard_jones<LjForm::gromacs_switch>(p, r2, inv_r, c6, c12, base);
     default: return lennard_jones<LjForm::plain>(p, r2, inv_r, c6, c12, base);
   }
 }
@@ -138,6 +165,8 @@ auto visit_forms(const PairParameters& p, Visitor&& visit) {
       case LjForm::potential_switch: return visit.template operator()<Coulomb, LjForm::potential_switch>();
       case LjForm::charmm_switch: return visit.template operator()<Coulomb, LjForm::charmm_switch>();
       case LjForm::force_switch: return visit.template operator()<Coulomb, LjForm::force_switch>();
+      case LjForm::short_force_switch: return visit.template operator()<Coulomb, LjForm::short_force_switch>();
+      case LjForm::gromacs_switch: return visit.template operator()<Coulomb, LjForm::gromacs_switch>();
       default: return visit.template operator()<Coulomb, LjForm::plain>();
     }
   };

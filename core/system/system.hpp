@@ -65,8 +65,9 @@ struct System {
     std::array<int, 3> parents;  // real atoms; -1 where the rule needs fewer
     SiteRule rule;
   };
-  /// U = sum over axes of k/2 (x - reference)^2. With a radius, U = k/2 (d - |radius|)^2 beyond a positive one or within
-  /// a negative one. There d is the distance along the axes that have a k, which must be the same for all of them.
+  /// U = sum over axes of k/2 (x - reference)^2. With a radius, U = k/2 (d - |radius|)^2 beyond a positive one or
+  /// within a negative one. There d is the distance along the axes that have a k, which must be the same for all of
+  /// them.
   struct PositionRestraint {
     int atom;
     Double3 k;
@@ -87,8 +88,10 @@ struct System {
     bool is_nmr = false;  // k is yet to be multiplied by the option nmr-force-constant
 
     std::vector<int> all_atoms() const;
+    /// Whether its atoms come in pairs, whose places relative to each other do not matter.
+    bool is_of_pairs() const { return multiplicity != 0 || !more_atoms.empty(); }
     /// Whether it is a parabola on each side of its bounds, in a distance, an angle or a dihedral.
-    bool is_plain() const { return tails == RestraintTails{} && multiplicity == 0 && more_atoms.empty(); }
+    bool is_plain() const { return tails == RestraintTails{} && !is_of_pairs(); }
   };
   /// The Monte Carlo barostat of an OpenMM System.
   struct Barostat {

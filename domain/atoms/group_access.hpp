@@ -101,7 +101,7 @@ class Group {
     } else if constexpr (Shape == GroupShape::star) {
       return Star<float>(x, w).constrain_steps(type().length, step);
     } else if constexpr (Shape == GroupShape::general) {
-      return shake(constraints(), x, w, step);
+      return shake(constraints(), x, w, step, static_cast<float>(shake_tolerance), type().frozen);
     } else {
       return true;
     }
@@ -110,7 +110,9 @@ class Group {
   TESSERA_INLINE bool constrain_velocities(Vectors& velocities) const {
     if constexpr (Shape == GroupShape::water) settle_velocities(x, w, velocities);
     if constexpr (Shape == GroupShape::star) Star<float>(x, w).constrain_velocities(velocities);
-    if constexpr (Shape == GroupShape::general) return rattle(constraints(), x, w, velocities);
+    if constexpr (Shape == GroupShape::general) {
+      return rattle(constraints(), x, w, velocities, static_cast<float>(rattle_tolerance), type().frozen);
+    }
     return true;
   }
 

@@ -39,6 +39,10 @@ class Store {
   void set_controls(const Controls& controls) { exec_.upload(controls_, {controls}); }
   const Controls* controls() const { return controls_.data(); }
 
+  /// The step whose forces are being enqueued is this many past the clock's.
+  void set_steps_on(int steps) { steps_on_ = steps; }
+  int steps_on() const { return steps_on_; }
+
   void set_cell(const Cell& cell) {
     const CellMatrices matrices = make_cell_matrices(cell, setup_.interactions.cutoff);
     exec_.upload(matrices_.data(), std::span(&matrices, 1));
@@ -223,6 +227,7 @@ class Store {
 
   Array<CellMatrices> matrices_;
   Array<Controls> controls_;
+  int steps_on_ = 0;
   Array<std::int64_t> clock_and_fault_;
   Array<Patch> patch_;
   Array<std::int32_t> first_atom_, used_, scratch_, groups_of_shape_;

@@ -24,9 +24,11 @@ struct Integrate {
   Integrate(const Integration& settings, const Controls* present)
       : dt(static_cast<float>(settings.dt)),
         per_dt(1 / dt),
-        damping(static_cast<float>(-std::expm1(-settings.friction * settings.dt))),
+        damping(damping_of(settings.friction, settings.dt)),
         controls(present),
         seed(settings.seed) {}
+
+  static float damping_of(double friction, double dt) { return static_cast<float>(-std::expm1(-friction * dt)); }
 
   TESSERA_INLINE bool is_halted() const { return halted != nullptr && *halted != 0; }
   TESSERA_INLINE std::int64_t current_step(const AtomView& atoms) const { return *atoms.faults.clock + steps_on; }

@@ -11,7 +11,7 @@ bool has_far_terms(const Model& model) {
 }
 
 FarPlan plan_far_terms(const Model& model) {
-  FarPlan plan{.wells = restraint_values(model).wells};
+  FarPlan plan;
   std::vector<std::pair<std::int32_t, std::int32_t>> uses;  // an atom, and a term
   const auto add = [&](int kind, int arity, int parameters, const std::int32_t* atoms) {
     const auto term = static_cast<std::int32_t>(plan.terms.size());
@@ -28,7 +28,12 @@ FarPlan plan_far_terms(const Model& model) {
     for (std::size_t at = 0; at < words.size(); at += arity + 1) add(kind, arity, words[at + arity], &words[at]);
   }
   for (int index = 0; const System::Restraint& restraint : model.restraints) {
-    add(FarTerm::restraint, restraint.arity, index++, restraint.atoms.data());
+    const int kind = restraint.multiplicity != 0     ? FarTerm::vector_angle
+                     : !restraint.more_atoms.empty() ? FarTerm::summed_distance
+                                                     : FarTerm::restraint;
+    const std::vector<int> atoms = restraint.all_atoms();
+    add(kind, static_cast<int>(atoms.size()), index++, atoms.data());
+    plan.multiplicities.push_back(restraint.multiplicity);
   }
 
   std::ranges::sort(uses);

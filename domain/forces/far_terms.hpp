@@ -11,7 +11,7 @@
 namespace tessera {
 
 struct FarTerm {
-  static constexpr int restraint = -1;  // in place of a kind of item
+  static constexpr int restraint = -1, vector_angle = -2, summed_distance = -3;  // in place of a kind of item
 
   std::int32_t kind, arity;
   std::int32_t parameters;    // index into the kind's table
@@ -22,7 +22,7 @@ struct FarTerm {
 struct FarPlan {
   std::vector<FarTerm> terms;
   std::vector<Identity> members;
-  std::vector<Well> wells;
+  std::vector<std::int32_t> multiplicities;  // by restraint
   /// The atoms that are members, ascending. The terms of the kth are uses[first_use[k] .. first_use[k + 1]).
   std::vector<std::int32_t> listed, first_use, uses;
 };

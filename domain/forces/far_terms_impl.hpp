@@ -107,13 +107,16 @@ struct AddForces {
   Members members;
   ReadUnwrapped read;
   ImportedPositions imported;
-  const Well* wells;
+  const Well* wells;  // these three by restraint
+  const RestraintTails* tails;
+  const std::int32_t* multiplicities;
   Vec3<bool> open;
   bool tallied;
 
   TESSERA_INLINE void operator()(int i, EvaluationTally& tally) const {
     const HeldTerm own = held[i];
     const FarTerm& item = own.term;
+    if (item.kind == FarTerm::summed_distance) return summed_distance(own, tally);
     int owned[max_arity]{};
     Unwrapped position[max_arity]{};
     for (int k = 0; k < item.arity; ++k) {
@@ -140,10 +143,40 @@ struct AddForces {
     if (reports) tally.add(term::virial, virial);
   }
 
+  /// It may have any number of atoms, so it keeps none of them.
+  TESSERA_INLINE void summed_distance(const HeldTerm& own, EvaluationTally& tally) const {
+    const Cell cell = s.inputs.matrices->cell, lattice = without_open_images(cell, open);
+    const auto owned = [&](int k) { return members.owned(members.id(own, k)); };
+    const auto position = [&](int k) {
+      const int atom = owned(k);
+      return atom >= 0 ? read(atom) : imported.of(members.id(own, k));
+    };
+    const auto apart = [&](int pair) {
+      const Double3 edges = (1 / counts_per_edge) * vec_cast<double>(position(2 * pair + 1) - position(2 * pair));
+      return nearest_image(lattice, cell(edges));
+    };
+    Symmetric<double> virial{};
+    const auto push = [&](int pair, const Double3& force) {
+      const Float3 quanta = quanta_per_force * vec_cast<float>(force);
+      if (const int atom = owned(2 * pair); atom >= 0) s.inputs.forces.spill(atom, -quanta);
+      if (const int atom = owned(2 * pair + 1); atom >= 0) s.inputs.forces.spill(atom, quanta);
+      if (tallied) add_outer(virial, apart(pair), force);
+    };
+    const int index = own.term.parameters;
+    const double energy = summed_distance_forces(wells[index], tails[index], own.term.arity / 2, apart, push);
+    if (!tallied || owned(0) < 0) return;
+    tally.add(term::restraint, energy);
+    tally.add(term::virial, virial);
+  }
+
   template <class AddEnergy>
   TESSERA_INLINE void compute(const FarTerm& item, const Double3* x, Double3* f, const AddEnergy& add_energy) const {
+    const int index = item.parameters;
     if (item.kind == FarTerm::restraint) {
-      return add_energy(term::restraint, restraint_forces(wells[item.parameters], item.arity, x, f));
+      return add_energy(term::restraint, restraint_forces(wells[index], item.arity, x, f, tails[index]));
+    }
+    if (item.kind == FarTerm::vector_angle) {
+      return add_energy(term::restraint, vector_angle_forces(wells[index], multiplicities[index], item.arity, x, f));
     }
     for_each_bonded_kind(s, [&](auto form, int kind) {
       if (item.kind == kind) this->tuple(form, item, x, f, add_energy);
@@ -182,7 +215,8 @@ class FarTerms final : public ForceTerm {
     has_exclusions_ = exclusions >= 0 && !model.tuples[exclusions].far_words.empty();
     const FarPlan plan = plan_far_terms(model);
     exec.upload(members_, plan.members);
-    exec.upload(wells_, plan.wells);
+    exec.upload(multiplicities_, plan.multiplicities);
+    set_restraints(restraint_values(model));
     if (context.store.alone()) {
       std::vector<far::HeldTerm> all;
       for (int copy = 0; copy < context.setup.copies; ++copy) {
@@ -203,6 +237,7 @@ class FarTerms final : public ForceTerm {
 
   bool set_restraints(const RestraintValues& values) override {
     context_.exec.upload(wells_, values.wells);
+    context_.exec.upload(tails_, values.tails);
     return !values.wells.empty();
   }
 
@@ -232,6 +267,8 @@ class FarTerms final : public ForceTerm {
                               read,
                               imported_,
                               wells_.data(),
+                              tails_.data(),
+                              multiplicities_.data(),
                               context_.setup.model.open_axes,
                               wanted != Wanted::forces};
     context_.timed("bonded", [&] { context_.exec.template sum<evaluation_sums>(count_, context_.sums, body); });
@@ -276,6 +313,8 @@ class FarTerms final : public ForceTerm {
   bool has_exclusions_ = false;
   Array<Identity> members_;
   Array<Well> wells_;
+  Array<RestraintTails> tails_;
+  Array<std::int32_t> multiplicities_;
   Array<far::HeldTerm> held_;
   int count_ = 0;  // of those
 

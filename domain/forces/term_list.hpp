@@ -8,10 +8,11 @@
 #include "core/nonbonded/nonbonded_model.hpp"
 #include "domain/forces/bonded_term.hpp"
 #include "domain/forces/direct_sum.hpp"
+#include "domain/forces/external/electric_field.hpp"
+#include "domain/forces/external/position_restraints.hpp"
 #include "domain/forces/far_terms.hpp"
 #include "domain/forces/mesh_term.hpp"
 #include "domain/forces/pair_term.hpp"
-#include "domain/forces/position_restraints.hpp"
 #include "domain/forces/solute_tempering.hpp"
 
 namespace tessera {
@@ -33,6 +34,7 @@ std::vector<std::unique_ptr<ForceTerm>> make_terms(const TermContext<Exec>& cont
   std::vector<std::unique_ptr<ForceTerm>> terms;
   terms.push_back(std::make_unique<BondedForces<Exec, typename Kernels::Tuples>>(context));
   if (!model.position_restraints.empty()) terms.push_back(std::make_unique<PositionRestraints<Exec>>(context));
+  if (interactions.field.is_on()) terms.push_back(std::make_unique<ElectricFieldForces<Exec>>(context));
   if (has_far_terms(model)) terms.push_back(make_far_terms(context));
   if (!model.tempering.numbers.empty()) terms.push_back(std::make_unique<SoluteTempering<Exec>>(context));
   if (interactions.model) {

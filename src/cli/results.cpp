@@ -104,6 +104,16 @@ Printout describe(const EnergyResult& result) {
     object["virial"].push_back(triple(values));
     lines.push_back(fmt::format("{:18.4f}{:18.4f}{:18.4f}", values.x, values.y, values.z));
   }
+  for (const auto& [coulomb, lj] : result.between) {
+    object["between"].push_back({{"coulomb", coulomb}, {"lj", lj}});
+    lines.push_back(fmt::format("Between the selections of pair {} (kJ/mol)", object["between"].size()));
+    lines.push_back(fmt::format("  {:<14}{:18.4f}\n  {:<14}{:18.4f}", "coulomb", coulomb, "lj", lj));
+  }
+  if (result.frames) {
+    object["frames"] = *result.frames;
+    lines.push_back(
+        fmt::format("Those are of the coordinates. The CSV file has the energies of {} frame(s)", *result.frames));
+  }
   return {object, lines};
 }
 

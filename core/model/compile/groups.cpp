@@ -32,15 +32,17 @@ class GroupBuilder {
     check_size(atoms, constraints);
     const auto real = atoms.first(std::ranges::count_if(atoms, [&](int atom) { return !rigidity_.is_site(atom); }));
     refuse_redundant_constraints(system_, real, constraints, rigidity_.masses);
-    const GroupShape shape = arrange(real, constraints, real.size() < atoms.size());
+    const Vec3<bool> frozen = choose_frozen_atom(real);
+    const GroupShape shape =
+        frozen != Vec3<bool>{} ? GroupShape::general : arrange(real, constraints, real.size() < atoms.size());
     const auto group = static_cast<int>(model_.group_first.size() - 1);
     for (int member = 0; const int atom : atoms) members_[atom] = {group, 0, member++};
-    const int type = type_of(shape, static_cast<int>(real.size()), constraints, atoms.subspan(real.size()));
+    const int type = type_of(shape, frozen, static_cast<int>(real.size()), constraints, atoms.subspan(real.size()));
     for (const int atom : atoms) members_[atom].type = type;
     append_all(model_.group_atoms, atoms);
     model_.group_first.push_back(static_cast<std::int32_t>(model_.group_atoms.size()));
-    model_.degrees_of_freedom +=
-        3 * std::ranges::count_if(real, [&](int atom) { return mass(atom) > 0; }) - std::ssize(constraints);
+    const auto moving = std::ranges::count_if(real, [&](int atom) { return mass(atom) > 0; });
+    model_.degrees_of_freedom += group_freedom(model_.group_types[type], static_cast<int>(moving));
   }
 
   std::vector<Membership> finish() { return std::move(members_); }
@@ -54,6 +56,16 @@ class GroupBuilder {
         "{} atoms and {} constraints are tied into one group, and the limits are {} and {}: {}; "
         "constrain only bonds to hydrogen",
         atoms.size(), constraints.size(), max_group_atoms, max_group_constraints, describe_atoms(system_, atoms)));
+  }
+
+  /// Moves the heaviest partly frozen atom to the front, and returns its axes. A constraint between two frozen atoms
+  /// would be singular when it points along their axes, so the others stay free, as do all beside a fixed atom.
+  Vec3<bool> choose_frozen_atom(std::span<int> real) const {
+    if (std::ranges::any_of(real, [&](int atom) { return mass(atom) == 0; })) return {};
+    const auto frozen_mass = [&](int atom) { return system_.atoms[atom].frozen != Vec3<bool>{} ? mass(atom) : 0; };
+    const auto chosen = std::ranges::max_element(real, {}, frozen_mass);
+    std::rotate(real.begin(), chosen, chosen + 1);
+    return system_.atoms[real.front()].frozen;
   }
 
   /// Chooses the shape, and moves its apex or centre to the front.
@@ -98,7 +110,8 @@ class GroupBuilder {
     return local;
   }
 
-  int type_of(GroupShape shape, int real_atoms, Constraints constraints, std::span<const int> sites) {
+  int type_of(GroupShape shape, const Vec3<bool>& frozen, int real_atoms, Constraints constraints,
+              std::span<const int> sites) {
     constraints_.clear();
     for (const auto& [atoms, length] : constraints) {
       const auto [a, b] = std::minmax(members_[atoms[0]].member, members_[atoms[1]].member);
@@ -108,11 +121,12 @@ class GroupBuilder {
     sites_.clear();
     for (const int atom : sites) sites_.push_back(local_site(atom));
 
-    types_.add(shape).add(real_atoms).add(constraints_.size()).add_all(constraints_);
+    types_.add(shape).add(frozen).add(real_atoms).add(constraints_.size()).add_all(constraints_);
     for (const GroupSite& site : sites_) types_.add(site.parents).add(site.kind).add(site.p);
     return types_.index([&] {
       GroupType type{};
       type.shape = shape;
+      type.frozen = frozen;
       type.atoms = real_atoms;
       type.sites = static_cast<std::int32_t>(sites_.size());
       type.constraints = static_cast<std::int32_t>(constraints_.size());

@@ -28,6 +28,19 @@ std::uint64_t fingerprint(const System& system) {
   add.list(16, system.position_restraints, [&](const auto& r) { add(r.atom, r.k, r.reference.value_or(Double3{})); });
   add.list(17, system.restraints,
            [&](const auto& r) { add(std::views::take(r.atoms, r.arity), r.k, r.lower, r.upper); });
+  // What most atoms and restraints lack counts only where it is there.
+  for (int index = 0; const System::Atom& atom : system.atoms) {
+    if (atom.frozen != Vec3<bool>{}) add(index, atom.frozen);
+    ++index;
+  }
+  for (int index = 0; const System::PositionRestraint& restraint : system.position_restraints) {
+    if (restraint.radius != 0) add(index, restraint.radius);
+    ++index;
+  }
+  for (int index = 0; const System::Restraint& restraint : system.restraints) {
+    if (!restraint.is_plain()) add(index, restraint.tails, restraint.multiplicity, restraint.more_atoms);
+    ++index;
+  }
   if (system.nonbonded) system.nonbonded->digest(add);
   return add.value();
 }

@@ -23,6 +23,8 @@ struct RunIdentity {
 
 /// A run's identity has this setting unless the run began with the defaults of version 0.1.
 inline constexpr const char* defaults_setting = "defaults";
+/// It has this one unless the run began before its table of energies had the cell's edges.
+inline constexpr const char* columns_setting = "columns";
 /// Only the root's identity has this one.
 inline constexpr const char* plumed_setting = "the checksum of PLUMED's input";
 

@@ -143,6 +143,7 @@ void Context::add_reporter(std::unique_ptr<Reporter> reporter) {
 
 Minimum Context::minimize(const MinimizationLimits& limits) {
   if (limits.steps < 0 || !(limits.tolerance >= 0)) throw InputError("a minimisation's limits must not be negative");
+  if (problem().physics.interactions.field.is_on()) throw InputError("an electric field has no energy to minimise");
   const Scope scope(*this);
   Geometry dynamics = simulation_->geometry();
   simulation_->set_geometry(geometry_for_minimization(problem(), dynamics));
@@ -216,6 +217,7 @@ void Context::restore(const Snapshot& snapshot) {
 
 void Context::set_controls(const Controls& controls) {
   const TemperatureRamp& ramp = controls.temperature;
+  if (problem().physics.ensemble.annealing) throw InputError("the option annealing sets the temperature");
   const bool has_barostat = problem().physics.ensemble.barostat != Barostat::none;
   for (const double temperature : {ramp.initial, ramp.final}) {
     if (temperature >= 0 && temperature <= greatest_temperature) continue;

@@ -37,16 +37,17 @@ void add_options(const Options& options, Hamiltonian& hamiltonian) {
 void add_restraints(const Problem& problem, Hamiltonian& hamiltonian) {
   const Model& model = problem.model;
   std::vector<int> held, linked;
-  for (const auto& [atom, k, reference] : model.position_restraints) {
-    held.push_back(atom);
+  for (const auto& [atom, k, reference, radius] : model.position_restraints) {
+    held.insert(held.end(), {atom, radius != 0 ? 1 : 0});
     // Otherwise a restraint finds the nearest image of its reference by itself.
     if (problem.copies() > 1 || has_leaning_edge(problem.initial.cell, {k.x != 0, k.y != 0, k.z != 0})) {
       hamiltonian.use_of_start = "they decide to which periodic images positions are restrained";
     }
   }
   for (const System::Restraint& restraint : model.restraints) {
-    linked.push_back(restraint.arity);
-    linked.insert(linked.end(), restraint.atoms.begin(), restraint.atoms.begin() + restraint.arity);
+    const std::vector<int> atoms = restraint.all_atoms();
+    linked.insert(linked.end(), {restraint.arity, static_cast<int>(atoms.size()), restraint.multiplicity});
+    linked.insert(linked.end(), atoms.begin(), atoms.end());
   }
   hamiltonian.fixed.emplace_back("the atoms whose positions are restrained", digest_of(held));
   hamiltonian.fixed.emplace_back("the atoms of distance, angle and dihedral restraints", digest_of(linked));

@@ -36,6 +36,9 @@ struct Job {
   bool exchanges = false;
   /// On the root, the checkpoint that a run or minimisation goes on from. It is opened once, when the prefix is locked.
   std::unique_ptr<CheckpointReader> resumed;
+  bool has_old_columns = false;  // see `columns_setting`
+  /// Called on every rank with the system as it was read, once the forces are chosen. It may change the parameters.
+  std::function<void(System&)> edit_system;
 
   // What the replicas of an ensemble share. A job that is alone leaves them as they are.
 

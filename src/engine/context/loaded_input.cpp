@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cmath>
 #include <optional>
 
@@ -63,7 +64,8 @@ RunIdentity identify(const Options& options, const Input& input, bool has_old_de
 }
 
 /// An index file can change the atoms that the same words select.
-std::string describe_solute(const std::vector<int>& atoms) {
+template <class Number>
+std::string describe_selected(const std::vector<Number>& atoms) {
   Digest add;
   add(atoms);
   return fmt::format("{} atoms ({:016x})", atoms.size(), add.value());
@@ -85,15 +87,17 @@ LoadedInput read_and_compile(Job& job, bool has_old_defaults) {
   Input input = read_input(options, std::exchange(job.in_memory, {}), has_old_defaults, job.input_cache);
   Physics physics{.exchanges = job.exchanges};
   choose_forces(options, input, physics);
+  if (job.edit_system) job.edit_system(input.system);
   auto clients = choose_clients(options, input, job.world.is_root(), job.log);
   if (clients) clients->files = &job.files;
   choose_restraints(options, input, job.exchanges);
   prefer_stated_baths(options, input, job.log);
   choose_dynamics(options, input, physics);
   choose_ensemble(options, input, physics);
+  choose_atom_groups(options, input, physics);
   choose_tempering(options, input, physics);
   choose_layout(options, physics);
-  physics.layout.hottest_bath = job.hottest_bath;
+  physics.layout.hottest_bath = std::max(job.hottest_bath, physics.ensemble.hottest_scheduled());
   refuse_likely_mistakes(options, input, physics, job.log);
   require_term_outputs(options, physics);
   physics.mends_hydrogens = options.command() == Command::minimize;
@@ -101,7 +105,12 @@ LoadedInput read_and_compile(Job& job, bool has_old_defaults) {
     physics.restraint_scaling = options.choice<RestraintScaling>("restraint-scaling");
 
   RunIdentity identity = identify(options, input, has_old_defaults);
-  if (!physics.solute.empty()) identity.settings["the solute"] = {describe_solute(physics.solute), false};
+  if (!job.has_old_columns) identity.settings[columns_setting] = {"2", true};
+  if (!physics.solute.empty()) identity.settings["the solute"] = {describe_selected(physics.solute), false};
+  for (const auto& [name, groups] : {std::pair("the temperature groups", &physics.temperature_groups),
+                                     std::pair("the centre-of-mass groups", &physics.com_groups)}) {
+    if (!groups->empty()) identity.settings[name] = {describe_selected(*groups), false};
+  }
   const std::uint64_t topology = without_restraints(input.system, identity.system);
   // The starting coordinates enter the key of the random numbers, so each stage of a protocol gets new noise from one
   // seed.
@@ -116,6 +125,7 @@ LoadedInput read_and_compile(Job& job, bool has_old_defaults) {
   Problem problem =
       make_problem(std::move(input.system), *input.start, physics, job.world.is_root(), job.log, input.reference.get());
   problem.model.total_mass += input.fixed_mass;
+  problem.reports_edges = !job.has_old_columns;
   problem.trajectory_atoms = std::move(trajectory_atoms);
   if (clients) add_clients(std::move(clients), *input.start, problem, identity);
   return {std::move(problem), std::move(input.start), std::move(identity),

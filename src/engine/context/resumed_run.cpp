@@ -18,6 +18,7 @@ bool inherit_settings(Job& job) {
   std::string seed = saved("seed");
   const bool resumes = !seed.empty(), has_old_defaults = resumes && saved(defaults_setting).empty();
   if (resumes) options.set_resuming();
+  job.has_old_columns = resumes && saved(columns_setting).empty();
   if (!resumes && options.is_for_dynamics()) {
     std::random_device entropy;
     seed = std::to_string(std::uniform_int_distribution<std::int64_t>(0, (std::int64_t{1} << 53) - 1)(entropy));

@@ -23,7 +23,9 @@ class PeriodicBath : public Coupling {
     if (step % interval_ != 0) return;
     const Integration& integration = problem_.physics.integration;
     StepNoise noise(integration.seed, purpose_, step);
-    act(simulation, {units::boltzmann * simulation.controls().temperature.at(step), ensemble().pressure * units::bar},
+    act(simulation,
+        {units::boltzmann * simulation.controls().temperature.at(step), ensemble().pressure * units::bar,
+         units::bar * ensemble().pressure_excess_in(simulation.geometry().cell), ensemble().compliance},
         noise);
   }
 
@@ -41,8 +43,7 @@ class PeriodicBath : public Coupling {
   double period() const { return interval_ * problem_.physics.integration.dt; }
   /// The number of migration groups' centres of mass that move with the cell and have thermal momentum.
   std::int64_t bodies() const {
-    return problem_.copies() * (std::ssize(problem_.model.group_first) - 1) -
-           (problem_.physics.removes_com_motion ? 1 : 0);
+    return problem_.copies() * (std::ssize(problem_.model.group_first) - 1) - problem_.resting_centres();
   }
 
  private:
@@ -59,12 +60,34 @@ class VelocityRescaling final : public PeriodicBath {
  private:
   void act(Simulation& simulation, const Bath& bath, StepNoise& noise) override {
     const double kinetic = simulation.backend().motion().kinetic_energy;
-    const std::int64_t freedom = problem().degrees_of_freedom();
+    const auto freedom = static_cast<double>(problem().degrees_of_freedom());
     if (!(kinetic > 0) || freedom == 0) return;
     const double elapsed = period() / ensemble().thermostat_time;
     const double scale =
         std::sqrt(rescaled_kinetic_energy(kinetic, freedom, bath.thermal_energy, elapsed, noise) / kinetic);
     simulation.backend().adjust_velocities({scale, scale, scale}, {});
+  }
+};
+
+class GroupVelocityRescaling final : public PeriodicBath {
+ public:
+  explicit GroupVelocityRescaling(const Problem& problem)
+      : PeriodicBath(problem, Purpose::thermostat, problem.physics.ensemble.thermostat_every) {}
+
+ private:
+  void act(Simulation& simulation, const Bath& /*bath*/, StepNoise& noise) override {
+    const std::vector<Motion> motions = simulation.backend().group_motions(Grouping::temperature);
+    std::vector<VelocityChange> changes(motions.size());
+    for (std::size_t group = 0; group < motions.size(); ++group) {
+      const double kinetic = motions[group].kinetic_energy, freedom = problem().group_freedom[group];
+      const double time = ensemble().groups[group].time;
+      if (!(kinetic > 0) || freedom < 1 || time == 0) continue;
+      const double thermal_energy =
+          units::boltzmann * simulation.group_controls()[group].temperature.at(simulation.step());
+      changes[group].scale =
+          std::sqrt(rescaled_kinetic_energy(kinetic, freedom, thermal_energy, period() / time, noise) / kinetic);
+    }
+    simulation.backend().adjust_group_velocities(Grouping::temperature, changes);
   }
 };
 
@@ -139,7 +162,11 @@ class MonteCarloBarostat final : public PeriodicBath {
 
 void add_baths(const Problem& problem, Couplings& couplings) {
   const Ensemble& ensemble = problem.physics.ensemble;
-  if (ensemble.thermostat == Thermostat::v_rescale) couplings.push_back(std::make_unique<VelocityRescaling>(problem));
+  if (ensemble.thermostat == Thermostat::v_rescale && ensemble.groups.empty()) {
+    couplings.push_back(std::make_unique<VelocityRescaling>(problem));
+  } else if (ensemble.thermostat == Thermostat::v_rescale) {
+    couplings.push_back(std::make_unique<GroupVelocityRescaling>(problem));
+  }
   if (ensemble.barostat == Barostat::c_rescale) couplings.push_back(std::make_unique<CellRescaling>(problem));
   if (ensemble.barostat == Barostat::monte_carlo) couplings.push_back(std::make_unique<MonteCarloBarostat>(problem));
 }

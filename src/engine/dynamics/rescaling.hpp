@@ -32,13 +32,15 @@ class StepNoise {
 };
 
 /// The kinetic energy after `elapsed` time constants of stochastic velocity rescaling (Bussi, Donadio and Parrinello,
-/// J. Chem. Phys. 126, 014101, 2007). It is exact for any time and any positive number of degrees of freedom.
-double rescaled_kinetic_energy(double kinetic, std::int64_t freedom, double thermal_energy, double elapsed,
-                               StepNoise& noise);
+/// J. Chem. Phys. 126, 014101, 2007). It is exact for any time and any number of degrees of freedom from one up.
+double rescaled_kinetic_energy(double kinetic, double freedom, double thermal_energy, double elapsed, StepNoise& noise);
 
 /// What a barostat holds the system at.
 struct Bath {
   double thermal_energy, pressure;
+  /// These two are the same for axes that are scaled together.
+  Double3 pressure_excess{};    // of each axis
+  Double3 compliance{1, 1, 1};  // each axis's share of the mobility
 };
 
 /// Bounds the drift of cell rescaling, for starts far from equilibrium, and trial moves, so that pair lists still

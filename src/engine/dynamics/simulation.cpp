@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include "core/error.hpp"
@@ -52,6 +53,7 @@ Simulation::Simulation(const Machine& machine, const Problem& problem, Log& log,
       controls_{problem.physics.integration.temperature},
       own_parameters_{problem.physics.solute_scale, restraint_values(problem.model)} {
   if (solute_root() != 1) backend_->temper(solute_root());
+  follow_schedules();
 }
 
 Simulation::~Simulation() = default;
@@ -76,6 +78,7 @@ void Simulation::load(const Start& start) {
 
 void Simulation::replace_state(std::int64_t step, const Geometry& geometry, std::span<const AtomState> all) {
   step_ = step;
+  follow_schedules();
   cell_was_set_ = false;
   cell_limit_.clear();
   if (server_) {
@@ -139,6 +142,7 @@ void Simulation::restore(const Sections& sections, const AtomSource& atoms) {
   cell_was_set_ = false;
   cell_limit_.clear();
   if (sections.has(section::controls)) set_controls(sections.get<Controls>(section::controls));
+  follow_schedules();
   if (sections.has(section::hamiltonian)) {
     adopt_parameters(HamiltonianParameters::from_bytes(sections.text(section::hamiltonian)));
   } else {
@@ -160,12 +164,14 @@ void Simulation::advance_to(std::int64_t step) {
 
 void Simulation::start_steps(std::int64_t limit) {
   const std::int64_t pause = server_ ? server_->next_pause(step_) : limit;
-  const std::int64_t stop = std::min({limit, next_multiple(step_, geometry_.layout.rebuild_interval), pause});
+  const std::int64_t stop =
+      std::min({limit, next_multiple(step_, geometry_.layout.rebuild_interval), pause, next_piece_});
   backend_->advance(static_cast<int>(stop - step_));
   step_ = stop;
 }
 
 void Simulation::finish_steps() {
+  if (step_ == next_piece_) follow_schedules();
   if (server_ && step_ == server_->next_pause(step_ - 1)) {
     check();
     server_->replan(step_);
@@ -211,7 +217,7 @@ Evaluation Simulation::evaluate(Wanted wanted) {
   Evaluation evaluation = backend_->evaluate(wanted);
   check();
   const Dispersion dispersion = problem_.dispersion(solute_root());
-  evaluation.energy[term::dispersion] = dispersion.energy / geometry_.cell.volume();
+  evaluation.energy[term::dispersion] = dispersion.energy / geometry_.cell.volume() + dispersion.constant;
   if (shifts_lj_) evaluation.energy[term::lj] += dispersion.step / geometry_.cell.volume();
   require_finite(evaluation.potential() + evaluation.virial.trace(), step_, "potential energy");
   return evaluation;
@@ -227,6 +233,16 @@ Observation Simulation::observe(Wanted wanted) {
   require_finite(seen.kinetic + kinetics.constraint_virial.trace(), step_, "kinetic energy");
   if (const auto freedom = static_cast<double>(problem_.degrees_of_freedom()); freedom > 0) {
     seen.temperature = 2 * seen.kinetic / (units::boltzmann * freedom);
+  }
+  if (!problem_.group_freedom.empty()) {
+    for (auto freedom = problem_.group_freedom.begin();
+         const Motion& motion : backend_->group_motions(Grouping::temperature)) {
+      seen.group_temperatures.push_back(*freedom > 0 ? 2 * motion.kinetic_energy / (units::boltzmann * *freedom) : 0);
+      ++freedom;
+    }
+  }
+  for (int axis = 0; axis < 3; ++axis) {
+    if (problem_.physics.boundaries.periodic[axis]) seen.edges[axis] = edge_lengths(geometry_.cell)[axis];
   }
   if (!problem_.physics.boundaries.all_periodic()) return seen;
   seen.volume = geometry_.cell.volume();
@@ -257,6 +273,29 @@ Symmetric<double> Simulation::pressure(const Evaluation& evaluation, const Kinet
 void Simulation::set_controls(const Controls& controls) {
   controls_ = controls;
   backend_->set_controls(controls);
+  renew_group_controls();
+}
+
+void Simulation::renew_group_controls() {
+  group_controls_.clear();
+  for (const GroupThermostat& group : problem_.physics.ensemble.groups) {
+    group_controls_.push_back(group.schedule ? Controls{group.schedule->piece_at(step_)} : controls_);
+  }
+  if (!problem_.physics.integration.group_frictions.empty()) backend_->set_group_controls(group_controls_);
+}
+
+void Simulation::follow_schedules() {
+  if (const auto& annealing = problem_.physics.ensemble.annealing) {
+    set_controls({annealing->piece_at(step_)});
+  } else {
+    renew_group_controls();
+  }
+  next_piece_ = std::numeric_limits<std::int64_t>::max();
+  const auto note_end = [&](const Controls& controls) {
+    if (controls.temperature.steps > step_) next_piece_ = std::min(next_piece_, controls.temperature.steps);
+  };
+  if (problem_.physics.ensemble.annealing) note_end(controls_);
+  std::ranges::for_each(group_controls_, note_end);
 }
 
 double Simulation::solute_root() const { return std::sqrt(parameters().solute_scale); }
@@ -286,10 +325,20 @@ void Simulation::adopt_parameters(std::optional<HamiltonianParameters> other) {
 
 double Simulation::sampled_energy(const Evaluation& of_backend, std::optional<double> root) const {
   const Dispersion dispersion = problem_.dispersion(root.value_or(solute_root()));
-  return of_backend.potential() + (shifts_lj_ ? dispersion.pressure : dispersion.energy) / geometry_.cell.volume();
+  const bool by_pressure = shifts_lj_ || !problem_.physics.interactions.dispersion_pressure;
+  return of_backend.potential() + (by_pressure ? dispersion.pressure : dispersion.energy) / geometry_.cell.volume() +
+         dispersion.constant;
 }
 
 void Simulation::remove_momentum() {
+  if (const AtomGroups& groups = problem_.model.com_groups; groups.count() > 0) {
+    std::vector<VelocityChange> changes;
+    for (const Motion& motion : backend_->group_motions(Grouping::com)) {
+      const double mass = problem_.copies() * groups.mass[changes.size()];
+      changes.push_back({.shift = mass > 0 ? (1 / mass) * motion.momentum : Double3{}});
+    }
+    return backend_->adjust_group_velocities(Grouping::com, changes);
+  }
   if (problem_.mass() > 0) backend_->adjust_velocities({1, 1, 1}, (1 / problem_.mass()) * backend_->motion().momentum);
 }
 

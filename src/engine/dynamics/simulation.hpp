@@ -23,8 +23,10 @@ struct Observation {
   double time = 0;  // ps
   Evaluation evaluation;
   double kinetic = 0, temperature = 0;
-  Symmetric<double> pressure{};    // bar
-  double volume = 0, density = 0;  // nm^3 and g/cm^3
+  std::vector<double> group_temperatures;  // of the velocities half a step earlier
+  Symmetric<double> pressure{};            // bar
+  double volume = 0, density = 0;          // nm^3 and g/cm^3
+  Double3 edges{};                         // nm; zero along open axes
 };
 
 /// A barostat wanted a cell that cannot be simulated. The state is sound, complete for its step, and may be saved.
@@ -74,6 +76,8 @@ class Simulation {
   const Controls& controls() const { return controls_; }
   /// The new controls hold from the next step on.
   void set_controls(const Controls& controls);
+  /// Those of each temperature group at the present step.
+  const std::vector<Controls>& group_controls() const { return group_controls_; }
 
   const HamiltonianParameters& parameters() const { return other_parameters_ ? *other_parameters_ : own_parameters_; }
   /// Takes on another state's from the present step on, or without any goes back to the problem's.
@@ -123,6 +127,9 @@ class Simulation {
  private:
   bool migrates() const { return step_ % geometry_.layout.migration_interval == 0; }
   double solute_root() const;
+  /// Sets the controls to the pieces of the temperatures' schedules that the present step is in.
+  void follow_schedules();
+  void renew_group_controls();
   /// All but the pulls.
   void adopt_parameters(std::optional<HamiltonianParameters> other);
   void renew_lists(bool migrate);
@@ -148,6 +155,8 @@ class Simulation {
   std::unique_ptr<ForceServer> server_;
   Geometry geometry_;
   Controls controls_;
+  std::vector<Controls> group_controls_;
+  std::int64_t next_piece_ = 0;  // the step at which a schedule next turns
   HamiltonianParameters own_parameters_;
   std::optional<HamiltonianParameters> other_parameters_;
   Cell migration_cell_{};  // when atoms last migrated

@@ -21,7 +21,9 @@ struct Fields {
     (static_cast<Archive*>(this)->transfer(values), ...);
   }
   void transfer(Report::Text& text) { all(text.file.extension, text.file.role, text.bytes, text.is_provisional); }
-  void transfer(Report::Frame& frame) { all(frame.extension, frame.step, frame.cell, frame.positions); }
+  void transfer(Report::Frame& frame) {
+    all(frame.extension, frame.step, frame.cell, frame.positions, frame.velocities, frame.forces);
+  }
   void transfer(ReplicaPart& part) { all(part.replica, part.sections, part.atoms); }
   void transfer(StateOutput& sent) {
     StepOutput& output = sent.output;

@@ -22,21 +22,31 @@ std::vector<double> collect_numbers(ReplicaSet& replicas, double (*number_of)(co
   return numbers;
 }
 
-/// Zero unless the volume is a part of the state.
-double fixed_volume(const Problem& problem) {
+/// The product of the cell's extents along the axes that no barostat scales: a volume, an area, a height, or else one.
+double fixed_size(const Problem& problem) {
   const Physics& physics = problem.physics;
-  const bool is_fixed = physics.boundaries.all_periodic() && physics.ensemble.barostat == Barostat::none;
-  return is_fixed ? problem.initial.cell.volume() : 0;
+  if (!physics.boundaries.all_periodic()) return 0;
+  const Cell& cell = problem.initial.cell;
+  const Double3 extents{cell.ax, cell.by, cell.cz};
+  double size = 1;
+  for (int axis = 0; axis < 3; ++axis) size *= physics.ensemble.scales(axis) ? 1 : extents[axis];
+  return size;
 }
 
-void require_equal_volumes(const std::vector<double>& volumes) {
+void require_equal_sizes(const std::vector<double>& sizes, bool has_barostat) {
   constexpr double rounding = 1e-5;  // of cells in text files
-  for (std::size_t replica = 0; replica < volumes.size(); ++replica) {
-    if (std::abs(volumes[replica] - volumes[0]) <= rounding * volumes[0]) continue;
+  for (std::size_t replica = 0; replica < sizes.size(); ++replica) {
+    if (std::abs(sizes[replica] - sizes[0]) <= rounding * sizes[0]) continue;
+    if (has_barostat) {
+      throw InputError(
+          fmt::format("the cells of replicas 0 and {} differ along an axis that the barostat keeps, and so "
+                      "cannot be exchanged; start all replicas from one cell",
+                      replica));
+    }
     throw InputError(
         fmt::format("replicas 0 and {} have volumes of {:.6g} and {:.6g} nm^3, which cannot be exchanged without a "
                     "barostat; add one, or start all replicas from one cell",
-                    replica, volumes[0], volumes[replica]));
+                    replica, sizes[0], sizes[replica]));
   }
 }
 
@@ -75,11 +85,22 @@ ThermodynamicStates::ThermodynamicStates(ReplicaSet& replicas)
     hamiltonians_.push_back(Hamiltonian::from_bytes(bytes));
   }
   require_swappable(hamiltonians_);
-  require_equal_volumes(collect_numbers(replicas, fixed_volume));
 
   const Problem& problem = replicas.local().front().context->problem();
-  if (std::ranges::min(temperatures_) != std::ranges::max(temperatures_) && problem.clients &&
-      std::ranges::any_of(problem.clients->requests, asks_for_plumed)) {
+  require_equal_sizes(collect_numbers(replicas, fixed_size), problem.physics.ensemble.barostat != Barostat::none);
+  const bool temperatures_differ = std::ranges::min(temperatures_) != std::ranges::max(temperatures_);
+  const auto is_tempered_otherwise = [&](const Hamiltonian& one) {
+    return one.parameters.solute_scale != hamiltonians_.front().parameters.solute_scale;
+  };
+  // Between other states, the field's work cancels.
+  if (const ElectricField& field = problem.physics.interactions.field;
+      field.is_on() && !field.has_energy &&
+      (temperatures_differ || std::ranges::any_of(hamiltonians_, is_tempered_otherwise))) {
+    throw InputError(
+        "an electric field that changes, or that drives charged molecules, leaves no equilibrium, so replicas cannot "
+        "exchange temperatures in it");
+  }
+  if (temperatures_differ && problem.clients && std::ranges::any_of(problem.clients->requests, asks_for_plumed)) {
     throw InputError("PLUMED cannot be told of a new temperature, so replicas that use it cannot exchange theirs");
   }
   seed_ = problem.physics.integration.seed;
@@ -95,7 +116,10 @@ StateEnergies ThermodynamicStates::start_energies(Simulation& simulation, std::s
 std::vector<double> ThermodynamicStates::reduced(std::vector<double> energies, const Simulation& simulation,
                                                  std::span<const int> states) const {
   // The pressure is zero without a barostat.
-  const double work = simulation.problem().physics.ensemble.pressure * units::bar * simulation.geometry().cell.volume();
+  const Ensemble& ensemble = simulation.problem().physics.ensemble;
+  const Cell& cell = simulation.geometry().cell;
+  const double work =
+      ensemble.pressure * units::bar * cell.volume() - 2 * ensemble.surface_tension * units::bar * cell.ax * cell.by;
   for (std::size_t k = 0; k < states.size(); ++k) {
     energies[k] = (energies[k] + work) / (units::boltzmann * temperatures_[states[k]]);
   }

@@ -25,6 +25,12 @@ std::vector<std::pair<std::string, double>> columns(const Problem& problem, cons
   };
   for (const auto& [name, value] : energies.terms) all.emplace_back(name, value);
   for (const auto& [name, value] : energies.model_parts) all.emplace_back(energies.model + '_' + name, value);
+  if (problem.reports_edges) {
+    all.insert(all.end(), {{"cell_a", seen.edges.x}, {"cell_b", seen.edges.y}, {"cell_c", seen.edges.z}});
+  }
+  for (std::size_t group = 0; group < problem.group_freedom.size(); ++group) {
+    all.emplace_back(fmt::format("temperature_{}", group + 1), seen.group_temperatures.at(group));
+  }
   return all;
 }
 
@@ -34,8 +40,9 @@ class EnergyTable final : public Reporter {
       : Reporter(interval, ReportFile{energy_table_extension, "the run's table of energies"}) {}
 
   std::string header(const Problem& problem) const override {
+    const Observation blank{.group_temperatures = std::vector<double>(problem.group_freedom.size())};
     std::string line = "step,time";
-    for (const auto& [name, value] : columns(problem, {})) line.append(",").append(name);
+    for (const auto& [name, value] : columns(problem, blank)) line.append(",").append(name);
     return line + '\n';
   }
 

@@ -61,6 +61,7 @@ struct Report {
     std::int64_t step;
     Cell cell;
     Gathering<Unwrapped> positions;
+    std::vector<Float3> velocities, forces;  // of the atoms that the frame holds, if it has these
   };
   std::vector<Text> texts;  // to append
   std::vector<Frame> frames;

@@ -1,5 +1,6 @@
 #include "src/engine/output/trajectory.hpp"
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
@@ -14,8 +15,8 @@ namespace {
 /// wrapped by its mean position.
 class FrameAtoms {
  public:
-  explicit FrameAtoms(const Problem& problem) : problem_(problem) {
-    if (problem.trajectory_atoms.empty()) return;
+  FrameAtoms(const Problem& problem, bool all) : problem_(problem) {
+    if (all || problem.trajectory_atoms.empty()) return;
     const Model& model = problem.model;
     std::vector<bool> is_chosen(model.atoms()), is_needed(model.molecules);
     for (const int atom : problem.trajectory_atoms) is_chosen[atom] = is_needed[model.molecule_of_atom[atom]] = true;
@@ -40,6 +41,17 @@ class FrameAtoms {
     }
     positions.resize(kept);
     return positions;
+  }
+
+  /// `vector_of` each chosen atom, from the values of all atoms.
+  template <class Value, class Projection>
+  std::vector<Float3> pick(const std::vector<Value>& all, Projection vector_of) const {
+    std::vector<Float3> picked;
+    if (ranges_.empty()) std::ranges::transform(all, std::back_inserter(picked), vector_of);
+    for (std::size_t first = 0; first < all.size() && !ranges_.empty(); first += problem_.model.atoms()) {
+      for (const int atom : problem_.trajectory_atoms) picked.push_back(vector_of(all[first + atom]));
+    }
+    return picked;
   }
 
  private:
@@ -68,37 +80,50 @@ void write_chosen_structure(const std::filesystem::path& path, const Problem& pr
 
 class Trajectory final : public FormatReporter {
  public:
-  Trajectory(const std::string& format, std::int64_t interval) : FormatReporter(interval, {format, "the trajectory"}) {}
+  Trajectory(const std::string& format, std::int64_t interval, const FrameContents& contents)
+      : FormatReporter(interval, {format, "the trajectory"}), contents_(contents) {}
 
   std::optional<ReportFile> companion(const Problem& problem) const override {
-    if (problem.trajectory_atoms.empty()) return {};
+    if (contents_.all_atoms || problem.trajectory_atoms.empty()) return {};
     return ReportFile{"atoms.pdb", "the trajectory's atoms"};
   }
 
   void open(const RunSettings& settings, const Problem& problem, std::int64_t kept_bytes) override {
     problem_ = &problem;
-    if (!atoms_) atoms_.emplace(problem);
+    if (!atoms_) atoms_.emplace(problem, contents_.all_atoms);
     const std::string& format = file()->extension;
-    const std::int64_t chosen = problem.copies() * std::ssize(problem.trajectory_atoms);
+    const std::int64_t chosen = contents_.all_atoms ? 0 : problem.copies() * std::ssize(problem.trajectory_atoms);
     writer_ = open_trajectory(format, settings.file(format),
                               {.atoms = chosen > 0 ? chosen : problem.atoms(),
                                .interval = interval(),
                                .dt = problem.physics.integration.dt,
-                               .has_cell = problem.physics.boundaries.any_periodic()});
+                               .has_cell = problem.physics.boundaries.any_periodic(),
+                               .has_velocities = contents_.velocities,
+                               .has_forces = contents_.forces});
     writer_->cut_back(kept_bytes);
     if (const auto names = companion(problem); names && kept_bytes == 0) names_due_ = settings.file(names->extension);
   }
 
   void report(ReportedStep& now, Report& report) override {
-    if (!atoms_) atoms_.emplace(now.problem());
-    report.frames.push_back(
-        {file()->extension, now.step(), now.simulation().geometry().cell, now.positions(atoms_->ranges())});
+    if (!atoms_) atoms_.emplace(now.problem(), contents_.all_atoms);
+    Simulation& simulation = now.simulation();
+    Report::Frame frame{file()->extension, now.step(), simulation.geometry().cell, now.positions(atoms_->ranges())};
+    if (contents_.velocities) {
+      frame.velocities =
+          atoms_->pick(simulation.backend().gather_atoms(), [](const AtomState& atom) { return atom.velocity; });
+    }
+    if (contents_.forces) {
+      simulation.evaluate(Wanted::forces);
+      frame.forces =
+          atoms_->pick(simulation.backend().gather_forces(), [](const Double3& f) { return vec_cast<float>(f); });
+    }
+    report.frames.push_back(std::move(frame));
   }
 
   void write(const Report::Frame& frame) override {
     const std::vector<Float3> positions = atoms_->frame(frame.cell, *frame.positions);
     if (!names_due_.empty()) write_chosen_structure(std::exchange(names_due_, {}), *problem_, frame.cell, positions);
-    writer_->write({frame.step, frame.cell, positions});
+    writer_->write({frame.step, frame.cell, positions, frame.velocities, frame.forces});
   }
 
   ContentMark sync() override {
@@ -107,6 +132,7 @@ class Trajectory final : public FormatReporter {
   }
 
  private:
+  FrameContents contents_;
   const Problem* problem_ = nullptr;
   std::optional<FrameAtoms> atoms_;  // from `open` or the first report on
   std::unique_ptr<TrajectoryWriter> writer_;
@@ -115,8 +141,9 @@ class Trajectory final : public FormatReporter {
 
 }  // namespace
 
-std::unique_ptr<Reporter> make_trajectory(const std::string& format, std::int64_t interval) {
-  return std::make_unique<Trajectory>(format, interval);
+std::unique_ptr<Reporter> make_trajectory(const std::string& format, std::int64_t interval,
+                                          const FrameContents& contents) {
+  return std::make_unique<Trajectory>(format, interval, contents);
 }
 
 }  // namespace tessera

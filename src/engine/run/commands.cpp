@@ -10,6 +10,7 @@
 
 #include "src/engine/run/claims.hpp"
 #include "src/engine/run/final_structures.hpp"
+#include "src/engine/run/frame_energies.hpp"
 #include "src/engine/run/minimization.hpp"
 #include "src/engine/runtime/agreement.hpp"
 #include "src/engine/runtime/existing_files.hpp"
@@ -106,16 +107,26 @@ EnergyResult energy_command(Job& job) {
     for (const auto& output : outputs) {
       if (job.options.has(output)) claim_named_output(job, output, job.options.text(output));
     }
+    if (!job.options.has("trajectory")) return;
+    require_folder_of(job.options, "output", job.options.text("output"));
+    job.files.lock(job.options.text("output"));
+    claim_named_output(job, "output", frame_table_path(job.options));
   });
 
+  MutualEnergies mutual(job, job.options);
+  System system;
+  if (job.options.has("trajectory") && job.world.is_root())
+    job.edit_system = [&](const System& read) { system = read; };
   Context context(job);
+  job.edit_system = nullptr;
   context.load();
-  EnergyResult result{context.problem().atoms(), context.energies()};
+  EnergyResult result{context.problem().atoms(), context.energies(), mutual.evaluate()};
   for (const auto& output : outputs) {
     if (!job.options.has(output)) continue;
     const std::vector<Double3> vectors = output == "forces" ? context.forces() : context.term_output(output);
     on_root(job.world, [&] { write_vectors(job.options.text(output), vectors, job.log); });
   }
+  if (job.options.has("trajectory")) result.frames = write_frame_energies(job, system, context, mutual);
   return result;
 }
 

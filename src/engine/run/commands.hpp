@@ -11,6 +11,7 @@
 #include "src/engine/context/context.hpp"
 #include "src/engine/run/bench.hpp"
 #include "src/engine/run/dynamics.hpp"
+#include "src/engine/run/mutual_energies.hpp"
 
 namespace tessera {
 
@@ -32,8 +33,11 @@ MinimizeResult minimize_command(Job& job);
 struct EnergyResult {
   std::int64_t atoms;
   Energies energies;
+  std::vector<MutualEnergy> between;   // for each value of energy-between
+  std::optional<std::int64_t> frames;  // of the option trajectory, whose energies are in PREFIX.csv
 };
-/// Evaluates the coordinates as given, and writes the forces or dipoles if the options ask for them.
+/// Evaluates the coordinates as given, and writes their forces or dipoles and a trajectory's energies if the options
+/// ask for them.
 EnergyResult energy_command(Job& job);
 
 /// Where a job runs.

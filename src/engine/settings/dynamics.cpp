@@ -1,15 +1,29 @@
 #include <array>
 #include <limits>
 
-#include "src/engine/settings/field_lists.hpp"
+#include "src/engine/settings/baths/schedule_text.hpp"
 #include "src/engine/settings/groups.hpp"
-#include "src/engine/settings/schedule_text.hpp"
+#include "src/options/field_lists.hpp"
 
 namespace tessera {
 namespace {
 
 // In the order of their enumeration.
 constexpr std::array<std::string_view, 3> thermostat_names = {"langevin", "v-rescale", "none"};
+
+/// Call it before `choose_temperature`.
+void choose_annealing(Options& options, Physics& physics) {
+  if (!options.has("annealing")) return;
+  if (options.text("thermostat") == "none") options.fail("annealing", "it needs a thermostat");
+  if (options.has("initial-temperature")) options.fail("initial-temperature", "annealing already sets the first one");
+  if (options.has("temperatures")) options.fail("annealing", "it would replace the replicas' temperatures");
+  if (physics.exchanges) options.fail("annealing", "exchanges need constant temperatures; anneal in a stage before");
+  for_each_value(options, "annealing", [&](const std::string& text) {
+    const TemperatureSchedule& schedule =
+        physics.ensemble.annealing.emplace(parse_schedule(text, physics.integration.dt));
+    options.derive("temperature", value::spelling(schedule.points.back().temperature), "the last point of annealing");
+  });
+}
 
 TemperatureRamp choose_temperature(Options& options) {
   const double temperature = options.number("temperature");
@@ -24,10 +38,11 @@ TemperatureRamp choose_temperature(Options& options) {
 
 bool choose_com_removal(Options& options, const Input& input, const Physics& physics) {
   const auto prefer = [&](bool on, const char* why) { options.prefer("remove-com-motion", value::spelling(on), why); };
-  if (has_fixed_atoms(input.system)) {
+  if (frozen_axes(input.system) != Vec3<bool>{}) {
     prefer(false, "some atoms are fixed");
     if (options.boolean("remove-com-motion")) options.fail("remove-com-motion", "some atoms are fixed");
   }
+  if (options.has("com-group")) prefer(true, "there is a com-group");
   if (!input.system.position_restraints.empty()) prefer(false, "some positions are restrained");
   if (physics.integration.friction > 0) prefer(false, "the thermostat randomises momentum");
   prefer(true, "nothing else stops momentum from drifting");
@@ -56,7 +71,8 @@ OptionGroup dynamics_options() {
           {"initial-temperature", temperature, "", must_match, "start here and go linearly to the temperature"},
           {"ramp-steps", value::integer(1, most_steps), "", must_match, "the length of that ramp"},
           {"annealing", schedule_type(), "", must_match,
-           "go linearly through these temperatures: \"0:100 50ps:400 1ns:300\". The word repeat at the end starts over"},
+           "go linearly through these temperatures: \"0:100 50ps:400 1ns:300\". The word repeat at the end starts "
+           "over"},
           {"temperature-group", field_list("ATOMS[,T[,TIME]]"), "", must_match,
            "atoms with a thermostat of their own. T is a temperature, points as for annealing, or bath. TIME is its "
            "time constant, or off"},
@@ -66,7 +82,8 @@ OptionGroup dynamics_options() {
            "draw Maxwell-Boltzmann velocities; by default only if the coordinates come without any"},
           {"remove-com-motion", value::boolean(), "", must_match,
            "remove net momentum every 100 steps; by default where nothing else acts on it"},
-          {"com-group", field_list("ATOMS"), "", must_match, "atoms whose net momentum is removed apart from the rest's"},
+          {"com-group", field_list("ATOMS"), "", must_match,
+           "atoms whose net momentum is removed apart from the rest's"},
           {"seed",
            {"N|random", canonical_seed},
            "random",
@@ -78,6 +95,7 @@ OptionGroup dynamics_options() {
 void choose_dynamics(Options& options, const Input& input, Physics& physics) {
   Integration& integration = physics.integration;
   integration.dt = options.number("dt");
+  choose_annealing(options, physics);
   integration.temperature = choose_temperature(options);
   if (options.text("thermostat") != "langevin") options.ignore("friction", "the thermostat is not langevin");
   integration.friction = options.optional_number("friction").value_or(0);

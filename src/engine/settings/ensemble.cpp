@@ -17,9 +17,6 @@ constexpr std::array<std::string_view, 5> coupling_names = {"isotropic", "semi-i
 constexpr value::Unit per_pressure[] = {{"/bar", 1}, {"/atm", 1 / 1.01325}, {"/GPa", 1e-4}};
 constexpr value::Unit tension[] = {{"bar*nm", 1}, {"mN/m", 10}, {"dyn/cm", 10}};
 
-/// The steps in `time`, but no more than 50, at which a coupling costs only a few percent of a GPU's speed.
-int steps_between_actions(double time, double dt) { return static_cast<int>(std::clamp(time / dt + 1e-9, 1.0, 50.0)); }
-
 void choose_thermostat(Options& options, Physics& physics) {
   Ensemble& ensemble = physics.ensemble;
   ensemble.thermostat = options.choice<Thermostat>("thermostat");
@@ -57,12 +54,81 @@ void choose_cell_rescaling(Options& options, Physics& physics) {
   Ensemble& ensemble = physics.ensemble;
   const double dt = physics.integration.dt;
   ensemble.barostat_time = options.number("barostat-time");
-  ensemble.compressibility = options.number("compressibility");
+  if (options.has("compressibility-xyz")) {
+    const Double3 each = per_axis(options, "compressibility-xyz", ensemble.coupling);
+    options.ignore("compressibility", "compressibility-xyz is given");
+    const double most = ensemble.compressibility = std::max({each.x, each.y, each.z});
+    if (most == 0) options.fail("compressibility-xyz", "it holds every axis; --barostat none does that");
+    ensemble.compliance = {each.x / most, each.y / most, each.z / most};
+  } else {
+    ensemble.compressibility = options.number("compressibility");
+  }
   options.prefer("barostat-every", std::to_string(steps_between_actions(ensemble.barostat_time / 25, dt)),
                  "from barostat-time");
   if (options.number("barostat-every") * dt > ensemble.barostat_time / 5) {
     options.fail("barostat-every",
                  fmt::format("it must be at most a fifth of the barostat-time of {:g} ps", ensemble.barostat_time));
+  }
+}
+
+/// The values of an option that has one for each axis.
+Double3 per_axis(const Options& options, std::string_view name, PressureCoupling coupling) {
+  const auto [x, y, z] = value::parse_three(options.text(name));
+  const bool joins_xy = coupling != PressureCoupling::anisotropic && coupling != PressureCoupling::z;
+  if ((joins_xy && x != y) || (coupling == PressureCoupling::isotropic && x != z)) {
+    options.fail(name, fmt::format("the pressure-coupling {} scales axes together whose values differ",
+                                   options.text("pressure-coupling")));
+  }
+  return {x, y, z};
+}
+
+/// Values for each axis, or a surface tension, tell which axes must be free to move apart.
+void prefer_coupling(Options& options) {
+  const auto differ = [&](std::string_view name, int a, int b) {
+    if (!options.has(name)) return false;
+    const std::array<double, 3> values = value::parse_three(options.text(name));
+    return values.at(a) != values.at(b);
+  };
+  if (differ("pressure-xyz", 0, 1) || differ("compressibility-xyz", 0, 1)) {
+    options.prefer("pressure-coupling", "anisotropic", "x and y have different values");
+  }
+  if (differ("pressure-xyz", 0, 2) || differ("compressibility-xyz", 0, 2)) {
+    options.prefer("pressure-coupling", "semi-isotropic", "z has a value of its own");
+  }
+  if (options.has("surface-tension"))
+    options.prefer("pressure-coupling", "semi-isotropic", "there is a surface tension");
+}
+
+void choose_pressures(Options& options, Ensemble& ensemble) {
+  if (options.has("pressure-xyz")) {
+    const Double3 each = per_axis(options, "pressure-xyz", ensemble.coupling);
+    options.ignore("pressure", "pressure-xyz is given");
+    ensemble.pressure = ensemble.scales(2) ? each.z : ensemble.scales(0) ? each.x : each.y;
+    for (int axis = 0; axis < 3; ++axis) {
+      if (ensemble.scales(axis)) ensemble.pressure_excess[axis] = each[axis] - ensemble.pressure;
+    }
+  } else {
+    ensemble.pressure = options.number("pressure");
+  }
+  ensemble.surface_tension = options.optional_number("surface-tension").value_or(0);
+  const bool scales_area = ensemble.scales(0) && ensemble.scales(1) && ensemble.coupling != PressureCoupling::isotropic;
+  if (ensemble.surface_tension != 0 && !scales_area) {
+    options.fail("surface-tension", "it needs a pressure-coupling that changes the area apart from the height");
+  }
+}
+
+void require_axes_to_suit(const Options& options, const Input& input, const Physics& physics) {
+  const Ensemble& ensemble = physics.ensemble;
+  const Vec3<bool> frozen = frozen_axes(input.system);
+  for (int axis = 0; axis < 3; ++axis) {
+    if (!frozen[axis] || !ensemble.scales(axis)) continue;
+    options.fail("barostat",
+                 fmt::format("atoms that are frozen along {} cannot follow the cell; restrain their positions "
+                             "instead, or choose a pressure-coupling that keeps that axis",
+                             "xyz"[axis]));
+  }
+  if (physics.exchanges && ensemble.pressure_excess != Double3{}) {
+    options.fail("pressure-xyz", "unequal pressures have no enthalpy for exchanges to compare; give a surface-tension");
   }
 }
 
@@ -119,16 +185,23 @@ void choose_ensemble(Options& options, const Input& input, Physics& physics) {
   if (ensemble.barostat != Barostat::c_rescale) {
     for (const auto* name : {"barostat-time", "compressibility"}) options.ignore(name, "the barostat is not c-rescale");
   }
+  if (ensemble.barostat == Barostat::monte_carlo && options.has("compressibility-xyz")) {
+    options.fail("compressibility-xyz",
+                 "it needs c-rescale; with monte-carlo, a pressure-coupling of z or xy holds axes");
+  }
   if (ensemble.barostat == Barostat::none) {
-    for (const auto* name : {"pressure", "pressure-coupling", "barostat-every"}) {
+    for (const auto* name : {"pressure", "pressure-coupling", "pressure-xyz", "surface-tension", "compressibility-xyz",
+                             "barostat-every"}) {
       options.ignore(name, "there is no barostat");
     }
     return;
   }
   require_barostat_to_apply(options, input, physics);
-  ensemble.pressure = options.number("pressure");
+  prefer_coupling(options);
   ensemble.coupling = options.choice<PressureCoupling>("pressure-coupling");
   if (ensemble.barostat == Barostat::c_rescale) choose_cell_rescaling(options, physics);
+  choose_pressures(options, ensemble);
+  require_axes_to_suit(options, input, physics);
   options.prefer("barostat-every", std::to_string(schedule_period), "default");
   ensemble.barostat_every = static_cast<int>(options.integer("barostat-every"));
 }

@@ -13,7 +13,8 @@ namespace {
 
 // In the order of their enumerations.
 constexpr std::array<std::string_view, 3> electrostatics_names = {"ewald", "reaction-field", "direct"};
-constexpr std::array<std::string_view, 6> modifier_names = {"none", "shift", "switch", "charmm-switch", "force-switch", "gromacs-switch"};
+constexpr std::array<std::string_view, 6> modifier_names = {"none",          "shift",        "switch",
+                                                            "charmm-switch", "force-switch", "gromacs-switch"};
 constexpr std::array<std::string_view, 4> dispersion_names = {"openmm", "amber", "gromacs", "gromacs-c6"};
 
 constexpr value::Unit field_strength[] = {{"V/nm", 1}, {"mV/nm", 1e-3}, {"V/A", 10}};
@@ -95,20 +96,59 @@ void choose_switch_distance(Options& options, const System::Preferences& wanted,
     options.ignore("switch-distance", fmt::format("lj-modifier is {}", options.text("lj-modifier")));
     return;
   }
-  if (wanted.switch_distance && *wanted.switch_distance < interactions.cutoff) {
+  const double end = interactions.lj_range();
+  if (wanted.switch_distance && *wanted.switch_distance < end) {
     options.prefer("switch-distance", value::spelling(*wanted.switch_distance), wanted.source);
   }
-  options.prefer("switch-distance", value::spelling(interactions.cutoff - 0.2), "0.2 nm inside the cutoff");
+  options.prefer("switch-distance", value::spelling(end - 0.2), "0.2 nm inside the cutoff");
   interactions.switch_distance = options.number("switch-distance");
-  if (interactions.switch_distance >= interactions.cutoff) {
-    options.fail("switch-distance", fmt::format("it must be less than the cutoff of {:g} nm", interactions.cutoff));
+  if (interactions.switch_distance >= end) {
+    options.fail("switch-distance", fmt::format("it must be less than the cutoff of {:g} nm", end));
   }
+}
+
+void choose_lj_cutoff(const Options& options, Interactions& interactions) {
+  const double end = options.optional_number("lj-cutoff").value_or(interactions.cutoff);
+  if (end > interactions.cutoff) {
+    options.fail("lj-cutoff",
+                 fmt::format("it must be at most the cutoff of {:g} nm; raise that too", interactions.cutoff));
+  }
+  if (end < interactions.cutoff) interactions.lj_cutoff = end;
+}
+
+/// Only GROMACS's forms of the dispersion correction go with every modifier.
+bool asks_for_gromacs_form(const Options& options) {
+  return options.has("dispersion-form") && options.text("dispersion-form").starts_with("gromacs");
+}
+
+void choose_dispersion_form(Options& options, Interactions& interactions) {
+  if (!interactions.dispersion_correction) {
+    for (const auto* name : {"dispersion-form", "dispersion-pressure"})
+      options.ignore(name, "there is no dispersion correction");
+  }
+  if (options.has("dispersion-form")) interactions.dispersion_form = options.choice<DispersionForm>("dispersion-form");
+  if (options.has("dispersion-pressure")) interactions.dispersion_pressure = options.boolean("dispersion-pressure");
+}
+
+void choose_field(Options& options, const System& system, ElectricField& field) {
+  if (options.command() == Command::minimize) options.ignore("electric-field", "a field has no energy to minimise");
+  const auto vector = [&](std::string_view name) {
+    if (!options.has("electric-field")) options.ignore(name, "there is no electric-field");
+    if (!options.has(name)) return Double3{};
+    const auto [x, y, z] = value::parse_three(options.text(name));
+    return Double3{x, y, z};
+  };
+  field = {vector("electric-field"), vector("electric-field-omega"), vector("electric-field-t0"),
+           vector("electric-field-sigma")};
+  if (field.is_on() && system.nonbonded)
+    options.fail("electric-field", "it acts on point charges, and so not on HIPPO's multipoles");
 }
 
 void choose_cutoff(Options& options, const System& system, Physics& physics) {
   Interactions& interactions = physics.interactions;
   if (interactions.electrostatics == Electrostatics::direct) {
-    for (const auto* name : {"cutoff", "lj-modifier", "switch-distance", "dispersion-correction"}) {
+    for (const auto* name : {"cutoff", "lj-cutoff", "lj-modifier", "switch-distance", "dispersion-correction",
+                             "dispersion-form", "dispersion-pressure"}) {
       const bool off = options.has(name) && (options.text(name) == "none" || options.text(name) == "false");
       options.ignore(name, off ? "" : "direct sums have no cutoff");
     }
@@ -121,22 +161,30 @@ void choose_cutoff(Options& options, const System& system, Physics& physics) {
   if (wanted.cutoff) options.prefer("cutoff", value::spelling(*wanted.cutoff), wanted.source);
   options.prefer("cutoff", value::spelling(convention.cutoff), usual);
   interactions.cutoff = options.number("cutoff");
+  choose_lj_cutoff(options, interactions);
 
   const LjModifier modifier = wanted.lj_modifier.value_or(convention.modifier);
   if (options.given("switch-distance") && (modifier == LjModifier::none || modifier == LjModifier::shift)) {
     options.prefer("lj-modifier", name_of(LjModifier::potential_switch), "a switch-distance is given");
   }
-  if (options.given("dispersion-correction") && options.boolean("dispersion-correction") &&
-      modifier == LjModifier::shift) {
+  if (options.has("dispersion-form"))
+    options.prefer("dispersion-correction", value::spelling(true), "its form is given");
+  if (options.chosen("dispersion-correction") && options.boolean("dispersion-correction") &&
+      modifier == LjModifier::shift && !asks_for_gromacs_form(options)) {
     options.prefer("lj-modifier", name_of(LjModifier::none), "the dispersion correction is on; the forces are shift's");
   }
   options.prefer("lj-modifier", name_of(modifier), wanted.lj_modifier ? wanted.source : usual);
   interactions.lj_modifier = options.choice<LjModifier>("lj-modifier");
   choose_switch_distance(options, wanted, interactions);
 
+  if (interactions.lj_modifier == LjModifier::gromacs_switch) {
+    options.prefer("dispersion-correction", value::spelling(false), "lj-modifier is gromacs-switch");
+    options.prefer("dispersion-form", "gromacs", "lj-modifier is gromacs-switch");
+  }
   std::string obstacle;
-  if (interactions.lj_modifier != LjModifier::none && interactions.lj_modifier != LjModifier::potential_switch) {
-    obstacle = "it needs lj-modifier none or switch";
+  if (interactions.lj_modifier != LjModifier::none && interactions.lj_modifier != LjModifier::potential_switch &&
+      !asks_for_gromacs_form(options)) {
+    obstacle = "it needs lj-modifier none or switch, or dispersion-form gromacs";
   }
   if (!physics.boundaries.all_periodic()) obstacle = "it needs three periodic axes";
   if (!obstacle.empty()) options.prefer("dispersion-correction", value::spelling(false), obstacle);
@@ -145,6 +193,7 @@ void choose_cutoff(Options& options, const System& system, Physics& physics) {
                  wanted.dispersion_correction ? wanted.source : usual);
   interactions.dispersion_correction = options.boolean("dispersion-correction");
   if (interactions.dispersion_correction && !obstacle.empty()) options.fail("dispersion-correction", obstacle);
+  choose_dispersion_form(options, interactions);
 }
 
 /// Call it once the cutoff is chosen.
@@ -249,6 +298,7 @@ void choose_forces(Options& options, const Input& input, Physics& physics) {
     choose_cutoff(options, input.system, physics);
   }
   choose_halving(options, input, physics.interactions);
+  choose_field(options, input.system, physics.interactions.field);
 }
 
 }  // namespace tessera

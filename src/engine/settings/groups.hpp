@@ -69,6 +69,9 @@ void prefer_stated_baths(Options& options, const Input& input, Log& log);
 /// The thermostat and the barostat. Call it after `choose_forces` and `choose_dynamics`.
 void choose_ensemble(Options& options, const Input& input, Physics& physics);
 
+/// Temperature groups and centre-of-mass groups. Call it after `choose_ensemble`.
+void choose_atom_groups(Options& options, const Input& input, Physics& physics);
+
 /// See replicas.hpp.
 OptionGroup replica_options();
 

@@ -48,7 +48,7 @@ void check_atom_indices(const System& system) {
   for (const auto& restraint : system.position_restraints) check(std::span(&restraint.atom, 1), restrained);
   for (const auto& restraint : system.restraints) {
     if (restraint.arity < 2 || restraint.arity > 4) throw InputError("a restraint must have two, three or four atoms");
-    check(std::span(restraint.atoms).first(restraint.arity), restrained);
+    check(restraint.all_atoms(), restrained);
   }
 }
 

@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "core/numeric/graph.hpp"
@@ -93,11 +94,15 @@ void check_elements(Options& options, const System& system) {
 /// Only the command line is checked, since an INI file may hold pressure-coupling for those stages that have a
 /// barostat.
 void check_pressure_coupling(Options& options, const System& system, const Physics& physics) {
-  if (physics.ensemble.barostat != Barostat::none || !options.given_on_command_line("pressure-coupling")) return;
+  constexpr std::array names = {"pressure-coupling", "pressure-xyz", "surface-tension"};
+  const auto* given =
+      std::ranges::find_if(names, [&](const char* name) { return options.given_on_command_line(name); });
+  if (physics.ensemble.barostat != Barostat::none || given == names.end()) return;
   if (system.barostat && !options.chosen("barostat")) return;  // this command has no use for the System's
   options.refuse(Check::no_barostat,
-                 "--pressure-coupling is given but there is no barostat, so the volume would stay fixed. Add "
-                 "--barostat c-rescale or --barostat monte-carlo");
+                 fmt::format("--{} is given but there is no barostat, so the volume would stay fixed. Add "
+                             "--barostat c-rescale or --barostat monte-carlo",
+                             *given));
 }
 
 void warn_of_net_charge(const Input& input, const Physics& physics, Log& log) {

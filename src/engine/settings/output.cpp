@@ -8,10 +8,10 @@
 #include "src/engine/output/energy_table.hpp"
 #include "src/engine/output/trajectory.hpp"
 #include "src/engine/output/vector_table.hpp"
-#include "src/engine/settings/field_lists.hpp"
 #include "src/engine/settings/groups.hpp"
 #include "src/formats/output/trajectory.hpp"
 #include "src/formats/selection/selection.hpp"
+#include "src/options/field_lists.hpp"
 
 namespace tessera {
 namespace {
@@ -31,6 +31,33 @@ void check_prefix(const Options& options, const RunSettings& settings) {
   }
 }
 
+std::int64_t interval(const Options& options, std::string_view name) {
+  return options.has(name) ? options.integer(name) : 0;
+}
+
+void add_trajectories(const Options& options, Reporters& all) {
+  if (options.has("trajectory")) {
+    options.fail("trajectory",
+                 "it names the input of energy; run names its trajectory by output and trajectory-format");
+  }
+  const std::string& format = options.text("trajectory-format");
+  const std::int64_t first = interval(options, "trajectory-every"), second = interval(options, "trr-every");
+  if (first > 0 && second > 0 && format == "trr") options.fail("trr-every", "the trajectory-format is trr already");
+  const auto wants = [&](std::string_view name) {
+    if (!options.has(name) || !options.boolean(name)) return false;
+    if (first > 0 && second == 0 && !hold_vectors(format)) {
+      options.fail(
+          name, fmt::format("{} frames cannot hold them; give trr-every, or a trajectory-format of trr or nc", format));
+    }
+    return true;
+  };
+  const bool velocities = wants("trajectory-velocities"), forces = wants("trajectory-forces");
+  if (first > 0)
+    all.push_back(
+        make_trajectory(format, first, hold_vectors(format) ? FrameContents{velocities, forces} : FrameContents{}));
+  if (second > 0) all.push_back(make_trajectory("trr", second, {velocities, forces, true}));
+}
+
 }  // namespace
 
 void require_folder_of(const Options& options, std::string_view name, const std::filesystem::path& path) {
@@ -42,38 +69,39 @@ void require_folder_of(const Options& options, std::string_view name, const std:
 
 OptionGroup output_options() {
   using enum OnResume;
-  const ValueType interval = value::integer(0, most_steps);
+  const ValueType steps = value::integer(0, most_steps);
   const std::vector<std::string_view> formats = trajectory_formats();
-  return {"Output",
-          {
-              {"output", value::path("PREFIX"), "tessera", may_change,
-               "run writes PREFIX.log, PREFIX.csv, PREFIX.chk and the trajectory"},
-              {"energy-every", interval, "1000", may_change, "steps between rows of the CSV file; 0 for only the last"},
-              {"trajectory-every", interval, "5000", must_match, "steps between frames; 0 for no trajectory"},
-              {"trajectory-format", value::one_of(formats), formats.front(), must_match, "also the file's extension"},
-              {"trajectory-atoms", value::text("ATOMS"), "", may_change,
-               "a selection, such as \"not water\"; PREFIX.atoms.pdb then names the trajectory's atoms"},
-              {"trr-every", interval, "", must_match, "steps between frames of all atoms in a second trajectory, PREFIX.trr"},
-              {"trajectory-velocities", value::boolean(), "", must_match, "add velocities to TRR and NetCDF frames"},
-              {"trajectory-forces", value::boolean(), "", must_match, "likewise forces"},
-              {"final-structure", value::repeated(value::path()), "", may_change,
-               "write the end of a run or minimisation here, as .pdb, .gro or .rst7"},
-              {"checkpoint-every", interval, "50000", may_change,
-               "steps between checkpoints; 0 for only the first and the last"},
-              {"max-hours", value::number(1e-6, 1e6, value::hours), "", may_change,
-               "stop with a checkpoint before this much wall time has passed"},
-              {"forces", value::path(), "", may_change, "energy writes fx fy fz of each atom here, in kJ/mol/nm"},
-              {"trajectory", value::path(), "", may_change,
-               "energy evaluates each frame of this DCD, XTC, TRR or NetCDF file, and writes PREFIX.csv"},
-              {"energy-between", field_list("ATOMS,ATOMS"), "", may_change,
-               "energy also gives the Coulomb and Lennard-Jones energies between these two selections"},
-              {"dipoles", value::path(), "", may_change,
-               "energy writes a polarizable model's induced dipoles here, in e nm"},
-              {"dipoles-every", interval, "", must_match,
-               "steps between a polarizable model's induced dipoles in PREFIX.dipoles.csv"},
-              {"json", value::flag(), "false", may_change, "print the result as one JSON object"},
-              {"progress", value::one_of(progress_names), "auto", may_change, "auto shows a bar on a terminal"},
-          }};
+  return {
+      "Output",
+      {
+          {"output", value::path("PREFIX"), "tessera", may_change,
+           "run writes PREFIX.log, PREFIX.csv, PREFIX.chk and the trajectory"},
+          {"energy-every", steps, "1000", may_change, "steps between rows of the CSV file; 0 for only the last"},
+          {"trajectory-every", steps, "5000", must_match, "steps between frames; 0 for no trajectory"},
+          {"trajectory-format", value::one_of(formats), formats.front(), must_match, "also the file's extension"},
+          {"trajectory-atoms", value::text("ATOMS"), "", may_change,
+           "a selection, such as \"not water\"; PREFIX.atoms.pdb then names the trajectory's atoms"},
+          {"trr-every", steps, "", must_match, "steps between frames of all atoms in a second trajectory, PREFIX.trr"},
+          {"trajectory-velocities", value::boolean(), "", must_match, "add velocities to TRR and NetCDF frames"},
+          {"trajectory-forces", value::boolean(), "", must_match, "likewise forces"},
+          {"final-structure", value::repeated(value::path()), "", may_change,
+           "write the end of a run or minimisation here, as .pdb, .gro or .rst7"},
+          {"checkpoint-every", steps, "50000", may_change,
+           "steps between checkpoints; 0 for only the first and the last"},
+          {"max-hours", value::number(1e-6, 1e6, value::hours), "", may_change,
+           "stop with a checkpoint before this much wall time has passed"},
+          {"forces", value::path(), "", may_change, "energy writes fx fy fz of each atom here, in kJ/mol/nm"},
+          {"trajectory", value::path(), "", may_change,
+           "energy evaluates each frame of this DCD, XTC, TRR or NetCDF file, and writes PREFIX.csv"},
+          {"energy-between", field_list("ATOMS,ATOMS"), "", may_change,
+           "energy also gives the Coulomb and Lennard-Jones energies between these two selections"},
+          {"dipoles", value::path(), "", may_change,
+           "energy writes a polarizable model's induced dipoles here, in e nm"},
+          {"dipoles-every", steps, "", must_match,
+           "steps between a polarizable model's induced dipoles in PREFIX.dipoles.csv"},
+          {"json", value::flag(), "false", may_change, "print the result as one JSON object"},
+          {"progress", value::one_of(progress_names), "auto", may_change, "auto shows a bar on a terminal"},
+      }};
 }
 
 RunSettings choose_run_settings(const Options& options) {
@@ -90,12 +118,11 @@ RunSettings choose_run_settings(const Options& options) {
 
 // Clients' files come first, so that a checkpoint does not count what clients write while the others evaluate forces.
 Reporters choose_reporters(const Options& options) {
-  const auto every = [&](std::string_view name) { return options.has(name) ? options.integer(name) : 0; };
   Reporters all;
   all.push_back(make_client_files());
-  all.push_back(make_energy_table(every("energy-every")));
-  if (const auto n = every("trajectory-every")) all.push_back(make_trajectory(options.text("trajectory-format"), n));
-  if (const auto n = every("dipoles-every")) all.push_back(make_vector_table("dipoles", n));
+  all.push_back(make_energy_table(interval(options, "energy-every")));
+  add_trajectories(options, all);
+  if (const auto n = interval(options, "dipoles-every")) all.push_back(make_vector_table("dipoles", n));
   return all;
 }
 

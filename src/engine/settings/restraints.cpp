@@ -8,12 +8,12 @@
 #include "core/error.hpp"
 #include "core/numeric/units.hpp"
 #include "src/engine/checkpoint/fingerprint.hpp"
-#include "src/engine/settings/field_lists.hpp"
 #include "src/engine/settings/groups.hpp"
 #include "src/engine/settings/replicas.hpp"
 #include "src/formats/input.hpp"
 #include "src/formats/selection/selection.hpp"
 #include "src/formats/text.hpp"
+#include "src/options/field_lists.hpp"
 
 namespace tessera {
 namespace {
@@ -56,28 +56,65 @@ System::Restraint make_restraint(const Measure& measure, double k, double lower,
   return {measure.arity, {-1, -1, -1, -1}, k, lower * measure.unit, upper * measure.unit};
 }
 
-void add_positions(std::string_view text, const Selector& selector, System& system) {
-  const std::vector<std::string_view> fields = fields_of(text);
-  if (fields.size() != 2 && fields.size() != 3) fail_form("SELECTION,K[,AXES]", text);
-  const double k = force_constant(fields[1], per_length2);
-  const std::string axes = fields.size() == 3 ? folded(fields[2]) : "xyz";
-  if (axes.empty() || axes.find_first_not_of("xyz") != std::string::npos) {
-    throw InputError(fmt::format("expected axes such as z or xy, found {}", in_quotes(axes)));
+Vec3<bool> parse_axes(std::string_view text) {
+  const std::string letters = folded(text);
+  if (letters.empty() || letters.find_first_not_of("xyz") != std::string::npos) {
+    throw InputError(fmt::format("expected axes such as z or xy, found {}", in_quotes(letters)));
   }
-  Double3 stiffness{};
-  for (const char axis : axes) stiffness[axis - 'x'] = k;
-  for (const int atom : selector.select(fields[0])) system.position_restraints.push_back({atom, stiffness, {}});
+  Vec3<bool> axes{};
+  for (const char axis : letters) axes[axis - 'x'] = true;
+  return axes;
+}
+
+/// "within R" gives R and "beyond R" its negative. Other text gives nothing.
+std::optional<double> parse_radius(std::string_view text) {
+  const std::string word = folded(text.substr(0, text.find(' ')));
+  if (word != "within" && word != "beyond") return {};
+  const double radius = value::parse_quantity(
+      value::number(1e-6, 1e3, value::length).canonical(trimmed(text.substr(word.size())), {}), {});
+  return word == "within" ? radius : -radius;
+}
+
+void add_positions(std::string_view text, const Selector& selector, System& system) {
+  std::vector<std::string_view> fields = fields_of(text);
+  const std::optional<double> radius = fields.size() > 2 ? parse_radius(fields.back()) : std::nullopt;
+  if (radius) fields.pop_back();
+  if (fields.size() != 2 && fields.size() != 3) fail_form("SELECTION,K[,AXES][,within R]", text);
+  const double k = force_constant(fields[1], per_length2);
+  const Double3 stiffness = k * vec_cast<double>(parse_axes(fields.size() == 3 ? fields[2] : "xyz"));
+  for (const int atom : selector.select(fields[0])) {
+    system.position_restraints.push_back({atom, stiffness, {}, radius.value_or(0)});
+  }
+}
+
+/// A target, the two ends of a flat bottom, or those between the two places where the tails turn linear.
+System::Restraint parse_bounds(const Measure& measure, double k, std::string_view text) {
+  std::vector<double> bounds;
+  for (std::string_view rest = text;;) {
+    const std::size_t to = folded(rest).find(" to ");
+    bounds.push_back(value::parse_quantity(trimmed(rest.substr(0, to)), measure.dimension));
+    if (to == std::string::npos) break;
+    rest.remove_prefix(to + 4);
+  }
+  if (bounds.size() <= 2) return make_restraint(measure, k, bounds.front(), bounds.back());
+  if (bounds.size() != 4 || !std::ranges::is_sorted(bounds)) {
+    throw InputError(fmt::format("expected one, two or four rising bounds, found {}", in_quotes(text)));
+  }
+  System::Restraint restraint = make_restraint(measure, k, bounds[1], bounds[2]);
+  restraint.tails = {bounds[0] * measure.unit, bounds[3] * measure.unit};
+  return restraint;
 }
 
 void add_one(const Measure& measure, std::string_view text, const Selector& selector, System& system) {
   const std::vector<std::string_view> fields = fields_of(text);
-  if (std::ssize(fields) != measure.arity + 2) fail_form(measure.form, text);
-  const std::string_view target = fields[measure.arity];
-  const std::size_t to = folded(target).find(" to ");
-  const double lower = value::parse_quantity(trimmed(target.substr(0, to)), measure.dimension);
-  const double upper =
-      to == std::string::npos ? lower : value::parse_quantity(trimmed(target.substr(to + 4)), measure.dimension);
-  System::Restraint restraint = make_restraint(measure, force_constant(fields.back(), measure.stiffness), lower, upper);
+  if (std::ssize(fields) != measure.arity + 2 && std::ssize(fields) != measure.arity + 3) fail_form(measure.form, text);
+  const double below = force_constant(fields[measure.arity + 1], measure.stiffness);
+  const double above = force_constant(fields.back(), measure.stiffness);
+  System::Restraint restraint = parse_bounds(measure, std::max(below, above), fields[measure.arity]);
+  if (below != above) {
+    restraint.tails.share_below = below / restraint.k;
+    restraint.tails.share_above = above / restraint.k;
+  }
   for (int k = 0; k < measure.arity; ++k) {
     const std::vector<int> atoms = selector.select(fields[k]);
     if (atoms.size() > 1) {
@@ -155,6 +192,29 @@ void drop_idle(std::vector<Restraint>& restraints, std::ptrdiff_t stated) {
   restraints.erase(std::remove_if(restraints.begin() + stated, restraints.end(), is_idle), restraints.end());
 }
 
+void scale_nmr_restraints(Options& options, System& system, bool keeps_idle) {
+  constexpr std::string_view name = "nmr-force-constant";
+  if (std::ranges::none_of(system.restraints, &System::Restraint::is_nmr)) {
+    return options.ignore(name, "the topology has no [ distance_restraints ]");
+  }
+  for (System::Restraint& restraint : system.restraints) {
+    if (restraint.is_nmr) restraint.k *= options.number(name);
+  }
+  if (!keeps_idle) std::erase_if(system.restraints, [](const auto& one) { return one.is_nmr && one.k == 0; });
+}
+
+void fix_atoms(std::string_view text, const Selector& selector, Input& input) {
+  const std::vector<std::string_view> fields = fields_of(text);
+  if (fields.size() > 2) fail_form("SELECTION[,AXES]", text);
+  const Vec3<bool> axes = parse_axes(fields.size() == 2 ? fields[1] : "xyz");
+  for (const int index : selector.select(fields[0])) {
+    System::Atom& atom = input.system.atoms[index];
+    for (int axis = 0; axis < 3; ++axis) atom.frozen[axis] = atom.frozen[axis] || axes[axis];
+    if (atom.frozen == Vec3<bool>{true, true, true}) input.fixed_mass += std::exchange(atom.mass, 0);
+    if (atom.mass == 0) atom.frozen = {};
+  }
+}
+
 void read_reference(Options& options, Input& input) {
   for (const auto* name : {"restraint-reference", "restraint-scaling"}) {
     if (input.system.position_restraints.empty()) options.ignore(name, "no positions are restrained");
@@ -179,28 +239,29 @@ void read_reference(Options& options, Input& input) {
 OptionGroup restraint_options() {
   using enum OnResume;
   const ValueType table = value::repeated({"FILE,K", canonical_table});
-  return {"Restraints (U = K/2 d^2; atoms are selections such as \"protein and not hydrogen\")",
-          {
-              {"restrain-positions", field_list("ATOMS,K[,AXES][,within|beyond R]"), "", must_match,
-               "hold atoms near their reference positions, with K in kJ/mol/nm^2: \"name P, 1000, z\""},
-              {"restraint-reference", value::path(), "", may_change,
-               "a structure with those positions; by default the coordinates"},
-              {"restraint-scaling", value::one_of(scaling_names), "com", must_match,
-               "whether they follow the cell by their common centre, each by itself, or not at all"},
-              {measures[0].option, field_list(measures[0].form), "", must_match,
-               "between two atoms; a range is a flat bottom: \"index 5, index 90, 0.3 to 0.5, 1000\""},
-              {measures[1].option, field_list(measures[1].form), "", must_match, "in degrees, with K in kJ/mol/rad^2"},
-              {measures[2].option, field_list(measures[2].form), "", must_match, "likewise"},
-              {measures[0].file_option, table, "", may_change,
-               "many with one K. Each line has atom numbers, the target, and perhaps the flat bottom's half-width"},
-              {measures[1].file_option, table, "", may_change, "likewise"},
-              {measures[2].file_option, table, "", may_change, "likewise"},
-              {"nmr-force-constant", value::number(0, 1e9, per_length2), "1000", must_match,
-               "of a GROMACS topology's [ distance_restraints ], as disre-fc; 0 turns them off"},
-              {"fix-atoms", field_list("ATOMS[,AXES]"), "", must_match, "atoms that do not move, or not along these axes"},
-              {"index-file", value::repeated(value::path()), "", may_change,
-               "GROMACS index files, whose groups are selected by \"group NAME\""},
-          }};
+  return {
+      "Restraints (U = K/2 d^2; atoms are selections such as \"protein and not hydrogen\")",
+      {
+          {"restrain-positions", field_list("ATOMS,K[,AXES][,within|beyond R]"), "", must_match,
+           "hold atoms near their reference positions, with K in kJ/mol/nm^2: \"name P, 1000, z\""},
+          {"restraint-reference", value::path(), "", may_change,
+           "a structure with those positions; by default the coordinates"},
+          {"restraint-scaling", value::one_of(scaling_names), "com", must_match,
+           "whether they follow the cell by their common centre, each by itself, or not at all"},
+          {measures[0].option, field_list(measures[0].form), "", must_match,
+           "between two atoms; a range is a flat bottom: \"index 5, index 90, 0.3 to 0.5, 1000\""},
+          {measures[1].option, field_list(measures[1].form), "", must_match, "in degrees, with K in kJ/mol/rad^2"},
+          {measures[2].option, field_list(measures[2].form), "", must_match, "likewise"},
+          {measures[0].file_option, table, "", may_change,
+           "many with one K. Each line has atom numbers, the target, and perhaps the flat bottom's half-width"},
+          {measures[1].file_option, table, "", may_change, "likewise"},
+          {measures[2].file_option, table, "", may_change, "likewise"},
+          {"nmr-force-constant", value::number(0, 1e9, per_length2), "1000", must_match,
+           "of a GROMACS topology's [ distance_restraints ], as disre-fc; 0 turns them off"},
+          {"fix-atoms", field_list("ATOMS[,AXES]"), "", must_match, "atoms that do not move, or not along these axes"},
+          {"index-file", value::repeated(value::path()), "", may_change,
+           "GROMACS index files, whose groups are selected by \"group NAME\""},
+      }};
 }
 
 Selector make_selector(const Options& options, const System& system) {
@@ -214,23 +275,27 @@ Selector make_selector(const Options& options, const System& system) {
 
 void choose_restraints(Options& options, Input& input, bool keeps_idle) {
   System& system = input.system;
+  scale_nmr_restraints(options, system, keeps_idle);
   const auto stated_positions = std::ssize(system.position_restraints), stated = std::ssize(system.restraints);
   std::optional<Selector> made;
   const auto selector = [&]() -> const Selector& {
     return made ? *made : made.emplace(make_selector(options, system));
   };
-  for_each_value(options, "restrain-positions", [&](const std::string& text) { add_positions(text, selector(), system); });
+  for_each_value(options, "restrain-positions",
+                 [&](const std::string& text) { add_positions(text, selector(), system); });
   for (const Measure& measure : measures) {
-    for_each_value(options, measure.option, [&](const std::string& text) { add_one(measure, text, selector(), system); });
+    for_each_value(options, measure.option,
+                   [&](const std::string& text) { add_one(measure, text, selector(), system); });
     for_each_value(options, measure.file_option, [&](const std::string& text) { add_table(measure, text, system); });
   }
   if (!keeps_idle) {
     drop_idle(system.position_restraints, stated_positions);
     drop_idle(system.restraints, stated);
   }
-  for_each_value(options, "fix-atoms", [&](const std::string& text) {
-    for (const int atom : selector().select(text)) input.fixed_mass += std::exchange(system.atoms[atom].mass, 0);
-  });
+  for_each_value(options, "fix-atoms", [&](const std::string& text) { fix_atoms(text, selector(), input); });
+  if (std::ranges::any_of(system.atoms, [](const System::Atom& atom) { return atom.frozen != Vec3<bool>{}; })) {
+    system.notes.emplace_back("of the atoms that constraints tie together, only the heaviest is frozen by axis");
+  }
   read_reference(options, input);
 }
 

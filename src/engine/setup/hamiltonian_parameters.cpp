@@ -8,7 +8,8 @@
 namespace tessera {
 namespace {
 
-static_assert(sizeof(Well) == 24 && sizeof(RestraintReference) == 48 && sizeof(PullBias) == 32,
+static_assert(sizeof(Well) == 24 && sizeof(RestraintReference) == 48 && sizeof(PullBias) == 32 &&
+                  sizeof(RestraintTails) == 32,
               "checkpoints store them as they lie in memory");
 
 void append(std::string& bytes, const void* source, std::size_t size) {
@@ -50,6 +51,8 @@ std::string HamiltonianParameters::bytes() const {
   append_list(bytes, restraints.stiffness);
   append_list(bytes, restraints.references);
   append_list(bytes, pulls);
+  append_list(bytes, restraints.tails);
+  append_list(bytes, restraints.radii);
   return bytes;
 }
 
@@ -60,6 +63,13 @@ HamiltonianParameters HamiltonianParameters::from_bytes(std::string_view bytes) 
   take_list(bytes, parameters.restraints.stiffness);
   take_list(bytes, parameters.restraints.references);
   take_list(bytes, parameters.pulls);
+  RestraintValues& restraints = parameters.restraints;
+  if (!bytes.empty()) {  // older checkpoints end here
+    take_list(bytes, restraints.tails);
+    take_list(bytes, restraints.radii);
+  }
+  restraints.tails.resize(restraints.wells.size());
+  restraints.radii.resize(restraints.stiffness.size());
   require(bytes.empty());
   return parameters;
 }

@@ -10,6 +10,7 @@
 #include "core/model/tempering.hpp"
 #include "core/nonbonded/nonbonded_model.hpp"
 #include "core/nonbonded/splitting.hpp"
+#include "src/engine/setup/atom_groups.hpp"
 #include "src/engine/setup/hydrogens.hpp"
 #include "src/engine/setup/list_planning.hpp"
 #include "src/engine/setup/restraints.hpp"
@@ -72,26 +73,64 @@ Geometry choose_geometry(const Problem& problem, const Start& start, const Cell&
 /// the forces also miss the impulse at the cutoff, which is -(cutoff / 3) dE/dcutoff over the volume.
 Dispersion sum_dispersion(const Problem& problem, double root) {
   const Interactions& interactions = problem.physics.interactions;
-  const auto at_scale = [&](double scale) {
+  const auto at_scale = [&](double scale, DispersionForm form) {
     Interactions changed = interactions;
     changed.cutoff *= scale;
+    if (changed.lj_cutoff) *changed.lj_cutoff *= scale;
     changed.dispersion_correction = true;
+    changed.dispersion_form = form;
     return dispersion_coefficient(problem.model, problem.copies(), changed, root);
   };
-  Dispersion dispersion;
-  if (constexpr double step = 1e-5; interactions.lj_modifier == LjModifier::none) {
-    dispersion.step = (at_scale(1 - step) - at_scale(1 + step)) / (2 * step) / 3;
-  }
+  const auto impulse = [&](DispersionForm form) {
+    constexpr double step = 1e-5;
+    if (interactions.lj_modifier != LjModifier::none) return 0.0;
+    return (at_scale(1 - step, form) - at_scale(1 + step, form)) / (2 * step) / 3;
+  };
+  Dispersion dispersion{.step = impulse(DispersionForm::openmm)};
   if (!interactions.dispersion_correction) return dispersion;
-  dispersion.energy = at_scale(1);
-  dispersion.pressure = dispersion.energy + dispersion.step;
+  dispersion.energy = at_scale(1, interactions.dispersion_form);
+  dispersion.constant = dispersion_constant(problem.model, problem.copies(), interactions, root);
+  if (interactions.dispersion_pressure) dispersion.pressure = dispersion.energy + impulse(interactions.dispersion_form);
   return dispersion;
+}
+
+/// Whether a uniform field can do no net work on any molecule as it drifts, however the solute is tempered.
+bool are_molecules_neutral(const System& system, const Problem& problem) {
+  const Model& model = problem.model;
+  std::vector<double> whole(model.molecules), solute(model.molecules);
+  for (int atom = 0; atom < model.atoms(); ++atom) whole[model.molecule_of_atom[atom]] += system.atoms[atom].charge;
+  for (const int atom : problem.physics.solute) solute[model.molecule_of_atom[atom]] += system.atoms[atom].charge;
+  const auto is_neutral = [](double charge) { return std::abs(charge) < 1e-3; };
+  return std::ranges::all_of(whole, is_neutral) && std::ranges::all_of(solute, is_neutral);
+}
+
+/// Exchanges compare energies, so they need the field's where it has one.
+void choose_field_energy(const System& system, Problem& problem) {
+  ElectricField& field = problem.physics.interactions.field;
+  field.has_energy =
+      problem.physics.exchanges && field.is_on() && field.is_static() && are_molecules_neutral(system, problem);
+  if (field.has_energy) problem.model.has_term[term::external] = true;
+}
+
+void add_atom_groups(const System& system, Problem& problem) {
+  Model& model = problem.model;
+  Physics& physics = problem.physics;
+  model.temperature_groups =
+      make_atom_groups(system, model, std::exchange(physics.temperature_groups, {}), "temperature-group");
+  model.com_groups = make_atom_groups(system, model, std::exchange(physics.com_groups, {}), "com-group");
+  problem.group_freedom = temperature_group_freedom(problem);
 }
 
 }  // namespace
 
 std::int64_t Problem::degrees_of_freedom() const {
-  return std::max<std::int64_t>(copies() * model.degrees_of_freedom - (physics.removes_com_motion ? 3 : 0), 0);
+  return std::max<std::int64_t>(copies() * model.degrees_of_freedom - std::int64_t{3} * resting_centres(), 0);
+}
+
+int Problem::resting_centres() const {
+  if (!physics.removes_com_motion) return 0;
+  const auto groups = std::ranges::count_if(model.com_groups.mass, [](double mass) { return mass > 0; });
+  return std::max(static_cast<int>(groups), 1);
 }
 
 Dispersion Problem::dispersion(double root) const {
@@ -101,7 +140,7 @@ Dispersion Problem::dispersion(double root) const {
     return interpolate_in_root(spread_roots, values, root);
   };
   return {at_root({a.energy, b.energy, c.energy}), at_root({a.pressure, b.pressure, c.pressure}),
-          at_root({a.step, b.step, c.step})};
+          at_root({a.step, b.step, c.step}), at_root({a.constant, b.constant, c.constant})};
 }
 
 bool Problem::has_term(int index) const {
@@ -126,11 +165,22 @@ bool has_fixed_atoms(const System& system) {
   return massless > std::ssize(system.sites);
 }
 
+Vec3<bool> frozen_axes(const System& system) {
+  if (has_fixed_atoms(system)) return {true, true, true};
+  Vec3<bool> axes{};
+  for (const System::Atom& atom : system.atoms) {
+    for (int axis = 0; axis < 3; ++axis) axes[axis] = axes[axis] || atom.frozen[axis];
+  }
+  return axes;
+}
+
 Problem make_problem(System system, Start& start, const Physics& physics, bool keep_names, Log& log, Start* reference) {
   Problem problem{.physics = physics,
                   .model = compile_model(system, physics.constraints, physics.exchanges),
                   .copy_grid = start.copy_grid(),
-                  .has_fixed_atoms = has_fixed_atoms(system)};
+                  .has_fixed_atoms = frozen_axes(system) != Vec3<bool>{}};
+  add_atom_groups(system, problem);
+  choose_field_energy(system, problem);
   if (!physics.solute.empty()) separate_solute(system, physics.solute, problem.model);
   const Cell lattice = start.arrange(system, physics.boundaries);
   problem.first_cell = start.first_cell();

@@ -43,14 +43,17 @@ struct Physics {
   std::vector<int> solute;  // the atoms of one copy that REST2 tempers; empty without it
   double solute_scale = 1;  // its lambda, above 0 and at most 1
   bool exchanges = false;   // see `Job::exchanges`
+  /// The group of each atom of one copy, or nothing. `make_problem` moves these to the model.
+  std::vector<std::uint8_t> temperature_groups, com_groups;
 };
 
-/// The dispersion correction adds energy / V to the energy and pressure / V^2 to the pressure.
+/// The dispersion correction adds energy / V + constant to the energy and pressure / V^2 to the pressure.
 struct Dispersion {
   double energy = 0, pressure = 0;  // kJ/mol nm^3
   /// The energy of unmodified Lennard-Jones terms exceeds that of shifted ones by about step / V, whether or not the
   /// correction is on.
   double step = 0;
+  double constant = 0;  // kJ/mol
 };
 
 struct ClientSetup;
@@ -60,7 +63,7 @@ struct Problem {
   Model model;
   Int3 copy_grid;
   Geometry initial;
-  bool has_fixed_atoms;
+  bool has_fixed_atoms;            // or partly frozen ones
   bool masses_changed = false;     // whether the input's velocities were made with other masses
   bool copies_are_twins = false;   // whether all copies start with the same positions and velocities
   std::optional<Cell> first_cell;  // see `Start::first_cell`
@@ -74,11 +77,16 @@ struct Problem {
   std::shared_ptr<const ClientSetup> clients;
   /// The atoms of one copy that trajectories hold, in ascending order; empty for all atoms.
   std::vector<int> trajectory_atoms;
+  bool reports_edges = true;  // whether the table of energies has the cell's
+  /// The degrees of freedom of each temperature group, in all copies.
+  std::vector<double> group_freedom;
 
   int copies() const { return static_cast<int>(product(copy_grid)); }
   std::int64_t atoms() const { return product(copy_grid) * model.atoms(); }
   double mass() const { return copies() * model.total_mass; }
   std::int64_t degrees_of_freedom() const;
+  /// The number of centres of mass whose motion is removed.
+  int resting_centres() const;
   /// With the solute tempered by sqrt(lambda) = `root`, which is 1 without a solute.
   Dispersion dispersion(double root) const;
   bool has_term(int index) const;
@@ -92,6 +100,8 @@ struct Problem {
 
 /// Whether some atom has no mass and is no virtual site.
 bool has_fixed_atoms(const System& system);
+/// The axes along which some atom is fixed or frozen.
+Vec3<bool> frozen_axes(const System& system);
 
 /// Compiles the system, arranges `start`, and chooses the cell and layout. Does not communicate. Position
 /// restraints pull towards `reference`, or towards `start` without one.

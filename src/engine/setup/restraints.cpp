@@ -130,7 +130,7 @@ class ReferenceFinder {
     reference_.source(copy, reference_.atoms);
     const std::vector<Double3> offsets = unscaled_parts(problem_, system_, points());
     std::vector<RestraintReference> found;
-    for (const auto& [atom, k, stated] : problem_.model.position_restraints) {
+    for (const auto& [atom, k, stated, radius] : problem_.model.position_restraints) {
       const Double3& offset = offsets[found.size()];
       const Unwrapped anchor = stated ? to_counts(start_.cell, into_start(*stated - offset))
                                       : reference_.atoms[atom].position - to_counts(reference_.cell, offset);
@@ -160,7 +160,7 @@ class ReferenceFinder {
     };
     const std::vector<Double3> in_reference = positions_in(reference_);
     std::vector<Double3> points;
-    for (const auto& [atom, k, stated] : springs) {
+    for (const auto& [atom, k, stated, radius] : springs) {
       Double3 point = stated.value_or(in_reference[atom]);
       if (stated && gathers)
         point -= nearest_lattice_vector(stated_lattice_,
@@ -187,10 +187,10 @@ void set_references(Problem& problem, const System& system, Scaled& start, Scale
     auto spring = model.position_restraints.begin();
     for (const RestraintReference& found : finder.find(copy)) {
       model.references.push_back(found);
-      const auto& [atom, k, stated] = *spring++;
+      const auto& [atom, k, stated, radius] = *spring++;
       const Double3 d = to_nm(start.cell, start.atoms[atom].position - found.anchor) - found.offset;
       const double distance = norm(Double3{k.x > 0 ? d.x : 0, k.y > 0 ? d.y : 0, k.z > 0 ? d.z : 0});
-      if (distance > suspicious) far.note(distance, std::span(&atom, 1));
+      if (radius >= 0 && distance > radius + suspicious) far.note(distance, std::span(&atom, 1));
     }
   }
   if (far.count == 0) return;
@@ -202,7 +202,12 @@ void set_references(Problem& problem, const System& system, Scaled& start, Scale
 double frequency2(const System::Restraint& restraint, const Model& model, std::span<const Double3> positions) {
   std::array<Double3, 4> x{}, gradient{};
   for (int k = 0; k < restraint.arity; ++k) x.at(k) = positions[restraint.atoms.at(k)];
-  restrain({}, restraint.arity, x.data(), gradient.data(), [](double /*excess*/) { return 1.0; });
+  if (restraint.multiplicity == 0) {
+    restrain({}, restraint.arity, x.data(), gradient.data(), [](double /*excess*/) { return 1.0; });
+  }
+  for (int k = 0; k < restraint.arity && restraint.multiplicity != 0; ++k) {
+    gradient.at(k).x = restraint.multiplicity / norm(x.at(k) - x.at(k ^ 1));  // only its length counts
+  }
   double mobility = 0;
   for (int k = 0; k < restraint.arity; ++k) {
     mobility += model.species[model.species_of_atom[restraint.atoms.at(k)]].inverse_mass * norm2(gradient.at(k));

@@ -23,6 +23,10 @@ void shift(std::array<int, Count>& atoms, int by) {
   for (int& atom : atoms) atom += atom < 0 ? 0 : by;
 }
 void shift(System::PositionRestraint& restraint, int by) { restraint.atom += by; }
+void shift(System::Restraint& restraint, int by) {
+  shift(restraint.atoms, by);
+  for (int& atom : restraint.more_atoms) atom += by;
+}
 void shift(System::VirtualSite& site, int by) {
   site.atom += by;
   shift(site.parents, by);

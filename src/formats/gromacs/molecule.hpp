@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,12 @@ struct Molecule {
   System system;
   std::vector<std::array<int, 2>> connections;  // what generates exclusions
   bool has_state_b = false;
+  /// Of the last line of [ distance_restraints ], with the index of its restraint.
+  struct Label {
+    int number;
+    std::size_t restraint;
+  };
+  std::optional<Label> last_label;
   /// The first error in it. Libraries define many molecules, so it counts only if this one is used.
   std::string fault;
   /// For the log: the first place where a word stands in place of parameters. It may be a macro that was never defined.

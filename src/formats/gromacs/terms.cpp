@@ -32,10 +32,12 @@ struct Term {
   std::array<int, Arity> atoms{};
   int function = 1;
 
-  explicit Term(const TermLine& from) : line(from), system(from.molecule.system) {
+  /// With `in_pairs`, different pairs may share an atom.
+  explicit Term(const TermLine& from, bool in_pairs = false) : line(from), system(from.molecule.system) {
     for (std::size_t n = 0; n < Arity; ++n) {
       atoms[n] = line.molecule.atom_at(line.record, n);
-      if (std::count(atoms.begin(), atoms.begin() + n, atoms[n]) > 0) fail("an atom is named twice");
+      if (std::count(atoms.begin() + (in_pairs ? n / 2 * 2 : 0), atoms.begin() + n, atoms[n]) > 0)
+        fail("an atom is named twice");
     }
     if (line.record.has_number(Arity)) function = line.record.integer(Arity, "a function number");
   }
@@ -105,16 +107,22 @@ struct Term {
 
   Values parameters(Table table, std::size_t count) const { return parameter_sets(table, count)[0]; }
 
-  void restrain(double k, double lower, double upper) const {
+  System::Restraint restraint(double k, double lower, double upper, double linear_above = HUGE_VAL) const {
     if (lower > upper) fail("the restraint's lower bound is above its upper one");
-    System::Restraint restraint{Arity, {-1, -1, -1, -1}, k, lower, upper};
-    std::ranges::copy(atoms, restraint.atoms.begin());
-    if (k != 0) system.restraints.push_back(restraint);
+    if (upper > linear_above) fail("the restraint's up1 is above its up2");
+    System::Restraint made{Arity, {-1, -1, -1, -1}, k, lower, upper, {.linear_above = linear_above}};
+    std::ranges::copy(atoms, made.atoms.begin());
+    return made;
+  }
+
+  void restrain(double k, double lower, double upper, double linear_above = HUGE_VAL) const {
+    const System::Restraint made = restraint(k, lower, upper, linear_above);
+    if (k != 0) system.restraints.push_back(made);
   }
 };
 
 void read_bond(const TermLine& line) {
-  constexpr double out_of_reach = 10;  // nm
+  constexpr double out_of_reach = 10;  // nm; released checkpoints know such restraints without their tails
   const Term<2> bond(line);
   if (bond.function == 1 && !line.intermolecular) {
     const Values p = bond.parameters(Table::bonds, 2);
@@ -131,11 +139,7 @@ void read_bond(const TermLine& line) {
     bond.restrain(p[1], p[0], p[0]);
   } else if (bond.function == 10) {
     const Values p = bond.parameters(Table::bonds, 4);
-    if (p[2] < out_of_reach) {
-      bond.fail(
-          fmt::format("a restraint that turns linear is not supported; raise up2 to {} nm or more", out_of_reach));
-    }
-    bond.restrain(p[3], p[0], p[1]);
+    bond.restrain(p[3], p[0], p[1], p[2] < out_of_reach ? p[2] : HUGE_VAL);
   } else {
     bond.refuse({{2, "GROMOS quartic bond"}, {3, "Morse"}, {4, "cubic"}, {7, "FENE"}, {8, "table"}, {9, "table"}});
   }
@@ -286,9 +290,61 @@ void read_cmap(const TermLine& line) {
   term.system.terms.of<CrossTerm>().push_back({{a[0], a[1], a[2], a[3], a[1], a[2], a[3], a[4]}, *map});
 }
 
+/// A sphere, a cylinder or a layer.
+void add_flat_bottom(const Term<1>& restraint) {
+  static constexpr Double3 axes[] = {{1, 1, 1}, {1, 1, 0}, {1, 0, 0}, {0, 1, 0},
+                                     {0, 0, 1}, {0, 1, 1}, {1, 0, 1}, {1, 1, 0}};
+  const Values p = restraint.stated(3);
+  if (p[0] != std::round(p[0]) || p[0] < 1 || p[0] > std::size(axes)) {
+    restraint.fail(fmt::format("expected a geometry from 1 to {}, found {}", std::size(axes), p[0]));
+  }
+  const Double3 k = p[2] * axes[static_cast<int>(p[0]) - 1];
+  if (p[2] != 0) restraint.system.position_restraints.push_back({restraint.atoms[0], k, {}, p[1]});
+}
+
+/// Adjacent lines with one label are one restraint.
+void read_distance_restraint(const TermLine& line) {
+  const Term<2> pair(line);
+  if (pair.function != 1) pair.refuse();
+  const Values p = pair.stated(6);  // the label, the type of averaging, low, up1, up2 and a factor
+  const int label = line.record.integer(3, "a label");
+  System::Restraint own = pair.restraint(p[5], p[2], p[3], p[4]);
+  own.is_nmr = true;
+  std::vector<System::Restraint>& all = pair.system.restraints;
+  std::optional<Molecule::Label>& last = line.molecule.last_label;
+  if (!last || last->number != label) {
+    last = {label, all.size()};
+    return all.push_back(own);
+  }
+  System::Restraint& first = all[last->restraint];
+  if (first.k != own.k || first.lower != own.lower || first.upper != own.upper || first.tails != own.tails) {
+    pair.fail(fmt::format("the lines with the label {} have different parameters", label));
+  }
+  constexpr std::size_t most_pairs = 256;  // one thread computes them all
+  if (first.more_atoms.size() / 2 + 1 == most_pairs) {
+    pair.fail(fmt::format("more than {} pairs have the label {}", most_pairs, label));
+  }
+  first.more_atoms.insert(first.more_atoms.end(), pair.atoms.begin(), pair.atoms.end());
+}
+
+/// Between two vectors, or with two atoms between a vector and z.
+template <std::size_t Arity>
+void read_angle_restraint(const TermLine& line) {
+  const Term<Arity> term(line, true);
+  if (term.function != 1) term.refuse();
+  const Values p = term.stated(3);
+  if (p[2] != std::round(p[2]) || std::abs(p[2]) > 100) {
+    term.fail(fmt::format("expected a whole multiplicity up to 100, found {}", p[2]));
+  }
+  System::Restraint restraint = term.restraint(p[1], p[0] * degree, p[0] * degree);
+  restraint.multiplicity = static_cast<int>(p[2]);
+  if (p[1] != 0 && p[2] != 0) term.system.restraints.push_back(restraint);
+}
+
 void read_position_restraint(const TermLine& line) {
   const Term<1> restraint(line);
-  if (restraint.function != 1) restraint.refuse({{2, "flat-bottomed"}});
+  if (restraint.function == 2) return add_flat_bottom(restraint);
+  if (restraint.function != 1) restraint.refuse();
   const Values k = restraint.stated(3);
   if (k != Values(3)) restraint.system.position_restraints.push_back({restraint.atoms[0], {k[0], k[1], k[2]}, {}});
 }
@@ -383,9 +439,9 @@ TermReader term_reader(std::string_view section) {
       {"virtualsites3", within_molecules<read_site<3>>},
       {"virtualsitesn", within_molecules<read_centre_site>},
       {"virtualsites4", refuse_section},
-      {"anglerestraints", refuse_section},
-      {"anglerestraintsz", refuse_section},
-      {"distancerestraints", refuse_section},
+      {"anglerestraints", read_angle_restraint<4>},
+      {"anglerestraintsz", read_angle_restraint<2>},
+      {"distancerestraints", read_distance_restraint},
       {"orientationrestraints", refuse_section},
       {"polarization", refuse_section},
       {"tholepolarization", refuse_section},

@@ -32,6 +32,8 @@ struct Functions {
   decltype(&nc_put_att_text) put_att_text = nc_put_att_text;
   decltype(&nc_put_var_text) put_var_text = nc_put_var_text;
   decltype(&nc_put_vara) put_vara = nc_put_vara;
+  decltype(&nc_put_att_double) put_att_double = nc_put_att_double;
+  decltype(&nc_get_vara_double) get_vara_double = nc_get_vara_double;
 };
 
 }  // namespace tessera::netcdf

@@ -57,6 +57,16 @@ std::vector<double> Variable::read() const {
   return values;
 }
 
+std::vector<double> Variable::read_record(std::size_t index) const {
+  std::vector<std::size_t> start(shape_.size()), counts = shape_;
+  start.at(0) = index;
+  counts.at(0) = 1;
+  std::vector<double> values(std::accumulate(counts.begin(), counts.end(), std::size_t{1}, std::multiplies()));
+  const Library nc;
+  nc.check_reading(nc->get_vara_double(dataset_, id_, start.data(), counts.data(), values.data()));
+  return values;
+}
+
 std::optional<std::string> Variable::text_attribute(const char* name) const {
   const std::optional<Attribute> attribute = find_attribute(dataset_, id_, name);
   if (!attribute) return {};

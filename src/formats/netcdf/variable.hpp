@@ -22,6 +22,8 @@ class Variable {
   bool holds_reals() const;
   /// All values. Their number comes from the file, so bound the shape first.
   std::vector<double> read() const;
+  /// The values that have this index in the first dimension.
+  std::vector<double> read_record(std::size_t index) const;
 
   /// Absent if there is no such attribute.
   std::optional<std::string> text_attribute(const char* name) const;

@@ -20,6 +20,9 @@
 namespace tessera {
 namespace {
 
+/// Amber stores velocities in its own unit, which is this many angstroms per picosecond.
+constexpr double velocity_unit = 20.455;
+
 /// The bytes of a trajectory without frames. Runs resume at a byte offset, so its length must never change:
 /// programVersion is the version of this layout, not of the program.
 std::string empty_trajectory(const TrajectoryShape& shape) {
@@ -61,9 +64,23 @@ std::string empty_trajectory(const TrajectoryShape& shape) {
     variable("cell_lengths", NC_DOUBLE, {frame, edge}, "angstrom");
     variable("cell_angles", NC_DOUBLE, {frame, angle}, "degree");
   }
+  if (shape.has_velocities) {
+    const int id = variable("velocities", NC_FLOAT, {frame, atom, spatial}, "angstrom/picosecond");
+    nc.check(nc->put_att_double(dataset.id(), id, "scale_factor", NC_DOUBLE, 1, &velocity_unit));
+  }
+  if (shape.has_forces) variable("forces", NC_FLOAT, {frame, atom, spatial}, "kilocalorie/mole/angstrom");
   nc.check(nc->enddef(dataset.id()));
   for (const auto& [id, text] : labels) nc.check(nc->put_var_text(dataset.id(), id, text));
   return dataset.take_bytes();
+}
+
+std::vector<float> in_units(std::span<const Float3> vectors, double unit) {
+  std::vector<float> values;
+  values.reserve(3 * vectors.size());
+  for (const Float3& vector : vectors) {
+    for (int axis = 0; axis < 3; ++axis) values.push_back(static_cast<float>(vector[axis] / unit));
+  }
+  return values;
 }
 
 [[noreturn]] void fail_to_write(const std::filesystem::path& path, std::string_view cause) {
@@ -99,7 +116,8 @@ class AmberNetcdfWriter final : public TrajectoryWriter {
  private:
   std::int64_t frame_bytes() const {
     constexpr std::int64_t single = sizeof(float), cell = 6 * sizeof(double);
-    return (1 + 3 * shape_.atoms) * single + (shape_.has_cell ? cell : 0);
+    const std::int64_t vectors = 1 + (shape_.has_velocities ? 1 : 0) + (shape_.has_forces ? 1 : 0);
+    return (1 + 3 * vectors * shape_.atoms) * single + (shape_.has_cell ? cell : 0);
   }
 
   /// Leaves the header and the first `frames_` frames. The count of frames is the header's second word.
@@ -113,11 +131,9 @@ class AmberNetcdfWriter final : public TrajectoryWriter {
   }
 
   void append(const TrajectoryFrame& frame) {
-    std::vector<float> coordinates;
-    coordinates.reserve(3 * frame.positions.size());
-    for (const Float3& at : frame.positions) {
-      for (int axis = 0; axis < 3; ++axis) coordinates.push_back(static_cast<float>(at[axis] / units::angstrom));
-    }
+    const std::vector<float> coordinates = in_units(frame.positions, units::angstrom);
+    const std::vector<float> velocities = in_units(frame.velocities, velocity_unit * units::angstrom);
+    const std::vector<float> forces = in_units(frame.forces, units::kcal / units::angstrom);
     const netcdf::Library nc;
     if (!dataset_) {
       dataset_.emplace(netcdf::Dataset::extend(file_.descriptor_path()));
@@ -138,6 +154,8 @@ class AmberNetcdfWriter final : public TrajectoryWriter {
       put("cell_lengths", std::array{lengths.x, lengths.y, lengths.z}.data(), {1, 3});
       put("cell_angles", std::array{angles.x, angles.y, angles.z}.data(), {1, 3});
     }
+    if (shape_.has_velocities) put("velocities", velocities.data(), {1, frame.positions.size(), 3});
+    if (shape_.has_forces) put("forces", forces.data(), {1, frame.positions.size(), 3});
     // This writes out the frame, and only then counts it in the header, so a kill leaves a readable file.
     nc.check(nc->sync(dataset_->id()));
   }

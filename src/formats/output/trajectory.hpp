@@ -19,12 +19,14 @@ struct TrajectoryShape {
   std::int64_t interval;  // steps between frames
   double dt;              // ps
   bool has_cell;
+  bool has_velocities = false, has_forces = false;  // only in formats that `hold_vectors`
 };
 
 struct TrajectoryFrame {
   std::int64_t step;
   Cell cell;
-  std::span<const Float3> positions;  // nm
+  std::span<const Float3> positions;           // nm
+  std::span<const Float3> velocities, forces;  // nm/ps and kJ/mol/nm, if the shape has them
 };
 
 /// Making a writer leaves an existing file as it is; call `cut_back` before the first `write`. Failures are
@@ -47,6 +49,9 @@ class TrajectoryWriter {
 
 /// The formats' names, which are also their files' extensions. The first is the default.
 std::vector<std::string_view> trajectory_formats();
+
+/// Whether frames of that format can have velocities and forces.
+bool hold_vectors(std::string_view format);
 
 std::unique_ptr<TrajectoryWriter> open_trajectory(std::string_view format, const std::filesystem::path& path,
                                                   const TrajectoryShape& shape);

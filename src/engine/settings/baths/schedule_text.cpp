@@ -1,4 +1,4 @@
-#include "src/engine/settings/schedule_text.hpp"
+#include "src/engine/settings/baths/schedule_text.hpp"
 
 #include <fmt/ranges.h>
 
@@ -44,7 +44,8 @@ TimedPoints parse_points(std::string_view text) {
 std::string canonical_points(std::string_view text, const std::filesystem::path& /*folder*/) {
   const auto [points, repeats] = parse_points(text);
   std::vector<std::string> items;
-  for (const auto& [time, temperature] : points) items.push_back(value::spelling(time) + ":" + value::spelling(temperature));
+  for (const auto& [time, temperature] : points)
+    items.push_back(value::spelling(time) + ":" + value::spelling(temperature));
   if (repeats) items.emplace_back("repeat");
   return fmt::format("{}", fmt::join(items, " "));
 }

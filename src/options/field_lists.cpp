@@ -1,4 +1,4 @@
-#include "src/engine/settings/field_lists.hpp"
+#include "src/options/field_lists.hpp"
 
 #include <fmt/ranges.h>
 
@@ -32,7 +32,8 @@ void fail_form(std::string_view form, std::string_view text) {
   throw InputError(fmt::format("expected {} as one word or in quotes, found {}", form, in_quotes(text)));
 }
 
-void for_each_value(const Options& options, std::string_view name, const std::function<void(const std::string&)>& read) {
+void for_each_value(const Options& options, std::string_view name,
+                    const std::function<void(const std::string&)>& read) {
   for (const std::string& text : options.texts(name)) {
     try {
       read(text);

@@ -10,7 +10,8 @@ namespace tessera {
 
 ValueType schedule_type();
 
-/// Also takes a single temperature. Times are rounded to whole steps of `dt` ps. Throws InputError with the cause alone.
+/// Also takes a single temperature. Times are rounded to whole steps of `dt` ps. Throws InputError with the cause
+/// alone.
 TemperatureSchedule parse_schedule(std::string_view text, double dt);
 
 }  // namespace tessera
