@@ -17,6 +17,36 @@ from lib.exchanges import Exchanges, read_exchanges, replica_prefix
 FORMATS = ("dcd", "xtc", "nc")
 
 
+class TrrFile:
+    """Frames as they are stored, since MDTraj would drop their velocities and forces. All have one length."""
+
+    HEADER = struct.Struct(">32xi16x3i20x")  # the sizes of the box and of the three kinds of vector
+
+    def __init__(self, path: Path, mode: str = "r") -> None:
+        self.file = path.open(mode + "b")
+
+    def __enter__(self) -> "TrrFile":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.file.close()
+
+    def frames(self) -> Iterator[tuple[bytes]]:
+        """The complete ones."""
+        while len(header := self.file.read(self.HEADER.size)) == self.HEADER.size:
+            size = sum(self.HEADER.unpack(header))
+            if len(blocks := self.file.read(size)) < size:
+                return
+            yield (header + blocks,)
+
+    def write(self, frame: bytes) -> None:
+        self.file.write(frame)
+
+
+def open_trajectory(path: Path, mode: str = "r") -> Any:
+    return TrrFile(path, mode) if path.suffix == ".trr" else mdtraj.open(str(path), mode)
+
+
 def time_step(prefix: str) -> float:
     """In ps, from the settings that the first replica's log lists."""
     log = Path(f"{replica_prefix(prefix, 0)}.log")
@@ -33,13 +63,16 @@ def frame_interval(prefix: str, path: Path) -> int:
             return int(struct.unpack("<16xi", file.read(20))[0])  # MDTraj does not read NSAVC
     with mdtraj.open(str(path)) as file:
         frames = file.read(2)
-    if path.suffix == ".xtc":
+    if path.suffix in (".xtc", ".trr"):
         return int(frames[2][-1])
     return round(float(frames[1][-1]) / time_step(prefix))
 
 
 def frames_of(file: Any) -> Iterator[tuple[Any, ...]]:
     """What `read` returns is what `write` takes."""
+    if isinstance(file, TrrFile):
+        yield from file.frames()
+        return
     for _ in range(len(file)):
         yield tuple(None if part is None else np.asarray(part) for part in file.read(1))
 
@@ -49,8 +82,8 @@ def copy_frames(sources: list[Path], targets: list[Path], exchanges: Exchanges, 
     unknown_from = exchanges.steps[-1] + exchanges.steps[1] if len(exchanges.steps) > 1 else np.inf
     copied = 0
     with ExitStack() as stack:
-        states = [stack.enter_context(mdtraj.open(str(path))) for path in sources]
-        walkers = [stack.enter_context(mdtraj.open(str(path), "w")) for path in targets]
+        states = [stack.enter_context(open_trajectory(path)) for path in sources]
+        walkers = [stack.enter_context(open_trajectory(path, "w")) for path in targets]
         for frames in zip(*map(frames_of, states), strict=False):
             if copied * interval >= unknown_from:
                 break
@@ -65,9 +98,11 @@ def sort_by_walker(prefix: str, output: str) -> tuple[list[Path], int]:
     exchanges = read_exchanges(prefix)
     count = exchanges.walkers.shape[1]
     kinds = [kind for kind in FORMATS if Path(f"{replica_prefix(prefix, 0)}.{kind}").exists()]
+    if not kinds and Path(f"{replica_prefix(prefix, 0)}.trr").exists():  # otherwise it is the second trajectory
+        kinds = ["trr"]
     if len(kinds) != 1:
         raise ValueError(
-            f"expected one trajectory {replica_prefix(prefix, 0)}.dcd, .xtc or .nc, and found {len(kinds)}"
+            f"expected one trajectory {replica_prefix(prefix, 0)}.dcd, .xtc, .trr or .nc, and found {len(kinds)}"
         )
     sources = [Path(f"{replica_prefix(prefix, state)}.{kinds[0]}") for state in range(count)]
     targets = [Path(f"{output}.w{walker:03d}.{kinds[0]}") for walker in range(count)]

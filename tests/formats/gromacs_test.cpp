@@ -220,16 +220,25 @@ TEST(GromacsTopology, ReadsRestraintsWithinAndBetweenMolecules) {
               HasSubstr("not supported between molecules"));
 }
 
+TEST(GromacsTopology, EachCopyOfAMoleculeHasItsOwnSummedDistances) {
+  const System system = parse(chain("", "[ distance_restraints ]\n1 4 1 7 1 0 0.3 0.4 2\n2 5 1 7 1 0 0.3 0.4 2", "Chain 1\n"));
+  ASSERT_EQ(system.restraints.size(), 2);
+  EXPECT_THAT(system.restraints[1].all_atoms(), ElementsAre(5, 8, 6, 9));
+  EXPECT_EQ(system.restraints[1].tails.linear_above, 0.4);
+}
+
 TEST(GromacsTopology, RefusesTermsByFileLineAndName) {
   EXPECT_EQ(fault(chain("", "1 2 4 0.1 400 20")), "t.top:20: function 4 (cubic) of [ bonds ] is not supported");
   EXPECT_EQ(fault(chain("", "[ polarization ]\n1 2 1 0.001")), "t.top:21: [ polarization ] is not supported");
-  for (const char* name : {"distance_restraints", "angle_restraints", "orientation_restraints", "virtual_sites4"}) {
+  for (const char* name : {"orientation_restraints", "virtual_sites4"}) {
     EXPECT_THAT(fault(chain("", fmt::format("[ {} ]\n1 2 3 4 5", name))),
                 testing::MatchesRegex("t.top:21: .* is not supported"));
   }
-  EXPECT_THAT(fault(chain("", "[ position_restraints ]\n1 2 1 0.5 100")), HasSubstr("(flat-bottomed)"));
+  EXPECT_THAT(fault(chain("", "[ position_restraints ]\n1 2 9 0.5 100")), HasSubstr("a geometry from 1 to 8"));
+  EXPECT_THAT(fault(chain("", "[ distance_restraints ]\n1 4 1 0 1 0 0.3 0.4 1\n1 5 1 0 1 0 0.3 0.5 1")),
+              HasSubstr("t.top:22: the lines with the label 0 have different parameters"));
   EXPECT_EQ(fault(chain("", "[ bounds ]")), "t.top:20: unknown section 'bounds'");
-  EXPECT_THAT(fault(chain("", "1 5 10 0.1 0.2 0.3 100")), HasSubstr("t.top:20: a restraint that turns linear"));
+  EXPECT_THAT(fault(chain("", "1 5 10 0.1 0.3 0.2 100")), HasSubstr("t.top:20: the restraint's up1 is above"));
   EXPECT_THAT(fault(chain("", "[ virtual_sites3 ]\n5 1 2 3 1")), HasSubstr("t.top:21: virtual sites without"));
   EXPECT_THAT(fault(chain("", "[ virtual_sitesn ]\n5 1 1 2 3 4")), HasSubstr("more than three parents"));
   EXPECT_THAT(fault(chain("", "[ virtual_sites2 ]\n5 1 2 1 0.5")), HasSubstr("is a virtual site but has a mass"));

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 from harness import Vector
 
-FORMATS = ("dcd", "xtc", "nc")
+FORMATS = ("dcd", "xtc", "trr", "nc")
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,27 @@ class Frame:
     cell: tuple[float, ...]  # a, b and c in nm, then alpha, beta and gamma in degrees; empty without a box
     positions: list[Vector]  # nm
     time: float | None  # ps; MDTraj reads none from DCD
-    step: int | None  # only XTC has it
+    step: int | None  # only XTC and TRR have it
+
+
+@dataclass(frozen=True)
+class Vectors:
+    """Of a TRR frame, in nm, ps and kJ/mol. Those that it lacks have no rows."""
+
+    positions: np.ndarray
+    velocities: np.ndarray
+    forces: np.ndarray
+
+
+def read_trr(path: Path) -> list[Vectors]:
+    """MDTraj gives neither velocities nor forces."""
+    header_words, first_size, box_words = 21, 13, 9
+    words, frames = np.frombuffer(path.read_bytes(), ">i4"), []
+    while len(words):
+        ends = np.cumsum([header_words + box_words, *(words[first_size : first_size + 3] // 4)])
+        _, *blocks, words = np.split(words, ends)
+        frames.append(Vectors(*(block.view(">f4").reshape(-1, 3).astype(float) for block in blocks)))
+    return frames
 
 
 def read_trajectory(path: Path) -> list[Frame]:
@@ -30,7 +51,7 @@ def read_trajectory(path: Path) -> list[Frame]:
         elif path.suffix == ".nc":
             xyz, times, lengths, angles = file.read()
         else:
-            xyz, times, steps, boxes = file.read()
+            xyz, times, steps, boxes, *_ = file.read()
             lengths = angles = None
             if boxes is not None and boxes.any():
                 cells = [mdtraj.utils.box_vectors_to_lengths_and_angles(*box.astype(float)) for box in boxes]

@@ -50,6 +50,17 @@ void require_replacement(const Options& options, const System::Barostat& stated,
   log.warn("a run would be refused: " + refusal);
 }
 
+/// The values of an option that has one for each axis.
+Double3 per_axis(const Options& options, std::string_view name, PressureCoupling coupling) {
+  const auto [x, y, z] = value::parse_three(options.text(name));
+  const bool joins_xy = coupling != PressureCoupling::anisotropic && coupling != PressureCoupling::z;
+  if ((joins_xy && x != y) || (coupling == PressureCoupling::isotropic && x != z)) {
+    options.fail(name, fmt::format("the pressure-coupling {} scales axes together whose values differ",
+                                   options.text("pressure-coupling")));
+  }
+  return {x, y, z};
+}
+
 void choose_cell_rescaling(Options& options, Physics& physics) {
   Ensemble& ensemble = physics.ensemble;
   const double dt = physics.integration.dt;
@@ -69,17 +80,6 @@ void choose_cell_rescaling(Options& options, Physics& physics) {
     options.fail("barostat-every",
                  fmt::format("it must be at most a fifth of the barostat-time of {:g} ps", ensemble.barostat_time));
   }
-}
-
-/// The values of an option that has one for each axis.
-Double3 per_axis(const Options& options, std::string_view name, PressureCoupling coupling) {
-  const auto [x, y, z] = value::parse_three(options.text(name));
-  const bool joins_xy = coupling != PressureCoupling::anisotropic && coupling != PressureCoupling::z;
-  if ((joins_xy && x != y) || (coupling == PressureCoupling::isotropic && x != z)) {
-    options.fail(name, fmt::format("the pressure-coupling {} scales axes together whose values differ",
-                                   options.text("pressure-coupling")));
-  }
-  return {x, y, z};
 }
 
 /// Values for each axis, or a surface tension, tell which axes must be free to move apart.

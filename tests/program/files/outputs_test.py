@@ -12,7 +12,7 @@ from harness import AMBER, DIPEPTIDE, OCTAHEDRON, ROOT, VACUUM, ProgramTest, Vec
 from trajectories import FORMATS, Frame, read_trajectory
 
 OCTAHEDRON_CELL = (2.50408693,) * 3 + (109.471219,) * 3
-ROUNDING = {"dcd": 1e-6, "nc": 1e-6, "xtc": 5.01e-4}  # nm
+ROUNDING = {"trr": 1e-6, "dcd": 1e-6, "nc": 1e-6, "xtc": 5.01e-4}  # nm
 
 
 class OutputTest(ProgramTest):
@@ -177,11 +177,21 @@ class Report(OutputTest):
         rows = [f"{k},{k},-5,2,{k / 100},{299 + 2 * (k % 2)},1,8,0.99\r\n" for k in range(120)]
         header = "step,time,potential,kinetic,total,temperature,pressure,volume,density\r\n"
         (self.folder / "a $1$.csv").write_text(header + "".join(rows) + "120,120,-")
+        (self.folder / "a $1$.log").write_text("Ensemble: NVE\n")
         out = self.report("a $1$", "--begin", "20").stdout
         self.assertIn("100 rows from 20 to 119 ps", out)
         self.assertRegex(out, r"temperature +300\.0+ ± 0\.0+ K")
         self.assertRegex(out, "drift +10 kJ/mol/ns")
         self.assertTrue(self.files()["a $1$.png"].startswith(b"\x89PNG"))
+
+    def test_the_cell_and_restraints_and_drift_only_at_constant_energy(self) -> None:
+        job = [*DIPEPTIDE, *flags(steps=4, energy_every=1, restrain_positions="name CA, 100")]
+        for name, thermostat, field in (("nvt", "langevin", None), ("field", "none", "0 0 1"), ("nve", "none", None)):
+            self.result("run", *job, thermostat=thermostat, electric_field=field, output=name)
+            out = self.report(name).stdout
+            self.assertEqual("drift" in out, name == "nve")
+        self.assertRegex(out, r"restraint +0\.\d+ ± ")
+        self.assertIn(f"cell_c       {self.rows('nve')[0]['cell_c']:.5f}", out)
 
     def test_a_run_without_a_cell_and_one_without_rows(self) -> None:
         self.result("run", *VACUUM, steps=20, energy_every=5, output="a")
