@@ -1,15 +1,29 @@
 #include <array>
 #include <limits>
 
-#include "src/engine/settings/field_lists.hpp"
+#include "src/engine/settings/baths/schedule_text.hpp"
 #include "src/engine/settings/groups.hpp"
-#include "src/engine/settings/schedule_text.hpp"
+#include "src/options/field_lists.hpp"
 
 namespace tessera {
 namespace {
 
 // In the order of their enumeration.
 constexpr std::array<std::string_view, 3> thermostat_names = {"langevin", "v-rescale", "none"};
+
+/// Call it before `choose_temperature`.
+void choose_annealing(Options& options, Physics& physics) {
+  if (!options.has("annealing")) return;
+  if (options.text("thermostat") == "none") options.fail("annealing", "it needs a thermostat");
+  if (options.has("initial-temperature")) options.fail("initial-temperature", "annealing already sets the first one");
+  if (options.has("temperatures")) options.fail("annealing", "it would replace the replicas' temperatures");
+  if (physics.exchanges) options.fail("annealing", "exchanges need constant temperatures; anneal in a stage before");
+  for_each_value(options, "annealing", [&](const std::string& text) {
+    const TemperatureSchedule& schedule =
+        physics.ensemble.annealing.emplace(parse_schedule(text, physics.integration.dt));
+    options.derive("temperature", value::spelling(schedule.points.back().temperature), "the last point of annealing");
+  });
+}
 
 TemperatureRamp choose_temperature(Options& options) {
   const double temperature = options.number("temperature");
@@ -24,10 +38,11 @@ TemperatureRamp choose_temperature(Options& options) {
 
 bool choose_com_removal(Options& options, const Input& input, const Physics& physics) {
   const auto prefer = [&](bool on, const char* why) { options.prefer("remove-com-motion", value::spelling(on), why); };
-  if (has_fixed_atoms(input.system)) {
+  if (frozen_axes(input.system) != Vec3<bool>{}) {
     prefer(false, "some atoms are fixed");
     if (options.boolean("remove-com-motion")) options.fail("remove-com-motion", "some atoms are fixed");
   }
+  if (options.has("com-group")) prefer(true, "there is a com-group");
   if (!input.system.position_restraints.empty()) prefer(false, "some positions are restrained");
   if (physics.integration.friction > 0) prefer(false, "the thermostat randomises momentum");
   prefer(true, "nothing else stops momentum from drifting");
@@ -81,6 +96,7 @@ OptionGroup dynamics_options() {
 void choose_dynamics(Options& options, const Input& input, Physics& physics) {
   Integration& integration = physics.integration;
   integration.dt = options.number("dt");
+  choose_annealing(options, physics);
   integration.temperature = choose_temperature(options);
   if (options.text("thermostat") != "langevin") options.ignore("friction", "the thermostat is not langevin");
   integration.friction = options.optional_number("friction").value_or(0);
