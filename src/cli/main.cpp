@@ -59,7 +59,7 @@ void run(Job& job) {
   const bool several = is_ensemble(job.options);
   if (several) prepare_for_replicas();
   if (const std::vector<MinimizeResult> minima = minimize_first(job); !minima.empty()) {
-    return several ? print_result(job, minima) : print_result(job, minima.front());
+    return print_result(job, minima);
   }
   print_result(job, several ? run_ensemble(job) : run_command(job));
 }

@@ -56,7 +56,7 @@ std::string describe_keys(const Program& program) {
   };
   constexpr Section sections[] = {
       {Fate::honoured, "| Honoured | Default | Option | Notes |\n| --- | --- | --- | --- |\n"},
-      {Fate::replaced, "| Replaced | By |\n| --- | --- |\n"},
+      {Fate::replaced, "| Replaced | Unless it is | By |\n| --- | --- | --- |\n"},
       {Fate::no_effect, "| Without effect | Why |\n| --- | --- |\n"},
       {Fate::refused, "| Refused | Unless it is | Why |\n| --- | --- | --- |\n"}};
   std::vector<std::string> tables;
@@ -66,7 +66,7 @@ std::string describe_keys(const Program& program) {
       if (key.fate != fate) continue;
       std::vector<std::string> cells = {code_list(key.names)};
       if (fate == Fate::honoured) cells.insert(cells.end(), {std::string(key.fallback), code_list(key.option)});
-      if (fate == Fate::refused) cells.push_back(code_list(key.fallback));
+      if (fate == Fate::replaced || fate == Fate::refused) cells.push_back(code_list(key.fallback));
       cells.emplace_back(key.note);
       rows += fmt::format("| {} |\n", fmt::join(cells, " | "));
     }

@@ -82,9 +82,9 @@ const Key* Program::find(std::string_view key) const {
   // A key that has a row of its own may also fit the pattern in another.
   const Key* by_pattern = nullptr;
   for (const Key& row : keys) {
-    for (const std::string_view name : words(row.names)) {
-      if (!fits(plain, plain_name(name))) continue;
-      if (!name.ends_with('*')) return &row;
+    for (const std::string_view known : words(row.names)) {
+      if (!fits(plain, plain_name(known))) continue;
+      if (!known.ends_with('*')) return &row;
       if (by_pattern == nullptr) by_pattern = &row;
     }
   }
@@ -123,9 +123,14 @@ void Translator::add(Statement statement) {
   last_entry_[plain_name(name)] = entries_.size();
   // An honoured key is without effect until a rule reads it.
   Entry& added = entries_.emplace_back(Entry{std::move(statement), Fate::no_effect});
-  if (key->fate == Fate::replaced) replace(name, plain_text(key->note));
-  if (key->fate == Fate::refused && !is_off(added.statement.value, *key)) refuse(name, plain_text(key->note));
-  if (key->fate == Fate::refused && !added.is_decided) added.fate = Fate::honoured;
+  if (key->fate != Fate::replaced && key->fate != Fate::refused) return;
+  if (!added.statement.value.empty() && is_off(added.statement.value, *key)) {
+    added.fate = Fate::honoured;
+  } else if (key->fate == Fate::replaced) {
+    replace(name, plain_text(key->note));
+  } else {
+    refuse(name, plain_text(key->note));
+  }
 }
 
 const Statement* Translator::find(std::string_view key) const {

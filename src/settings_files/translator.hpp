@@ -32,7 +32,7 @@ enum class Fate : std::uint8_t {
 struct Key {
   std::string_view names;  // apart by blanks. '#' stands for a number and '*' for any ending.
   Fate fate;
-  /// The program's default. For a refused key, all the values that turn it off, apart by blanks.
+  /// The program's default. For a replaced or refused key, the values that are honoured even so, apart by blanks.
   std::string_view fallback;
   std::string_view note;    // in Markdown, for the manual and for messages
   std::string_view option;  // the one that stands for it, if any does

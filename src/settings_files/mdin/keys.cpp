@@ -57,7 +57,7 @@ constexpr Key keys[] = {
     {"ntwprt", honoured, "0", "", "trajectory-atoms"},
     {"ntwv ntwf", honoured, "0", "They go into the trajectory's frames", "trajectory-velocities trajectory-forces"},
     {"ntwr", honoured, "", "", "checkpoint-every"},
-    {"nrespa", replaced, "", "all forces at every step"},
+    {"nrespa", replaced, "1", "all forces at every step"},
     {"skinnb nbflag nbtell es_cutoff vdw_cutoff nsnb skin_permit", no_effect, "",
      "Lists follow from bounds on their error", "list-radius"},
     {"nfft1 nfft2 nfft3 order dsum_tol rsum_tol ew_coeff ew_type eedtbdns netfrc column_fft fft_grids_per_ang",

@@ -2,7 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include <algorithm>
+#include <utility>
 
 #include "src/settings_files/mdin/mask.hpp"
 #include "src/settings_files/mdin/nmr.hpp"

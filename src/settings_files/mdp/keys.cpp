@@ -66,8 +66,8 @@ constexpr Key keys[] = {
     {"compressed-x-grps xtc-grps", honoured, "", "", "trajectory-atoms"},
     {"nstxout nstvout nstfout", honoured, "0", "Frames have all that is asked for, at the shortest interval",
      "trr-every"},
-    {"cutoff-scheme", replaced, "", "buffered pair lists, as in the Verlet scheme"},
-    {"mts mts-*", replaced, "", "all forces at every step"},
+    {"cutoff-scheme", replaced, "Verlet", "buffered pair lists, as in the Verlet scheme"},
+    {"mts", replaced, "no", "all forces at every step"},
     {"title cpp simulation-part", no_effect, "", "They describe the run"},
     {"nstlist ns-type rlist rlistlong nstcalclr verlet-buffer-* periodic-molecules table-extension", no_effect, "",
      "Lists follow from bounds on their error", "list-radius"},
@@ -87,7 +87,8 @@ constexpr Key keys[] = {
      "restraint-lambdas temperature-lambdas foreign-lambda calc-lambda-neighbors couple-* sc-* dhdl-* dh-hist-* "
      "separate-dhdl-file",
      no_effect, "", "While `free-energy` is off"},
-    {"wall-* orire-* dihre* gb-* rgbradii nstgbradii sa-* QMMM-grps QMMMscheme QMmethod QMbasis QMcharge QMmult SH "
+    {"mts-* wall-* orire-* dihre* gb-* rgbradii nstgbradii sa-* QMMM-grps QMMMscheme QMmethod QMbasis QMcharge QMmult "
+     "SH "
      "CASorbitals CASelectrons SAon SAoff SAsteps MMChargeScaleFactor bOPT bTS acc-grps simulated-tempering-scaling "
      "sim-temp-* density-guided-simulation-* qmmm-cp2k-* colvars-* nnpot-* fmm-* deform-init-flow andersen-seed "
      "user1-grps user2-grps userint# userreal#",

@@ -66,14 +66,15 @@ constexpr Key keys[] = {
     {"outputEnergies", honoured, "", "", "energy-every"},
     {"DCDfreq", honoured, "0", "", "trajectory-every"},
     {"restartfreq", honoured, "", "", "checkpoint-every"},
-    {"nonbondedFreq fullElectFrequency MTSAlgorithm longSplitting molly*", replaced, "", "all forces at every step"},
+    {"nonbondedFreq fullElectFrequency", replaced, "1", "all forces at every step"},
     {"langevinPistonPeriod langevinPistonDecay langevinPistonTemp BerendsenPressure*", replaced, "",
      "`barostat-time`, `compressibility` and the thermostat's temperature"},
     {"rescalevels", replaced, "", "the thermostat"},
     {"pairlist* stepspercycle margin splitPatch hgroupCutoff outputPairlists", no_effect, "",
      "Lists follow from bounds on their error", "list-radius"},
     {"PME* FFTW* usePMECUDA", no_effect, "", "The mesh follows from `ewald-tolerance`", "ewald-tolerance"},
-    {"rigidTolerance rigidIterations rigidDieOnError useSettle useGroupPressure COMmotion langevinBAOAB "
+    {"MTSAlgorithm longSplitting molly* rigidTolerance rigidIterations rigidDieOnError useSettle useGroupPressure "
+     "COMmotion langevinBAOAB "
      "stochRescaleFreq stochRescaleHeat LoweAndersen* minTinyStep minBabyStep minLineGoal minVerbose maximumMove",
      no_effect, "", "Details of NAMD's algorithms"},
     {"cellOrigin wrapAll wrapWater wrapNearest", no_effect, "",

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
+#include <utility>
 
 #include "src/settings_files/namd/rules.hpp"
 #include "src/settings_files/spelling.hpp"
