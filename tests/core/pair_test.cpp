@@ -77,6 +77,24 @@ std::vector<double> binomial_split(int degree) {
   return chi;
 }
 
+TEST(Pair, ShortLennardJonesTermsEndSmoothlyAndHaveTheirOwnSlope) {
+  constexpr double end = 1.05, step = 1e-6;
+  for (const LjModifier modifier : {LjModifier::potential_switch, LjModifier::charmm_switch, LjModifier::force_switch,
+                                    LjModifier::gromacs_switch}) {
+    SCOPED_TRACE(static_cast<int>(modifier));
+    const PairParameters p = make_pair_parameters(
+        {.lj_modifier = modifier, .cutoff = cutoff, .switch_distance = start, .lj_cutoff = end}, binomial_split(4));
+    const auto energy = [&](double r) { return evaluate<double>(p, r, false).energy; };
+    for (const double r : {0.4, 0.89, 0.91, 1.0, 1.04}) {
+      EXPECT_NEAR(evaluate<float>(p, r, false).force, (energy(r - step) - energy(r + step)) / (2 * step), 2e-5 * c6 / std::pow(r, 7)) << r;
+    }
+    EXPECT_NEAR(energy(end - step), 0, 1e-6 * c6);
+    EXPECT_NEAR(evaluate<float>(p, end - step, false).force, 0, 1e-3 * c6);
+    EXPECT_EQ(evaluate<float>(p, end + 0.01, false).force, 0);
+    EXPECT_EQ(evaluate<float>(p, 0.1, false, true).force, 0);
+  }
+}
+
 TEST(Pair, EveryLennardJonesFormFollowsItsDefinition) {
   for (const LjModifier modifier : {LjModifier::none, LjModifier::shift, LjModifier::potential_switch,
                                     LjModifier::charmm_switch, LjModifier::force_switch}) {

@@ -125,15 +125,15 @@ class Shapes(ProgramTest):
             self.assertAlmostEqual(found / between_atoms(POINTS, box, k), 1, delta=1e-6)
 
     def test_runs_keep_their_bits_and_notice_other_tails(self) -> None:
-        job = [*self.beads(BETWEEN_ATOMS), *flags(nmr_force_constant=8, energy_every=50, thermostat="none")]
+        job = [*self.beads(BETWEEN_ATOMS), *flags(nmr_force_constant=8, energy_every=50, thermostat="none", dt="1fs")]
         job += flags(restrain_positions="index 1 to 6, 100, within 0.1")
         self.result("run", *job, steps=400, output="one")
         self.result("run", *job, steps=170, output="many", ranks=3)
         self.result("run", *job, steps=400, output="many", ranks=2)
         self.assert_same_files("one", "many")
         rows = self.rows("one")
-        self.assertGreater(abs(rows[-1]["restraint"] - rows[0]["restraint"]), 20)
-        self.assertAlmostEqual(rows[-1]["total"], rows[0]["total"], delta=0.1)
+        spread = {name: np.ptp([row[name] for row in rows]) for name in ("total", "restraint")}
+        self.assertLess(spread["total"], 0.005 * spread["restraint"])
         self.beads(BETWEEN_ATOMS.replace("0.2 0.3 40", "0.2 0.35 40"))
         self.assertIn("the system has changed", self.error(2, "run", *job, steps=500, output="one"))
 
