@@ -58,7 +58,7 @@ void execute(Job& job, One for_one, Several for_ensemble) {
 void run(Job& job) {
   const bool several = is_ensemble(job.options);
   if (several) prepare_for_replicas();
-  if (const std::vector<MinimizeResult> minima = minimize_first(job); !minima.empty()) {
+  if (const std::vector<MinimizeResult> minima = prepare_run(job); !minima.empty()) {
     return print_result(job, minima);
   }
   print_result(job, several ? run_ensemble(job) : run_command(job));

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "src/formats/source.hpp"
 #include "src/options/checks.hpp"
 #include "src/options/placeholders.hpp"
 #include "src/options/value_types.hpp"
@@ -135,6 +136,7 @@ class Options {
   struct SettingsFile {
     std::vector<std::string> report;                                // for the log: what became of each key
     std::vector<std::pair<std::string, std::int64_t>> atom_counts;  // of the files that list the system's atoms
+    std::vector<Source> made_files;                                 // by its script
   };
   SettingsFile& settings_file() { return settings_file_; }
   const SettingsFile& settings_file() const { return settings_file_; }

@@ -73,7 +73,7 @@ void adopt_settings_file(Options& options, bool names_output) {
     const std::filesystem::path name = path.extension() == ".gz" ? path.stem() : path;
     options.adopt("output", {name.stem().string()}, "the name of the settings file", false);
   }
-  options.settings_file() = {std::move(file.report), std::move(file.atom_counts)};
+  options.settings_file() = {std::move(file.report), std::move(file.atom_counts), std::move(file.made_files)};
 }
 
 }  // namespace tessera

@@ -59,7 +59,10 @@ std::string unknown_key_advice(const Program& program, std::string_view key) {
 /// Markdown's marks are of no use in a message.
 std::string plain_text(std::string_view note) {
   std::string text(note);
-  std::erase(text, '`');
+  for (std::size_t link = 0; (link = text.find("](")) != std::string::npos;) {
+    text.erase(link, text.find(')', link) + 1 - link);
+  }
+  std::erase_if(text, [](char c) { return c == '`' || c == '['; });
   return text;
 }
 
@@ -270,7 +273,8 @@ void Translator::refuse(std::string_view key, std::string_view cause, std::strin
 }
 
 void Translator::refuse_at(const std::string& place, std::string_view what, std::string_view cause) {
-  refusals_.push_back(fmt::format("{}: {}: {}", place, what, cause));
+  std::string line = fmt::format("{}: {}: {}", place, what, cause);
+  if (refusals_.empty() || refusals_.back() != line) refusals_.push_back(std::move(line));  // a loop repeats it
 }
 
 void Translator::fail(std::string_view key, std::string_view cause) const {

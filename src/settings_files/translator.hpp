@@ -55,7 +55,8 @@ struct Translation {
   std::vector<Assignment> assignments;
   bool only_minimizes = false;
   std::vector<std::pair<std::string, std::int64_t>> atom_counts;  // of files that must list the system's atoms
-  std::vector<std::string> report;                                // lines for the log
+  std::vector<Source> made_files;   // that a script writes, and a later stage's script may read
+  std::vector<std::string> report;  // lines for the log
 };
 
 /// What a translation knows besides the file.
@@ -136,6 +137,7 @@ class Translator {
   /// For a value that makes no sense. Throws InputError.
   [[noreturn]] void fail(std::string_view key, std::string_view cause) const;
   void set_only_minimizes() { result_.only_minimizes = true; }
+  void add_made_file(Source made) { result_.made_files.push_back(std::move(made)); }
   void expect_atoms(const std::string& file, std::int64_t atoms) { result_.atom_counts.emplace_back(file, atoms); }
 
   // Other files, whose relative names start in the settings file's folder.

@@ -307,7 +307,7 @@ def varied_mdin(folder: Path) -> list[str]:
         "no-correction.in": "\n &CNTRL CUT=9.5 /\n &ewald vdwmeth=0 /\n",
         "tails.in": "NMR\n &cntrl nmropt=1 /\n &wt type='REST', value1=0.5, value2=0.5 /\n &wt type='END' /\nDISANG=tails.rst\n",
         "heavy.in": masked("!:WAT & !@H="),
-        "lists.in": masked(":ALA,3@C=,N | (:5-7,20 & @O) | @1-2,4"),
+        "lists.in": masked(":ala,NME@C=,N | (:5-7,20 & @O) | @1-2,4"),
         "groups.in": "groups\n &cntrl ntr=1 /\nsome\n3.0\nATOM 1 5 9 9\nRES 10 12\nEND\nothers\n0.5\nRES 12 14\nEND\nEND\n",
     }  # fmt: skip
     return write_all(folder, texts)
@@ -367,7 +367,7 @@ def namd_stages(folder: Path, system: str, box: list[float], stages: dict[str, s
     (folder / "assembly.str").write_text(f" SET BOXTYPE = RECT\n SET A = {a}\n SET B = {b}\n SET C = {c}\n SET ZCEN = 0.0\n")
     texts, before = {}, ""
     for name, own in stages.items():
-        start = f"set inputname {before};\nbinCoordinates $inputname.coor;\nbinVelocities $inputname.vel;\n"
+        start = f"source input.str\nset inputname {before};\nbinCoordinates $inputname.coor;\nbinVelocities $inputname.vel;\n"
         start += f"extendedSystem $inputname.xsc;\nfirsttimestep {STEPS * len(texts)};\n"
         steps = f"{'' if before else 'minimize 60'}\nnumsteps 90000000\nrun {STEPS}\n"
         texts[f"{name}.inp"] = f"{system}set outputname {name};\n{NAMD_COMMON}{start if before else NAMD_CELL}{own}{steps}"

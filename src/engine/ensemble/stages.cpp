@@ -39,13 +39,29 @@ Options completed(const Job& job) {
   return options;
 }
 
+/// The script of a later stage may read what this one's has made. A file that is there already stays as it is.
+void keep_made_files(const Options& options, Log& log) {
+  for (const Source& made : options.settings_file().made_files) {
+    if (std::error_code missing; std::filesystem::exists(std::filesystem::symlink_status(made.name, missing))) continue;
+    try {
+      OutputFile draft(draft_of(made.name));
+      if (draft.size() > 0) continue;  // another job is writing it, or it is someone's own
+      draft.overwrite(0, std::as_bytes(std::span(made.bytes)));
+      rename_durably(draft.path(), made.name);
+    } catch (const OutputError& error) {
+      log.warn(fmt::format("{}. This stage does not need the file, but a later one may", error.what()));
+    }
+  }
+}
+
 }  // namespace
 
-std::vector<MinimizeResult> minimize_first(Job& job) {
+std::vector<MinimizeResult> prepare_run(Job& job) {
   Options& options = job.options;
   const auto has = [&](const char* name) { return options.has(name); };
   if (!has("minimize-steps") && std::ranges::none_of(settings_file_options, has)) return {};
   const Options whole = completed(job);
+  on_root(job.world, [&] { keep_made_files(whole, job.log); });
   if (!whole.has("minimize-steps")) return {};
   if (!whole.has("steps")) return minimize_any(job);
   if (options.has_placeholders("output")) options.fail("output", "with minimize-steps, the replicas need one prefix");

@@ -108,7 +108,7 @@ OptionGroup output_options() {
 
 RunSettings choose_run_settings(const Options& options) {
   if (options.command() == Command::run && options.has("minimize-steps")) {
-    options.fail("minimize-steps", "that is a stage of its own; call minimize_first before the run");
+    options.fail("minimize-steps", "that is a stage of its own; call prepare_run before the run");
   }
   options.require("steps");
   RunSettings settings{.steps = options.integer("steps"),

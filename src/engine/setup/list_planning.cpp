@@ -20,6 +20,7 @@ double first_temperature(const Problem& problem, const Start& start) {
   const Model& model = problem.model;
   double hottest = std::max(
       {physics.integration.temperature.initial, physics.integration.temperature.final, physics.layout.hottest_bath});
+  hottest = std::max(hottest, physics.velocity_temperature.value_or(0));
   if (physics.integration.friction == 0) hottest = std::max(hottest, 300.0);  // a cold start may heat itself
   if (physics.draws_velocities || model.degrees_of_freedom <= 0) return hottest;
   double twice_kinetic = 0;

@@ -3,6 +3,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cctype>
+#include <set>
 
 namespace tessera::settings_files::mdin {
 namespace {
@@ -17,6 +19,17 @@ std::string name_pattern(std::string_view name) {
   return word == "AND" || word == "OR" || word == "NOT" ? '"' + pattern + '"' : pattern;
 }
 
+/// Letter case matters in selections and not in masks. Amber's names are in upper case, but for ions such as Na+.
+std::string spellings_of(std::string_view name) {
+  std::set<std::string> spellings = {name_pattern(name), name_pattern(upper_case(name))};
+  if (name.size() > 2 && (name.ends_with('+') || name.ends_with('-'))) {
+    std::string ion = upper_case(name);
+    ion[1] = static_cast<char>(std::tolower(static_cast<unsigned char>(ion[1])));
+    spellings.insert(name_pattern(ion));
+  }
+  return fmt::format("{}", fmt::join(spellings, " "));
+}
+
 std::string any_of(const std::vector<std::string>& parts) {
   return parts.size() == 1 ? parts.front() : fmt::format("({})", fmt::join(parts, " or "));
 }
@@ -28,15 +41,15 @@ std::string selection_of_list(char kind, std::string list) {
     throw InputError("atom types, chains and elements other than H cannot be selected; use names or numbers");
   }
   std::ranges::replace(list, ',', ' ');
-  std::vector<std::string> numbers, names, parts;
+  std::vector<std::string> numbers, names;
   for (const std::string_view item : words(list)) {
     const bool is_range = item.find_first_not_of("0123456789-") == std::string_view::npos;
-    (is_range ? numbers : names).push_back(is_range ? std::string(item) : name_pattern(item));
+    (is_range ? numbers : names).push_back(is_range ? std::string(item) : spellings_of(item));
   }
-  if (!numbers.empty()) parts.push_back(fmt::format("{} {}", kind == ':' ? "resid" : "index", fmt::join(numbers, " ")));
-  if (!names.empty()) parts.push_back(fmt::format("{} {}", kind == ':' ? "resname" : "name", fmt::join(names, " ")));
-  if (parts.empty()) throw InputError(fmt::format("names or numbers must follow '{}'", kind));
-  return any_of(parts);
+  if (numbers.empty() && names.empty()) throw InputError(fmt::format("names or numbers must follow '{}'", kind));
+  if (numbers.empty()) return fmt::format("{} {}", kind == ':' ? "resname" : "name", fmt::join(names, " "));
+  if (!names.empty()) throw InputError("Amber passes over numbers in a list of names; join two lists with |");
+  return fmt::format("{} {}", kind == ':' ? "resid" : "index", fmt::join(numbers, " "));
 }
 
 /// The pairs of numbers after RES or ATOM. A zero ends them.

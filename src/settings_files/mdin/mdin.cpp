@@ -34,22 +34,25 @@ void add_keys(const Namelist& list, Translator& file) {
   }
 }
 
-/// Text between the namelists is a title or a comment. Group input follows the last namelist or redirection.
+/// Text between the namelists is a title or a comment. Group input follows the last namelist, and any
+/// redirections that come right after that.
 Parts parse(const Source& source, Translator& file) {
   Parts parts{.before_groups = LineCursor(source)};
-  bool has_control = false;
+  bool has_control = false, has_met_text = false;  // since the last namelist
   for (LineCursor cursor(source); cursor.next();) {
     const std::string name = namelist_name(cursor.current());
     if (name.empty()) {
       const std::optional<Statement> statement = redirection(cursor);
       const std::string line = upper_case(trimmed(cursor.current()));
       if (statement) file.add(*statement);
-      const bool follows_at_once = cursor.line == parts.before_groups.line + 1;
-      if (statement || (follows_at_once && (line == "&END" || line == "/"))) parts.before_groups = cursor;
+      const bool is_part_of_namelists = statement || line == "&END" || line == "/";
+      if (is_part_of_namelists && !has_met_text) parts.before_groups = cursor;
+      has_met_text |= !is_part_of_namelists && !line.empty() && !line.starts_with('#');
       continue;
     }
     Namelist list = read_namelist(cursor);
     parts.before_groups = cursor;
+    has_met_text = false;
     if (name == "cntrl" && std::exchange(has_control, true))
       file.refuse_at(list.place, "&cntrl", "there may be only one");
     if (name == "cntrl" || name == "ewald") {

@@ -48,9 +48,8 @@ void read_temperatures(Translator& file, const std::string& annealing) {
   if (has_bath && annealing.empty()) file.set("temperature", file.real("temp0"), {"temp0"});
   if (has_bath && !annealing.empty()) file.set("annealing", annealing, {"&wt"});
   const bool draws = file.count("ntx") < 4;
-  if (draws && file.count("irest") != 0) file.fail("irest", "a restart needs the velocities of ntx = 5");
-  if (!draws) file.count("irest");
-  file.set_switch("draw-velocities", draws, {"ntx"});
+  if (file.count("irest") != 0 && draws) file.fail("irest", "a restart needs the velocities of ntx = 5");
+  if (draws) file.set_switch("draw-velocities", true, {"ntx"});
   if (draws && (!has_bath || !annealing.empty() || file.real("tempi") != file.real("temp0"))) {
     file.set("velocity-temperature", file.real("tempi"), {"tempi"});
   }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "src/settings_files/namd/rules.hpp"
@@ -49,11 +50,12 @@ class CourseReader {
   const Course& course() const { return course_; }
 
  private:
-  bool is_change(const Statement& statement) const {
+  /// Whether it gives a key that matters another value once steps have been taken. It also notes the value.
+  bool is_change(const Statement& statement) {
+    const std::string key = plain_name(statement.key), earlier = std::exchange(values_[key], statement.value);
     const Key* row = program.find(statement.key);
-    const Statement* earlier = file_.find(statement.key);
     if (course_.steps + course_.minimizer_steps == 0 || row == nullptr || row->fate != Fate::honoured) return false;
-    return plain_name(statement.key) != "numsteps" && (earlier == nullptr || earlier->value != statement.value);
+    return key != "numsteps" && (earlier != statement.value || key == "reinitvels");
   }
 
   void refuse_change(const Statement& change) {
@@ -80,7 +82,8 @@ class CourseReader {
 
   Translator& file_;
   Course course_;
-  std::vector<Statement> changes_;  // since the last steps
+  std::map<std::string, std::string> values_;  // the latest, by plain name
+  std::vector<Statement> changes_;             // since the last steps
 };
 
 }  // namespace
@@ -89,6 +92,7 @@ void read(const Source& source, Translator& file) {
   ScriptFiles files(file);
   CourseReader reader(file);
   for (const Statement& statement : run_script(source, files)) reader.take(statement);
+  for (const auto& [path, bytes] : files.written()) file.add_made_file({path, bytes});
   Course course = reader.course();
   if (!file.has("run") && !file.has("minimize")) {
     (file.is_on("minimization") ? course.minimizer_steps : course.steps) =

@@ -3,6 +3,8 @@
 #include <fmt/ranges.h>
 #include <tcl.h>
 
+#include <clocale>
+#include <csignal>
 #include <cstdlib>
 #include <exception>
 #include <memory>
@@ -46,17 +48,34 @@ proc print {args} {}
 proc exit {args} {tessera::exit; error exit}
 array set env {}
 trace add variable env read {apply {{array name op} {set ::env($name) [tessera::environment $name]}}}
+# Every rank runs the script, and so does a run that resumes, and all must get the same settings.
+namespace delete tcl::clock
+foreach name {tcl::mathfunc::rand clock pid time} {
+  proc $name {args} {error "the settings must not depend on chance or the time; without a seed, one is drawn"}
+}
 foreach name {after vwait update interp} {rename $name {}}
 )";
 
 constexpr int most_seconds = 20, most_sourced_depth = 32;
 constexpr std::size_t most_statements = 20'000;
 
+/// Tcl changes the locale and ignores SIGPIPE, which are not a library's to change.
+void start_tcl() {
+  // NOLINTBEGIN(concurrency-mt-unsafe): once, while the input is read
+  const std::string locale = std::setlocale(LC_ALL, nullptr);
+  struct sigaction on_broken_pipe {};
+  sigaction(SIGPIPE, nullptr, &on_broken_pipe);
+  Tcl_FindExecutable(nullptr);
+  sigaction(SIGPIPE, &on_broken_pipe, nullptr);
+  std::setlocale(LC_ALL, locale.c_str());
+  // NOLINTEND(concurrency-mt-unsafe)
+}
+
 class Interpreter {
  public:
   explicit Interpreter(ScriptFiles& files) : files_(files) {
     static std::once_flag started;
-    std::call_once(started, [] { Tcl_FindExecutable(nullptr); });
+    std::call_once(started, start_tcl);
     tcl_.reset(Tcl_CreateInterp());
     Tcl_MakeSafe(tcl_.get());
     Tcl_SetRecursionLimit(tcl_.get(), 200);
@@ -206,6 +225,10 @@ bool ScriptFiles::exists(const std::string& name) const {
 void ScriptFiles::write(const std::string& name, std::string bytes) {
   constexpr std::size_t most_files = 100;
   if (written_.size() == most_files) throw InputError(fmt::format("a script may write at most {} files", most_files));
+  const std::filesystem::path relative = std::filesystem::path(name).lexically_normal();
+  if (relative.is_absolute() || relative.string().starts_with("..")) {
+    throw InputError(fmt::format("{} is outside the folder of the configuration", in_quotes(name)));
+  }
   written_[file_.path_of(name).lexically_normal()] = std::move(bytes);
 }
 

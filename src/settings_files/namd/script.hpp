@@ -10,7 +10,7 @@
 
 namespace tessera::settings_files::namd {
 
-/// The files beside a script, and those that it writes, which exist only here.
+/// The files beside a script, and those that it writes, which are only kept in memory here.
 class ScriptFiles {
  public:
   explicit ScriptFiles(const Translator& file) : file_(file) {}
@@ -18,7 +18,9 @@ class ScriptFiles {
   /// Throws InputError with the cause alone.
   Source read(const std::string& name) const;
   bool exists(const std::string& name) const;
+  /// The file must be in or below the script's folder.
   void write(const std::string& name, std::string bytes);
+  const std::map<std::filesystem::path, std::string>& written() const { return written_; }
 
  private:
   const Translator& file_;

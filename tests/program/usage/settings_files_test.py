@@ -65,16 +65,34 @@ class Keys(SettingsTest):
             ("namd", "if {$r > 1} {\n  set a 1\n  tclForces on\n}\n", "run.conf:10: tclForces = 'on'"),
             ("namd", "\nmargin $width\n", "run.conf:9: can't read \"width\""),
             ("namd", "run 10\ntimestep 1\nrun 10\n", "run.conf:9: timestep: it cannot change"),
+            ("namd", "seed [expr {int(1000 * rand())}]\n", "run.conf:8: the settings must not depend on chance"),
             ("namd", "source run.conf\n", "run.conf:8: files are nested too deep"),
         ):
             with self.subTest(more):
                 self.assertIn(message, self.error(2, "info", *self.write(kind, more)))
 
-    def test_a_script_starts_no_program_and_writes_no_file(self) -> None:
-        for line in ("exec touch made", "close [open made w]", "file mkdir made", "open |touch\\ made"):
+    def test_a_script_starts_no_program_and_opens_no_file_for_writing(self) -> None:
+        for line in ("exec touch made", "close [open made w]", "file mkdir made", "tcl::file::mkdir made", "open |touch\\ made"):
             with self.subTest(line):
                 self.assertIn("run.conf:8: ", self.error(2, "info", *self.write("namd", line)))
                 self.assertFalse((self.folder / "made").exists())
+
+    def test_what_a_script_makes_never_replaces_a_file(self) -> None:
+        (self.folder / "words").write_text("old\n")
+        (self.folder / "kept").write_text("mine\n")
+        words = self.write("namd", "foreach name {kept made} {exec sed s/old/new/g words > $name}\nrun 1\n")
+        self.settings(*words)
+        self.assertFalse((self.folder / "made").exists())
+        self.result("run", *words)
+        self.assertEqual([(self.folder / name).read_text() for name in ("kept", "made")], ["mine\n", "new\n"])
+        self.assertIn("outside", self.error(2, "info", *self.write("namd", "exec sed s/a/b/g words > ../made")))
+
+    def test_group_input_may_come_before_or_after_redirections(self) -> None:
+        group, listing = "Oxygens\n2.0\nFIND\nOW * * SOL\nSEARCH\nRES 1 5\nEND\nEND\n", "LISTOUT=POUT\n"
+        for tail in (group + listing, listing + group):
+            (self.folder / "held.in").write_text(f"title\n &cntrl ntr=1, ntc=2 /\n{tail}")
+            self.settings("-c", "held.in", *WATER)
+            self.assertIn(" 5 position_restraints", self.text)
 
     def test_an_option_waives_the_refusal_that_it_overrides(self) -> None:
         (self.folder / "all.mdp").write_text("constraints = all-bonds\nrcoulomb = 0.8\nrvdw = 0.8\n")
@@ -112,8 +130,8 @@ class Keys(SettingsTest):
     def test_namd_rules(self) -> None:
         check = self.assert_settings
         bath = "langevin on\nlangevinDamping = 5\nlangevinTemp 100\n"
-        heating = "foreach t {100 200 300} {\n  langevinTemp $t\n  run 10\n}\n"
-        check("namd", bath + heating, annealing="0:100 0.02:100 0.02:200 0.04:200 0.04:300", friction="5")
+        heating = "foreach t {100 200 100} {\n  langevinTemp $t\n  run 10\n}\n"
+        check("namd", bath + heating, annealing="0:100 0.02:100 0.02:200 0.04:200 0.04:100", friction="5")
         check("namd", "reassignFreq 10\nreassignTemp 100\nreassignIncr 50\nreassignHold 300\nrun 100\n", annealing="0:100 0.08:300")
         piston = f"{bath}langevinPiston on\nlangevinPistonTarget 2\nuseFlexibleCell yes\n"
         check("namd", piston, pressure="2", pressure_coupling="anisotropic")

@@ -84,7 +84,6 @@ class Stages(ProgramTest):
     def test_a_membrane_from_namd_files(self) -> None:
         self.assert_membrane_protocol(self.run_stages(protocols.membrane_namd, [], None), "langevin")
         self.assertGreater(self.size("step6.1_equilibration.min.chk"), 0)
-        self.assertEqual(list(self.folder.glob("restraints/step*")), [])  # what exec writes stays in memory
 
     def test_a_protein_from_mdp_files(self) -> None:
         logs = self.run_stages(protocols.protein_mdp, GROMACS, "start.gro")
