@@ -152,6 +152,8 @@ class Keys(SettingsTest):
             self.assertEqual(self.settings(*words), clean)
 
     def test_the_manual_has_the_tables(self) -> None:
+        if not (ROOT / "docs").is_dir():
+            self.skipTest("a bundle has no manual")
         manual = (ROOT / "docs/migrating.md").read_text()
         for kind in FILES:
             tables, _ = self.finish(self.start("help", kind, backend=None, threads=None, seed=None))
