@@ -121,10 +121,14 @@ constraint_algorithm = LINCS
 """
 
     def define(head: float, dihedral: float) -> str:
-        return f"define = -DPOSRES -DPOSRES_FC_BB=0.0 -DPOSRES_FC_LIPID={400 * head} -DDIHRES -DDIHRES_FC={4 * dihedral}\n"
+        return (
+            f"define = -DPOSRES -DPOSRES_FC_BB=0.0 -DPOSRES_FC_LIPID={400 * head} -DDIHRES -DDIHRES_FC={4 * dihedral}\n"
+        )
 
     def dynamics(step: int, thermostat: str, barostat: str) -> str:
-        text = f"integrator = md\ndt = 0.00{step}\nnsteps = {STEPS}\nnstxout-compressed = 5\nnstvout = 10\nnstfout = 0\n"
+        text = (
+            f"integrator = md\ndt = 0.00{step}\nnsteps = {STEPS}\nnstxout-compressed = 5\nnstvout = 10\nnstfout = 0\n"
+        )
         text += "nstcalcenergy = 5\nnstenergy = 5\nnstlog = 5\n;\n" + forces
         text += f"tcoupl = {thermostat}\ntc_grps = MEMB SOLV\ntau_t = 1.0 1.0\nref_t = 303.15 303.15\n"
         text += "nstcomm = 100\ncomm_mode = linear\ncomm_grps = MEMB SOLV\n"
@@ -171,11 +175,13 @@ tc-grps = Protein Non-Protein
 tau_t = 0.1     0.1
 ref_t = 300     300
 """
-    pressure = "pcoupl = Parrinello-Rahman\npcoupltype = isotropic\ntau_p = 2.0\nref_p = 1.0\ncompressibility = 4.5e-5\n"
+    pressure = (
+        "pcoupl = Parrinello-Rahman\npcoupltype = isotropic\ntau_p = 2.0\nref_p = 1.0\ncompressibility = 4.5e-5\n"
+    )
     held = f"define = -DPOSRES ; the peptide stays in place\n{dynamics}nstxout = 5\nnstvout = 5\n"
     going_on = "continuation = yes\ngen_vel = no\n"
     texts = {
-        "em.mdp": f"; parts atoms that overlap\nintegrator = steep\nemtol = 1000.0\nemstep = 0.01\nnsteps = 100\n{forces}",
+        "em.mdp": f"; parts overlaps\nintegrator = steep\nemtol = 1000.0\nemstep = 0.01\nnsteps = 100\n{forces}",
         "nvt.mdp": f"{held}pcoupl = no\ncontinuation = no\ngen_vel = yes\ngen_temp = 300\ngen_seed = -1\n",
         "npt.mdp": f"{held}{pressure}refcoord_scaling = com\n{going_on}",
         "md.mdp": f"{dynamics}{pressure}nstxout = 0\nnstxout-compressed = 5\ncompressed-x-grps = System\n{going_on}",
@@ -198,8 +204,10 @@ def varied_mdp(folder: Path) -> list[str]:
 
     texts = {
         "defaults.mdp": "nsteps = 0\n",
-        "reaction-field.mdp": "coulombtype = reaction-field\nepsilon_rf = 54\nrcoulomb = 0.9\nrvdw = 0.9\nDispCorr = Ener\n",
-        "switch.mdp": "coulombtype = pme\nrvdw = 0.9\nvdw-modifier = potential-switch\nrvdw-switch = 0.7\nDispCorr = AllEnerPres\n",
+        "reaction-field.mdp": "coulombtype = reaction-field\nepsilon_rf = 54\n"
+        "rcoulomb = 0.9\nrvdw = 0.9\nDispCorr = Ener\n",
+        "switch.mdp": "coulombtype = pme\nrvdw = 0.9\nvdw-modifier = potential-switch\n"
+        "rvdw-switch = 0.7\nDispCorr = AllEnerPres\n",
         "pull-distances.mdp": pulled(
             "groups = 1 4, k = 1000, init = 0.2",
             "groups = 1 3, k = 500, init = 0.1, start = yes, dim = Y N Y",
@@ -238,7 +246,8 @@ def membrane_mdin(folder: Path) -> list[str]:
             for atoms, angle, width in lipid_dihedrals()
         ]
         (folder / f"{name}.rest").write_text("# handedness and double bonds\n" + "".join(restraints))
-        text += f"    ntr=1,\n    nmropt=1,\n /\n\n &wt\n    type='END'\n /\nDISANG={name}.rest\nLISTIN=POUT\nLISTOUT=POUT\n&end\n"
+        text += "    ntr=1,\n    nmropt=1,\n /\n\n &wt\n    type='END'\n /\n"
+        text += f"DISANG={name}.rest\nLISTIN=POUT\nLISTOUT=POUT\n&end\n"
         text += f"The first lipids\n{4 * head}\nRES 1 3 4 6\nEND\n"
         return text + f"Head groups\n{head}\nFIND\nP31 * * PC\nSEARCH\nRES 1 {system.labels[-1][0]}\nEND\nEND\n"
 
@@ -247,7 +256,9 @@ def membrane_mdin(folder: Path) -> list[str]:
         keys += f"    imin=0, ntt=3, gamma_ln=1.0, temp0=303.15,\n    nstlim={STEPS}, dt=0.00{step}, ntc=2, ntf=2,\n"
         keys += "    ntpr=5, ntwx=5, ntwr=10, ioutfm=1, iwrap=0,\n"
         if barostat:
-            keys += f"    barostat={barostat}, ntp=3, pres0=1.0, taup=1.0,\n    csurften=3, gamma_ten=0.0, ninterface=2,\n"
+            keys += (
+                f"    barostat={barostat}, ntp=3, pres0=1.0, taup=1.0,\n    csurften=3, gamma_ten=0.0, ninterface=2,\n"
+            )
         return keys
 
     stages = {"step6.0_minimization": ("    imin=1, maxcyc=60, ncyc=30, ntpr=10,\n", 2.5, 250.0)}
@@ -264,9 +275,13 @@ def protein_mdin(folder: Path) -> list[str]:
     def mdin(keys: str, mask: str, weight: float, tail: str = "") -> str:
         if weight:
             keys += f", ntr = 1, restraintmask = {mask}, restraint_wt = {weight}"
-        return "relaxation\n &cntrl\n" + "".join(f"  {key},\n" for key in f"{keys}, cut = 8.0".split(", ")) + f" /\n{tail}"
+        return (
+            "relaxation\n &cntrl\n" + "".join(f"  {key},\n" for key in f"{keys}, cut = 8.0".split(", ")) + f" /\n{tail}"
+        )
 
-    minimization = "imin = 1, ncyc = 30, maxcyc = 60, ntmin = 2, ntx = 1, ntc = 2, ntf = 2, ntb = 1, ntp = 0, ntwr = 500"
+    minimization = (
+        "imin = 1, ncyc = 30, maxcyc = 60, ntmin = 2, ntx = 1, ntc = 2, ntf = 2, ntb = 1, ntp = 0, ntwr = 500"
+    )
     dynamics = f"imin = 0, nstlim = {STEPS}, dt = 0.001, ig = -1, temp0 = 298.0, ntc = 2, ntf = 2, tol = 0.00001"
     dynamics += ", ntwx = 5, ntwe = 0, ntwr = 5, ntpr = 5, iwrap = 0, ntt = 3, gamma_ln = 1., nscm = 0, ioutfm = 1"
     pressure = f"{dynamics}, ntb = 2, ntp = 1, barostat = 2"
@@ -305,10 +320,12 @@ def varied_mdin(folder: Path) -> list[str]:
     texts = {
         "defaults.in": "nothing is stated\n &cntrl\n /\n",
         "no-correction.in": "\n &CNTRL CUT=9.5 /\n &ewald vdwmeth=0 /\n",
-        "tails.in": "NMR\n &cntrl nmropt=1 /\n &wt type='REST', value1=0.5, value2=0.5 /\n &wt type='END' /\nDISANG=tails.rst\n",
+        "tails.in": "NMR\n &cntrl nmropt=1 /\n &wt type='REST', value1=0.5, value2=0.5 /\n"
+        " &wt type='END' /\nDISANG=tails.rst\n",
         "heavy.in": masked("!:WAT & !@H="),
         "lists.in": masked(":ala,NME@C=,N | (:5-7,20 & @O) | @1-2,4"),
-        "groups.in": "groups\n &cntrl ntr=1 /\nsome\n3.0\nATOM 1 5 9 9\nRES 10 12\nEND\nothers\n0.5\nRES 12 14\nEND\nEND\n",
+        "groups.in": "groups\n &cntrl ntr=1 /\nsome\n3.0\nATOM 1 5 9 9\nRES 10 12\nEND\n"
+        "others\n0.5\nRES 12 14\nEND\nEND\n",
     }  # fmt: skip
     return write_all(folder, texts)
 
@@ -364,13 +381,18 @@ NAMD_REASSIGN = "reassignFreq 500;\nreassignTemp $temp;\n"
 
 def namd_stages(folder: Path, system: str, box: list[float], stages: dict[str, str]) -> list[str]:
     a, b, c = box
-    (folder / "assembly.str").write_text(f" SET BOXTYPE = RECT\n SET A = {a}\n SET B = {b}\n SET C = {c}\n SET ZCEN = 0.0\n")
+    (folder / "assembly.str").write_text(
+        f" SET BOXTYPE = RECT\n SET A = {a}\n SET B = {b}\n SET C = {c}\n SET ZCEN = 0.0\n"
+    )
     texts, before = {}, ""
     for name, own in stages.items():
-        start = f"source input.str\nset inputname {before};\nbinCoordinates $inputname.coor;\nbinVelocities $inputname.vel;\n"
+        start = f"source input.str\nset inputname {before};\n"
+        start += "binCoordinates $inputname.coor;\nbinVelocities $inputname.vel;\n"
         start += f"extendedSystem $inputname.xsc;\nfirsttimestep {STEPS * len(texts)};\n"
         steps = f"{'' if before else 'minimize 60'}\nnumsteps 90000000\nrun {STEPS}\n"
-        texts[f"{name}.inp"] = f"{system}set outputname {name};\n{NAMD_COMMON}{start if before else NAMD_CELL}{own}{steps}"
+        texts[f"{name}.inp"] = (
+            f"{system}set outputname {name};\n{NAMD_COMMON}{start if before else NAMD_CELL}{own}{steps}"
+        )
         before = name
     return write_all(folder, texts)
 
@@ -386,8 +408,11 @@ def membrane_namd(folder: Path) -> list[str]:
     for name, atoms in (("lower", heads[:16]), ("upper", heads[16:])):
         system.write_pdb(folder / f"restraints/{name}.ref", set(atoms))
         centre = round(sum(system.points[n - 1][2] for n in atoms) / len(atoms))
-        colvars += f"colvar {{\n name {name}\n distanceZ {{\n  ref {{\n   dummyAtom ( 0.000, 0.000, {middle} )\n  }}\n"
-        colvars += f"  main {{\n   atomsFile restraints/{name}.ref\n   atomsCol B\n   atomsColValue 1.0\n  }}\n }}\n}}\n"
+        colvars += f"colvar {{\n name {name}\n distanceZ {{\n"
+        colvars += f"  ref {{\n   dummyAtom ( 0.000, 0.000, {middle} )\n  }}\n"
+        colvars += (
+            f"  main {{\n   atomsFile restraints/{name}.ref\n   atomsCol B\n   atomsColValue 1.0\n  }}\n }}\n}}\n"
+        )
         colvars += f"harmonic {{\n colvars {name}\n centers {centre - middle}\n forceConstant $fc\n}}\n"
     (folder / "heads.colvar.str").write_text(colvars)
     rows = [f"{'IMPROPER' if width else 'DIHEDRAL'} {' '.join(str(n - 1) for n in atoms)} $FC {angle}\n"
@@ -407,7 +432,9 @@ extraBonds yes
 extraBondsFile restraints/$outputname.dihe
 """
     stages["step7_production"] = f"timestep 2.0;\n{pressure}"
-    files = "amber on\nparmfile system.prmtop\nambercoor start.rst7\nreadexclusions yes\nscnb 2.0\n1-4scaling 0.833333333\n"
+    files = (
+        "amber on\nparmfile system.prmtop\nambercoor start.rst7\nreadexclusions yes\nscnb 2.0\n1-4scaling 0.833333333\n"
+    )
     return namd_stages(folder, f"{files}switching off\ncutoff 9.0;\n", system.box, stages)
 
 

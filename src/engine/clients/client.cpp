@@ -46,7 +46,7 @@ void ClientContext::log(std::string_view line) const {
 
 void ClientContext::add_client(std::string_view text) {
   require_step("add_client");
-  ClientRequest invited = parse_client_request(text);
+  ClientRequest invited = parse_client_request(text, problem.physics.integration.dt);
   if (invited.from != 0 || invited.until != ClientRequest::never || !invited.folder.empty()) {
     throw InputError("from, until and folder are not for add_client");
   }

@@ -7,7 +7,9 @@
 #include <cmath>
 
 #include "core/error.hpp"
+#include "src/engine/setup/schedule.hpp"
 #include "src/formats/text.hpp"
+#include "src/options/value_types.hpp"
 
 namespace tessera {
 namespace {
@@ -34,14 +36,21 @@ std::vector<std::string> quoted_words(std::string_view text) {
   return found;
 }
 
-std::int64_t step_number(std::string_view key, std::string_view text) {
-  const std::optional<double> step = parse_real(text);
-  if (step && *step >= 0 && *step <= 1e15 && *step == std::floor(*step)) return static_cast<std::int64_t>(*step);
-  throw InputError(fmt::format("{}: expected the number of a step, found {}", key, in_quotes(text)));
+void take_step(std::string_view key, std::string_view text, std::optional<double> dt, ClientRequest& request) {
+  try {
+    const std::string count = value::steps(0, most_steps).canonical(text, {});
+    if (!dt && count.ends_with("ps")) {
+      (key == "from" ? request.from_time : request.until_time) = count;
+    } else {
+      (key == "from" ? request.from : request.until) = parse_steps(count, dt.value_or(1));
+    }
+  } catch (const InputError&) {
+    throw InputError(fmt::format("{}: expected the number of a step, or a time, found {}", key, in_quotes(text)));
+  }
 }
 
 /// Returns false if the word is no setting.
-bool take_setting(std::string_view word, ClientRequest& request) {
+bool take_setting(std::string_view word, std::optional<double> dt, ClientRequest& request) {
   const std::size_t equals = word.find('=');
   const std::string_view key = word.substr(0, equals), value = word.substr(equals + 1);
   if (equals == std::string_view::npos || !is_plain_name(key)) return false;
@@ -53,7 +62,7 @@ bool take_setting(std::string_view word, ClientRequest& request) {
     }
     request.name = value;
   } else if (key == "from" || key == "until") {
-    (key == "from" ? request.from : request.until) = step_number(key, value);
+    take_step(key, value, dt, request);
   } else if (key == "folder") {
     request.folder /= value;
   } else {
@@ -64,10 +73,16 @@ bool take_setting(std::string_view word, ClientRequest& request) {
 
 }  // namespace
 
-ClientRequest parse_client_request(std::string_view text) {
+std::int64_t parse_steps(std::string_view text, double dt) {
+  std::string count = value::steps(0, most_steps).canonical(text, {});
+  if (count.ends_with("ps")) count = fmt::format("{:.0f}", value::parse_quantity(count, value::time) / dt);
+  return std::stoll(value::integer(0, most_steps).canonical(count, {}));
+}
+
+ClientRequest parse_client_request(std::string_view text, std::optional<double> dt) {
   ClientRequest request;
   for (std::string& word : quoted_words(text)) {
-    if (!request.words.empty() || !take_setting(word, request)) request.words.push_back(std::move(word));
+    if (!request.words.empty() || !take_setting(word, dt, request)) request.words.push_back(std::move(word));
   }
   if (request.words.empty() || request.words.front().empty()) {
     throw InputError(fmt::format("{} names no library or built-in client", in_quotes(text)));
@@ -88,6 +103,8 @@ std::string ClientRequest::text() const {
   if (!name.empty()) all += fmt::format("name={} ", name);
   if (from > 0) all += fmt::format("from={} ", from);
   if (until != never) all += fmt::format("until={} ", until);
+  if (!from_time.empty()) all += fmt::format("from={} ", from_time);
+  if (!until_time.empty()) all += fmt::format("until={} ", until_time);
   for (const std::string& word : words) all.append(quoted_word(word)).append(" ");
   all.pop_back();
   return all;

@@ -9,6 +9,7 @@
 #include "src/engine/settings/groups.hpp"
 #include "src/engine/settings/replicas.hpp"
 #include "src/formats/source.hpp"
+#include "src/options/field_lists.hpp"
 
 namespace tessera {
 namespace {
@@ -56,7 +57,9 @@ OptionGroup client_options() {
 std::shared_ptr<ClientSetup> choose_clients(const Options& options, const Input& input, bool is_root, Log& log) {
   if (!options.has("client") && !options.has("plumed")) return nullptr;
   auto clients = std::make_shared<ClientSetup>();
-  for (const std::string& text : options.texts("client")) clients->requests.push_back(parse_client_request(text));
+  for_each_value(options, "client", [&](const std::string& text) {
+    clients->requests.push_back(parse_client_request(text, options.number("dt")));
+  });
   if (options.has("plumed")) {
     const std::filesystem::path file = options.text("plumed");
     clients->requests.push_back({.folder = file.parent_path(), .words = {"plumed", file.filename()}});

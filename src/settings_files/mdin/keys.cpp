@@ -45,7 +45,9 @@ constexpr Key keys[] = {
     {"bellymask", honoured, "", ""},
     {"nmropt", honoured, "0", "1 reads `&wt` and `DISANG`"},
     {"&wt", honoured, "",
-     "`TEMP0`; a constant `REST`; `TAUTP` is replaced by `tautp`, and `DUMPFREQ` is without effect", "annealing"},
+     "`TEMP0`, outside whose changes `temp0` holds; a constant `REST`; `TAUTP` is replaced by `tautp`, and `DUMPFREQ` "
+     "is without effect",
+     "annealing"},
     {"DISANG", honoured, "", "`&rst` with `iat`, `iresid`, `atnam`, `r1` to `r4`, `rk2` and `rk3`",
      "restrain-distance restrain-angle restrain-dihedral"},
     {"efx efy efz", honoured, "0", "", "electric-field"},

@@ -134,7 +134,9 @@ void read(const Source& source, Translator& file) {
   Changes changes;
   if (file.choice("nmropt", {"0", "1"}) == "1") {
     file.all("&wt");
-    changes = read_changes(file, parts.changes, minimizes ? 0 : file.real("temp0"), minimizes ? 0 : file.real("dt"));
+    const Stage stage =
+        minimizes ? Stage{file.real("maxcyc")} : Stage{file.real("nstlim"), file.real("dt"), file.real("temp0")};
+    changes = read_changes(file, parts.changes, stage);
     read_restraints(file, file.has("DISANG") ? restraints_in_file(file) : parts.restraints, changes.restraint_weight);
   }
   if (file.count("ntr") != 0) read_position_restraints(file, parts.before_groups);

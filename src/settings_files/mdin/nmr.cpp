@@ -4,9 +4,12 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 
 namespace tessera::settings_files::mdin {
 namespace {
+
+constexpr double for_ever = std::numeric_limits<double>::infinity();
 
 struct Change {
   std::string type;
@@ -27,7 +30,7 @@ Change read_change(Translator& file, const Namelist& list) {
     }
   }
   if (change.last_step == 0) {  // the first value then holds to the end
-    change.last_step = change.first_step;
+    change.last_step = for_ever;
     change.last = change.first;
   }
   return change;
@@ -114,14 +117,12 @@ class RestraintReader {
 
 }  // namespace
 
-Changes read_changes(Translator& file, std::span<const Namelist> lists, double temperature, double dt) {
+Changes read_changes(Translator& file, std::span<const Namelist> lists, const Stage& stage) {
   Changes changes;
   std::vector<std::string> points;
-  double reached = 0;  // the step of the last point
+  double reached = 0;  // the step at which the last change of the temperature has ended
   const auto add_point = [&](double step, double value) {
-    reached = std::max(reached, step);
-    temperature = value;
-    const std::string point = spelled(reached * dt) + ':' + spelled(value);
+    const std::string point = spelled(step * stage.dt) + ':' + spelled(value);
     if (points.empty() || points.back() != point) points.push_back(point);
   };
   for (const Namelist& list : lists) {
@@ -131,12 +132,17 @@ Changes read_changes(Translator& file, std::span<const Namelist> lists, double t
       if (change.first_step < reached || change.last_step < change.first_step) {
         file.refuse_at(list.place, "&wt", "the changes of TEMP0 must follow each other");
       }
-      // Each change usually starts on the step after the last has ended, which leaves no gap.
+      // Outside the changes, temp0 holds. One that starts on the step after the last has ended leaves no gap.
       const double start = change.first_step <= reached + 1 ? reached : change.first_step;
-      if (start > 0) add_point(start, temperature);
+      if (start > reached) {
+        add_point(reached, stage.temperature);
+        add_point(start, stage.temperature);
+      }
       add_point(start, change.first);
-      add_point(change.last_step, change.last);
-    } else if (change.type == "REST" && change.first == change.last && change.first_step <= 1) {
+      if (change.last_step != for_ever) add_point(change.last_step, change.last);
+      reached = change.last_step;
+    } else if (change.type == "REST" && change.first == change.last && change.first_step <= 1 &&
+               change.last_step >= stage.steps) {
       changes.restraint_weight = change.first;
     } else if (change.type == "TAUTP") {
       file.replace("&wt", "tautp, where it changes TAUTP");
@@ -144,6 +150,7 @@ Changes read_changes(Translator& file, std::span<const Namelist> lists, double t
       file.refuse_at(list.place, "&wt type = " + in_quotes(change.type), "only TEMP0 may change during a run");
     }
   }
+  if (!points.empty() && reached < stage.steps) add_point(reached, stage.temperature);
   changes.annealing = fmt::format("{}", fmt::join(points, " "));
   return changes;
 }

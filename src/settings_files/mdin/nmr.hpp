@@ -13,8 +13,12 @@ struct Changes {
   double restraint_weight = 1;
 };
 
-/// `temperature` holds until the first change, and `dt` is in ps.
-Changes read_changes(Translator& file, std::span<const Namelist> lists, double temperature, double dt);
+/// What &cntrl says about the run.
+struct Stage {
+  double steps, dt = 0, temperature = 0;  // the last two in ps and K
+};
+
+Changes read_changes(Translator& file, std::span<const Namelist> lists, const Stage& stage);
 
 /// Their force constants are multiplied by `weight`.
 void read_restraints(Translator& file, std::span<const Namelist> lists, double weight);

@@ -19,7 +19,7 @@ std::string checkpoint_for(Translator& file, std::string_view key) {
   std::filesystem::path path = file.text(key);
   if (path.extension() != ".coor" && path.extension() != ".vel" && path.extension() != ".xsc") return {};
   if (path.replace_extension().extension() == ".restart") path.replace_extension();
-  const std::string checkpoint = path.string() + ".chk";
+  std::string checkpoint = path.string() + ".chk";
   if (!file.exists(checkpoint)) return {};
   if (file.exists(file.text(key)) && !file.is_taken("coordinates")) {
     file.fail(key, fmt::format("both it and {} exist; choose one with --coordinates", checkpoint));

@@ -51,7 +51,9 @@ def write_topology(name: str, folder: Path) -> None:
         rows = [f"{n} 1 1000 1000 1000" for n in system.atoms("ACE|ALA|NME", "[^H].*")]
         restraints = ["#ifdef POSRES", "[ position_restraints ]", *rows, "#endif"]
     else:
-        rows = [f"{' '.join(map(str, a))} 1 {angle} {width} DIHRES_FC" for a, angle, width in protocols.lipid_dihedrals()]
+        rows = [
+            f"{' '.join(map(str, a))} 1 {angle} {width} DIHRES_FC" for a, angle, width in protocols.lipid_dihedrals()
+        ]
         head = f"{system.atoms('PC', 'P31')[0]} 1 0 0 POSRES_FC_LIPID"
         restraints = ["#ifdef POSRES", "[ position_restraints ]", head, "#endif"]
         restraints += ["#ifdef DIHRES", "[ dihedral_restraints ]", *rows[:2], "#endif"]
@@ -85,7 +87,9 @@ def sander_energies(folder: Path, name: str) -> dict[str, float]:
     text = (folder / name).read_text().replace("\n&end\n", "\n")  # sander would take that line for a group's title
     mesh = " order=6, nfft1=60, nfft2=60, nfft3=120, dsum_tol=1e-7, skinnb=1 /"
     end = "\n imin=0, nstlim=1, irest=0, ntx=1, ntpr=1, ntwx=0, ntt=0, gamma_ln=0, tempi=0, ntb=1, ntp=0, csurften=0 /"
-    text = text.replace("/", end if "&ewald" in text else f"{end}\n &ewald{mesh}", 1).replace("vdwmeth=0 /", f"vdwmeth=0,{mesh}")
+    text = text.replace("/", end if "&ewald" in text else f"{end}\n &ewald{mesh}", 1).replace(
+        "vdwmeth=0 /", f"vdwmeth=0,{mesh}"
+    )
     (folder / "zero.in").write_text(text)
     run(folder, "sander -O -i zero.in -o zero.out -p system.prmtop -c start.rst7 -ref reference.rst7")
     block = (folder / "zero.out").read_text().split("NSTEP =")[1].split("-----")[0]

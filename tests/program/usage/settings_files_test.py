@@ -11,7 +11,10 @@ from harness import DIPEPTIDE, ROOT, ProgramTest
 
 WATER = ["--topology", "water.top", "--coordinates", "water.gro"]
 FILES = {
-    "mdp": ("run.mdp", "coulombtype = PME\nrcoulomb = 0.8\nrvdw = 0.8\nconstraints = h-bonds\ndt = 0.002\nnsteps = 20\n"),
+    "mdp": (
+        "run.mdp",
+        "coulombtype = PME\nrcoulomb = 0.8\nrvdw = 0.8\nconstraints = h-bonds\ndt = 0.002\nnsteps = 20\n",
+    ),
     "mdin": ("run.in", "title\n &cntrl\n  cut = 8, ntc = 2, dt = 0.002, nstlim = 20,\n"),
     "namd": ("run.conf", "set r 8\ncutoff $r\nswitching off\nPME on\nexclude scaled1-4\nrigidBonds all\ntimestep 2\n"),
 }
@@ -63,7 +66,7 @@ class Keys(SettingsTest):
             ("mdin", "  nmropt=1 /\n &wt type='CUT', value1=9\n", "run.in:5: &wt type = 'CUT'"),
             ("mdin", "  nstlim = 5 0\n", "run.in:4: nstlim: steps: expected a whole number"),
             ("namd", "if {$r > 1} {\n  set a 1\n  tclForces on\n}\n", "run.conf:10: tclForces = 'on'"),
-            ("namd", "\nmargin $width\n", "run.conf:9: can't read \"width\""),
+            ("namd", "\nmargin $width\n", 'run.conf:9: can\'t read "width"'),
             ("namd", "run 10\ntimestep 1\nrun 10\n", "run.conf:9: timestep: it cannot change"),
             ("namd", "seed [expr {int(1000 * rand())}]\n", "run.conf:8: the settings must not depend on chance"),
             ("namd", "source run.conf\n", "run.conf:8: files are nested too deep"),
@@ -72,7 +75,13 @@ class Keys(SettingsTest):
                 self.assertIn(message, self.error(2, "info", *self.write(kind, more)))
 
     def test_a_script_starts_no_program_and_opens_no_file_for_writing(self) -> None:
-        for line in ("exec touch made", "close [open made w]", "file mkdir made", "tcl::file::mkdir made", "open |touch\\ made"):
+        for line in (
+            "exec touch made",
+            "close [open made w]",
+            "file mkdir made",
+            "tcl::file::mkdir made",
+            "open |touch\\ made",
+        ):
             with self.subTest(line):
                 self.assertIn("run.conf:8: ", self.error(2, "info", *self.write("namd", line)))
                 self.assertFalse((self.folder / "made").exists())
@@ -108,7 +117,9 @@ class Keys(SettingsTest):
         check("mdp", BATH + points, annealing="0:100 2:400 5:100 repeat")
         semi = PRESSURE + "pcoupltype = semiisotropic\n"
         check("mdp", semi + "ref-p = 1 5\ncompressibility = 0 1e-4\n", pressure_coupling="z", pressure="5")
-        check("mdp", semi + "ref-p = 2 5\ncompressibility = 1e-4 1e-4\n", pressure_xyz="2 2 5", compressibility="0.0001")
+        check(
+            "mdp", semi + "ref-p = 2 5\ncompressibility = 1e-4 1e-4\n", pressure_xyz="2 2 5", compressibility="0.0001"
+        )
         tension = "pcoupltype = surface-tension\nref-p = 300 2\ncompressibility = 1e-4 1e-4\n"
         check("mdp", PRESSURE + tension, surface_tension="150", pressure="2", pressure_coupling="semi-isotropic")
         check("mdp", "electric-field-y = 0.5 30 2 1\n", electric_field="0 0.5 0", electric_field_sigma="0 1 0")
@@ -121,9 +132,11 @@ class Keys(SettingsTest):
         check("mdin", "ntt=1, tautp=2, ntp=3, csurften=3, gamma_ten=10, comp=50",
               thermostat_time="2", surface_tension="100", compressibility="5e-05")  # fmt: skip
         check("mdin", "ibelly=1, bellymask=':1-9'", fix_atoms="not (resid 1-9)")
-        ramps = "nmropt=1, ntt=3, gamma_ln=2, temp0=50 /\n&wt type='TEMP0', istep1=5, istep2=10, value1=50, value2=200 /\n"
-        ramps += "&wt type='TEMP0', istep1=11, istep2=20, value1=200, value2=100"
-        check("mdin", ramps, annealing="0.01:50 0.02:200 0.04:100")
+        ramps = (
+            "nmropt=1, ntt=3, gamma_ln=2, temp0=50 /\n&wt type='TEMP0', istep1=5, istep2=10, value1=50, value2=200 /\n"
+        )
+        ramps += "&wt type='TEMP0', istep1=11, istep2=15, value1=200, value2=100"
+        check("mdin", ramps, annealing="0:50 0.01:50 0.02:200 0.03:100 0.03:50")
         field = self.settings(*self.write("mdin", "efz=1"))["electric-field"]
         self.assertAlmostEqual(float(field.split()[2]), 0.43364, places=5)
 
@@ -132,7 +145,11 @@ class Keys(SettingsTest):
         bath = "langevin on\nlangevinDamping = 5\nlangevinTemp 100\n"
         heating = "foreach t {100 200 100} {\n  langevinTemp $t\n  run 10\n}\n"
         check("namd", bath + heating, annealing="0:100 0.02:100 0.02:200 0.04:200 0.04:100", friction="5")
-        check("namd", "reassignFreq 10\nreassignTemp 100\nreassignIncr 50\nreassignHold 300\nrun 100\n", annealing="0:100 0.08:300")
+        check(
+            "namd",
+            "reassignFreq 10\nreassignTemp 100\nreassignIncr 50\nreassignHold 300\nrun 100\n",
+            annealing="0:100 0.08:300",
+        )
         piston = f"{bath}langevinPiston on\nlangevinPistonTarget 2\nuseFlexibleCell yes\n"
         check("namd", piston, pressure="2", pressure_coupling="anisotropic")
         check("namd", piston + "useConstantArea yes\n", pressure_coupling="z")
@@ -200,6 +217,10 @@ class Runs(SettingsTest):
         self.result("run", *waters.FILES, dt="4fs", steps="0.1ps", energy_every="40 fs", trajectory_every="0.01ps")
         self.assertEqual([row["step"] for row in self.rows("tessera")], [0, 10, 20, 25])
         self.assertIn("trajectory-every is rounded from 0.01 ps to 3 steps", self.messages)
+        pull = "from=0.02ps until=60fs pull distance 'index 1' 'index 4' k=0 every=20fs"
+        self.result("run", *waters.FILES, dt="4fs", steps=25, client=pull, output="pulled")
+        rows = (self.folder / "pulled.pull.dat").read_text().splitlines()[2:]
+        self.assertEqual([row.split()[0] for row in rows], ["0.02", "0.04"])
         self.assertIn("less than a step", self.error(2, "run", *waters.FILES, steps="0.1fs"))
 
 

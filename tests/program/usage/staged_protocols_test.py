@@ -112,7 +112,9 @@ class Stages(ProgramTest):
         with (self.folder / name).open("r+") as file:
             text = file.read()
             file.seek(0)
-            file.write("constraints on\nconskfile held.ref\nconskcol B\nconstraintScaling 3\nconsref reference.rst7\n" + text)
+            file.write(
+                "constraints on\nconskfile held.ref\nconskcol B\nconstraintScaling 3\nconsref reference.rst7\n" + text
+            )
         springs = 500 * (first - 3.5) ** 2 + 2 * (second - 4) ** 2 + 4 * 3 * sum(d * d for d in protocols.SHIFT)
         found = self.result("energy", "-c", name)["energy"]
         self.assertGreater(second, 4)

@@ -170,7 +170,8 @@ PullRequest read_pull_arguments(const Problem& problem, const ClientRequest& cli
     read_well(settings, problem.physics.integration.dt, rule);
   }
   request.by_mass = settings.text("weights", "mass", value::one_of(weight_names)) == "mass";
-  rule.every = std::stoll(settings.text("every", "50", value::integer(0, most_steps)));
+  rule.every = settings.take(
+      "every", "50", [&](const std::string& text) { return parse_steps(text, problem.physics.integration.dt); });
   settings.require_all_taken(name, constant);
   return request;
 }
