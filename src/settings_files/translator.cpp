@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <stdexcept>
 
@@ -13,12 +14,14 @@ namespace {
 
 constexpr std::size_t most_statements = 20'000, most_refusals_shown = 20;
 
-/// Both are plain names.
+/// `name` is plain, and `pattern` as a table has it.
 bool fits(std::string_view name, std::string_view pattern) {
   for (const char wanted : pattern) {
     if (wanted == '*') return true;
+    if (wanted == '-' || wanted == '_') continue;
+    const auto letter = static_cast<char>(std::tolower(static_cast<unsigned char>(wanted)));
     const std::size_t digits = std::min(name.find_first_not_of("0123456789"), name.size());
-    const std::size_t length = wanted == '#' ? digits : (name.starts_with(wanted) ? 1 : 0);
+    const std::size_t length = wanted == '#' ? digits : (name.starts_with(letter) ? 1 : 0);
     if (length == 0) return false;
     name.remove_prefix(length);
   }
@@ -85,8 +88,9 @@ const Key* Program::find(std::string_view key) const {
   // A key that has a row of its own may also fit the pattern in another.
   const Key* by_pattern = nullptr;
   for (const Key& row : keys) {
-    for (const std::string_view known : words(row.names)) {
-      if (!fits(plain, plain_name(known))) continue;
+    for (std::string_view rest = row.names; !rest.empty();) {
+      const std::string_view known = take_word(rest);
+      if (!fits(plain, known)) continue;
       if (!known.ends_with('*')) return &row;
       if (by_pattern == nullptr) by_pattern = &row;
     }
@@ -119,6 +123,8 @@ void Translator::add(Statement statement) {
   }
   const Key* key = program_.find(statement.key);
   if (key == nullptr) {
+    if (refusals_.size() >= most_refusals_shown)
+      return refusals_.resize(refusals_.size() + 1);  // it will only be counted
     return refusals_.push_back(fmt::format("{}: unknown key {}; {}", statement.place, in_quotes(statement.key),
                                            unknown_key_advice(program_, statement.key)));
   }
