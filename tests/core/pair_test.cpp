@@ -86,7 +86,9 @@ TEST(Pair, ShortLennardJonesTermsEndSmoothlyAndHaveTheirOwnSlope) {
         {.lj_modifier = modifier, .cutoff = cutoff, .switch_distance = start, .lj_cutoff = end}, binomial_split(4));
     const auto energy = [&](double r) { return evaluate<double>(p, r, false).energy; };
     for (const double r : {0.4, 0.89, 0.91, 1.0, 1.04}) {
-      EXPECT_NEAR(evaluate<float>(p, r, false).force, (energy(r - step) - energy(r + step)) / (2 * step), 2e-5 * c6 / std::pow(r, 7)) << r;
+      EXPECT_NEAR(evaluate<float>(p, r, false).force, (energy(r - step) - energy(r + step)) / (2 * step),
+                  2e-5 * c6 / std::pow(r, 7))
+          << r;
     }
     EXPECT_NEAR(energy(end - step), 0, 1e-6 * c6);
     EXPECT_NEAR(evaluate<float>(p, end - step, false).force, 0, 1e-3 * c6);

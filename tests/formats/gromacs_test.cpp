@@ -221,7 +221,8 @@ TEST(GromacsTopology, ReadsRestraintsWithinAndBetweenMolecules) {
 }
 
 TEST(GromacsTopology, EachCopyOfAMoleculeHasItsOwnSummedDistances) {
-  const System system = parse(chain("", "[ distance_restraints ]\n1 4 1 7 1 0 0.3 0.4 2\n2 5 1 7 1 0 0.3 0.4 2", "Chain 1\n"));
+  const System system =
+      parse(chain("", "[ distance_restraints ]\n1 4 1 7 1 0 0.3 0.4 2\n2 5 1 7 1 0 0.3 0.4 2", "Chain 1\n"));
   ASSERT_EQ(system.restraints.size(), 2);
   EXPECT_THAT(system.restraints[1].all_atoms(), ElementsAre(5, 8, 6, 9));
   EXPECT_EQ(system.restraints[1].tails.linear_above, 0.4);

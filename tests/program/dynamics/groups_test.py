@@ -17,12 +17,17 @@ def repeated(name: str, *values: str) -> list[str]:
 
 class GasTest(ProgramTest):
     def gas(self, count: int) -> list[str]:
-        return [*write_beads(self.folder, scattered(count, seed=3)), *flags(electrostatics="reaction-field", cutoff=0.5)]
+        return [
+            *write_beads(self.folder, scattered(count, seed=3)),
+            *flags(electrostatics="reaction-field", cutoff=0.5),
+        ]
 
 
 class TemperatureGroups(GasTest):
     def test_each_group_has_the_canonical_kinetic_energy_of_its_own_temperature(self) -> None:
-        groups = repeated("temperature-group", "index 1 to 10, 100", "index 11 to 30, 500, 0.02", "index 31 to 40, 9, off")
+        groups = repeated(
+            "temperature-group", "index 1 to 10, 100", "index 11 to 30, 500, 0.02", "index 31 to 40, 9, off"
+        )
         job = [*self.gas(60), *groups, *flags(remove_com_motion="false", energy_every=20, steps=20000, dt="4fs")]
         for thermostat, speed in (("langevin", flags(friction=20)), ("v-rescale", flags(thermostat_time=0.05))):
             with self.subTest(thermostat):
@@ -76,7 +81,10 @@ class Annealing(GasTest):
         self.result("run", *job, steps=30, output="one")
         for step, row in enumerate(self.rows("one")[1:]):
             own = np.interp(step, (5, 11), (200, 500)) if step < 11 else np.interp(step, (11, 21), (50, 400))
-            for column, kelvin in (("temperature_1", own), ("temperature_2", np.interp(step % 13, (0, 7, 13), (0, 700, 100)))):
+            for column, kelvin in (
+                ("temperature_1", own),
+                ("temperature_2", np.interp(step % 13, (0, 7, 13), (0, 700, 100))),
+            ):
                 self.assertAlmostEqual(row[column], kelvin, delta=0.075 * kelvin + 1e-3, msg=f"{column}, step {step}")
         for steps, ranks in ((7, 2), (16, 1), (30, 3)):
             self.result("run", *job, steps=steps, output="many", ranks=ranks)
@@ -118,7 +126,9 @@ class Freezing(ProgramTest):
 class Together(ProgramTest):
     JOB = (
         *DIPEPTIDE,
-        *flags(barostat="c-rescale", barostat_every=10, surface_tension=50, lj_cutoff=0.7, lj_modifier="gromacs-switch"),
+        *flags(
+            barostat="c-rescale", barostat_every=10, surface_tension=50, lj_cutoff=0.7, lj_modifier="gromacs-switch"
+        ),
         *flags(dispersion_correction="true", electric_field="0 0.1 0.2", com_group="not water"),
         *flags(restrain_positions="name CA, 500, within 0.01", energy_every=1, checkpoint_every=13),
         *flags(restrain_distance="index 2, index 19, 0 to 0.1 to 0.2 to 0.3, 100"),

@@ -34,7 +34,7 @@ class Tension(ProgramTest):
         return self.rows(name)[steps // 100 :]
 
     def assert_height_balances(self, rows: list[dict[str, float]]) -> None:
-        """A gas is soft, so the height is too slow for blocks. The bound is four standard errors of Monte Carlo moves."""
+        """The height is too slow for blocks. The bound is four standard errors of the Monte Carlo barostat."""
         self.assertAlmostEqual(statistics.fmean(row["pressure_zz"] for row in rows), 750, delta=110)
 
     def assert_mean(self, series: list[float], expected: float, greatest_error: float) -> None:
@@ -49,7 +49,9 @@ class Tension(ProgramTest):
         for barostat in BAROSTATS:
             with self.subTest(barostat):
                 rows = self.run_rows(barostat, barostat, pressure=750, surface_tension="300mN/m", compressibility=1e-4)
-                tension = [r["cell_c"] / 2 * (r["pressure_zz"] - (r["pressure_xx"] + r["pressure_yy"]) / 2) for r in rows]
+                tension = [
+                    r["cell_c"] / 2 * (r["pressure_zz"] - (r["pressure_xx"] + r["pressure_yy"]) / 2) for r in rows
+                ]
                 self.assert_mean(tension, 3000, 40)
                 self.assert_height_balances(rows)
 

@@ -16,11 +16,15 @@ COULOMB = 138.935457644  # kJ/mol nm/e^2
 class Vectors(ProgramTest):
     def test_frames_hold_the_states_velocities_and_forces(self) -> None:
         self.result("run", *NPT, trajectory_every=0, output="plain")
-        self.result("run", *NPT, *VECTORS, trajectory_every=0, trr_every=5, output="a", final_structure="a.gro", ranks=2)
+        self.result(
+            "run", *NPT, *VECTORS, trajectory_every=0, trr_every=5, output="a", final_structure="a.gro", ranks=2
+        )
         self.assert_same_files("plain", "a", ("csv",))
         last = read_trr(self.folder / "a.trr")[-1]
         lines = (self.folder / "a.gro").read_text().splitlines()[2:-1]
-        np.testing.assert_allclose(last.velocities, [[float(line[k : k + 8]) for k in (44, 52, 60)] for line in lines], atol=6e-5)
+        np.testing.assert_allclose(
+            last.velocities, [[float(line[k : k + 8]) for k in (44, 52, 60)] for line in lines], atol=6e-5
+        )
         self.result("energy", *DIPEPTIDE, coordinates="a.chk", forces="forces")
         np.testing.assert_allclose(last.forces, np.loadtxt(self.folder / "forces"), atol=2)
 
@@ -54,7 +58,9 @@ class FrameEnergies(ProgramTest):
                     self.assertAlmostEqual(frame["time"], row["time"], delta=1e-7)
                     self.assertAlmostEqual(frame["volume"] / row["volume"], 1, delta=1e-6)
                     # XTC rounds positions to a picometre.
-                    self.assertAlmostEqual(frame["potential"], row["potential"], delta=60 if extension == "xtc" else 0.2)
+                    self.assertAlmostEqual(
+                        frame["potential"], row["potential"], delta=60 if extension == "xtc" else 0.2
+                    )
         self.result("energy", *DIPEPTIDE, trajectory="nc.nc", output="ranks", ranks=3)
         self.assert_same_files("frames", "ranks", ("csv",))
 
@@ -123,7 +129,9 @@ class Between(ProgramTest):
 
     def test_the_parts_of_an_ewald_sum_add_up(self) -> None:
         pairs = ("not water, water", "index 1 to 8, water", "not water and not index 1 to 8, water")
-        whole, *parts = self.result("energy", *DIPEPTIDE, *(w for p in pairs for w in ("--energy-between", p)))["between"]
+        whole, *parts = self.result("energy", *DIPEPTIDE, *(w for p in pairs for w in ("--energy-between", p)))[
+            "between"
+        ]
         self.assertLess(whole["coulomb"], -30)
         for name in ("coulomb", "lj"):
             self.assertAlmostEqual(sum(part[name] for part in parts), whole[name], delta=0.05)

@@ -50,7 +50,9 @@ class Fields(ProgramTest):
 
     def test_exchanges_count_its_energy_where_it_has_one(self) -> None:
         ladder = flags(temperatures="300 310", exchange_every=5, steps=10, electric_field="0 0.5 0")
-        pair = write_beads(self.folder, [(3, 3, 3), (3, 3.2, 3)], charges=[1, -1], sections="[ constraints ]\n1 2 1 0.2")
+        pair = write_beads(
+            self.folder, [(3, 3, 3), (3, 3.2, 3)], charges=[1, -1], sections="[ constraints ]\n1 2 1 0.2"
+        )
         pair += flags(electrostatics="reaction-field")
         self.result("run", *pair, *ladder, output="md")
         row, reduced = self.rows("md.r000")[0], self.rows("md.r000.mbar")[0]

@@ -89,7 +89,10 @@ class Shapes(ProgramTest):
     def test_flat_bottoms_and_tails_from_options(self) -> None:
         values = {
             "positions": ("index 1, 200, within 0.5A", "index 2, 100, xz, beyond 0.7"),
-            "distance": ("index 3, index 4, 0 to 0.1 to 0.2 to 0.3, 10, 30", "index 5, index 6, 6 to 7 to 8 to 9, 5, 0"),
+            "distance": (
+                "index 3, index 4, 0 to 0.1 to 0.2 to 0.3, 10, 30",
+                "index 5, index 6, 6 to 7 to 8 to 9, 5, 0",
+            ),
             "angle": ("index 7, index 8, index 9, 0 to 1 to 2 to 3, 50",),
             "dihedral": ("index 9, index 10, index 11, index 12, -20 to -10 to 10 to 20, 7, 9",),
         }
