@@ -69,7 +69,7 @@ void require_folder_of(const Options& options, std::string_view name, const std:
 
 OptionGroup output_options() {
   using enum OnResume;
-  const ValueType steps = value::integer(0, most_steps);
+  const ValueType steps = value::steps(0, most_steps);
   const std::vector<std::string_view> formats = trajectory_formats();
   return {
       "Output",
@@ -99,12 +99,17 @@ OptionGroup output_options() {
            "energy writes a polarizable model's induced dipoles here, in e nm"},
           {"dipoles-every", steps, "", must_match,
            "steps between a polarizable model's induced dipoles in PREFIX.dipoles.csv"},
+          {"write-config", value::path(), "", may_change,
+           "info writes the settings here, as an INI file that gives the same run"},
           {"json", value::flag(), "false", may_change, "print the result as one JSON object"},
           {"progress", value::one_of(progress_names), "auto", may_change, "auto shows a bar on a terminal"},
       }};
 }
 
 RunSettings choose_run_settings(const Options& options) {
+  if (options.command() == Command::run && options.has("minimize-steps")) {
+    options.fail("minimize-steps", "that is a stage of its own; call prepare_run before the run");
+  }
   options.require("steps");
   RunSettings settings{.steps = options.integer("steps"),
                        .prefix = options.text("output"),

@@ -225,6 +225,13 @@ void read_reference(Options& options, Input& input) {
   Coordinates& reference = input.reference->coordinates();
   reference.parameters.clear();
   match_coordinates(input.system, reference, {.topology = input_name(options, "topology")}, path);
+  if (!input.extended_system.empty() && !input.reference->is_checkpoint()) {
+    // A cell in a general orientation has turned the coordinates, and the reference must turn with them.
+    Coordinates turned = reference;
+    read_extended_system(input.extended_system, turned);
+    const auto coincide = [](const Double3& a, const Double3& b) { return norm(a - b) < 1e-6; };
+    if (!std::ranges::equal(turned.positions, reference.positions, coincide)) reference = std::move(turned);
+  }
   // The cell that this file would have as the coordinates, so that a later stage scales it as the first did.
   if (input.box && !input.reference->is_checkpoint_with_cell()) reference.cell = input.box;
   if (!reference.cell) reference.cell = input.system.cell;
