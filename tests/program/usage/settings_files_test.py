@@ -206,6 +206,12 @@ class Runs(SettingsTest):
         free, pulled = (self.result("energy", *waters.FILES, client=client) for client in (None, pull))
         self.assertAlmostEqual(pulled["virial"][2][2] - free["virial"][2][2], 0.5 * -100 * 0.2, delta=1e-2)
 
+    def test_a_reference_turns_with_the_coordinates(self) -> None:
+        (self.folder / "turned.xsc").write_text("0  0 20 0  -20 0 0  0 0 20  0 0 0\n")
+        held = {"restrain_positions": "all, 1000", "restraint_reference": "water.gro"}
+        energy = self.result("energy", *waters.FILES, extended_system="turned.xsc", **held)["energy"]
+        self.assertAlmostEqual(energy["restraint"], 0, delta=1e-3)
+
     def test_replicas_may_have_files_of_their_own(self) -> None:
         for number in range(2):
             (self.folder / f"t{number}.mdp").write_text(FILES["mdp"][1] + BATH.replace("310", str(300 + 50 * number)))
