@@ -47,15 +47,20 @@ bool is_off(std::string_view value, const Key& key) {
 
 std::string unknown_key_advice(const Program& program, std::string_view key) {
   const std::string plain = plain_name(key.substr(0, 64));
-  for (const std::size_t distance : {1, 2}) {
-    for (const Key& row : program.keys) {
-      for (const std::string_view name : words(row.names)) {
-        if (plain.size() > 2 * distance && edit_distance(plain, plain_name(name)) == distance) {
-          return fmt::format("did you mean {}?", name);
-        }
+  // Up to two letters may be wrong, and fewer in a short key.
+  std::size_t limit = std::min<std::size_t>(3, (plain.size() + 1) / 2);
+  std::string_view nearest;
+  for (const Key& row : program.keys) {
+    for (const std::string_view name : words(row.names)) {
+      const std::string known = plain_name(name);
+      if (std::max(known.size(), plain.size()) - std::min(known.size(), plain.size()) >= limit) continue;
+      if (const std::size_t distance = edit_distance(plain, known); distance < limit) {
+        limit = distance;
+        nearest = name;
       }
     }
   }
+  if (!nearest.empty()) return fmt::format("did you mean {}?", nearest);
   return fmt::format("tessera help {} lists the keys", program.option);
 }
 
