@@ -5,6 +5,7 @@
 
 #include "comm/transport.hpp"
 #include "core/numeric/atomic.hpp"
+#include "core/numeric/search.hpp"
 #include "decomposition/ownership.hpp"
 #include "decomposition/records.hpp"
 
@@ -110,7 +111,8 @@ struct Receive {
   bool write;
 
   TESSERA_INLINE void operator()(int arrival) const {
-    const int region = segment_containing(message.first_item, regions, arrival), kind = region % self->layout.kinds;
+    const int region = last_at_most(regions, arrival, [&](int k) { return message.first_item[k]; });
+    const int kind = region % self->layout.kinds;
     const int width = self->layout.width[kind];
     const Word* in = inbox.from<Word>(region / self->layout.kinds) + message.first_word[region] +
                      std::int64_t{arrival - message.first_item[region]} * (width + 1);

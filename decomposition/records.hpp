@@ -43,15 +43,4 @@ struct RecordLayout {
   }
 };
 
-/// The last index in [0, count) whose offset is at most `value`. Offsets ascend from offsets[0] <= value.
-TESSERA_INLINE int segment_containing(const std::int32_t* offsets, int count, int value) {
-  int low = 0;
-  while (count > 1) {
-    const int half = count / 2;
-    if (offsets[low + half] <= value) low += half;
-    count -= half;
-  }
-  return low;
-}
-
 }  // namespace tessera
