@@ -15,6 +15,7 @@ from typing import TypeVar
 import numpy as np
 
 from lib.benchmark import gromacs, openmm
+from lib.benchmark.cells import ATOMS, water_cells
 from lib.benchmark.systems import DHFR, SIZES, SYSTEMS, System
 from lib.benchmark.tessera import Evaluation, Record, Tessera
 
@@ -79,10 +80,12 @@ class Session:
         with ThreadPoolExecutor(usable_cores() if self.backend == "cuda" else 1) as pool:
             return dict(zip(items, pool.map(work, items), strict=True))
 
+    def machine(self) -> list[str]:
+        return ["--backend", self.backend, *(["--threads", str(self.threads)] if self.backend == "cpu" else [])]
+
     def engine(self, name: str, system: System) -> Tessera:
         (self.scratch / name).mkdir(exist_ok=True)
-        machine = ["--backend", self.backend, *(["--threads", str(self.threads)] if self.backend == "cpu" else [])]
-        return Tessera(self.program, machine, self.data, system, self.scratch / name)
+        return Tessera(self.program, self.machine(), self.data, system, self.scratch / name)
 
     @cached_property
     def settled(self) -> dict[str, Tessera]:
@@ -126,6 +129,12 @@ class Session:
                 break
             points.append(larger.speed(self.steps(2 * atoms * larger.system.copy_count)))
             self.record({"sizes": points})
+
+    def cells(self) -> None:
+        program = [self.program, *self.machine()]
+        folders = {cell: self.scratch / f"cell{number}" for number, cell in enumerate(water_cells())}
+        self.side_by_side(lambda cell: cell.melt(program, folders[cell]), folders)
+        self.record({"cells": [cell.speed(program, at, self.steps(max(ATOMS))) for cell, at in folders.items()]})
 
     def prepare_peers(self, stack: ExitStack) -> Peers:
         engines, on_gpu = self.settled, self.backend == "cuda"

@@ -114,8 +114,17 @@ def size_table(results: Record) -> str:
     return f"{table('Size', rows, text_columns=0)}\n{memory}\n"
 
 
+def cell_table(results: Record) -> str:
+    rows: dict[int, dict[str, str]] = {}
+    for point in results.get("cells", []):
+        row = rows.setdefault(point["about"], {"Atoms, about": f"{point['about']:,}"})
+        row[point["shape"]] = rounded(point["us_per_step"])
+    return table("Cells of water, in µs a step", list(rows.values()), text_columns=0)
+
+
 def markdown(results: Record) -> str:
-    tables = (make(results) for make in (speed_table, settings_table, accuracy_table, phase_table, size_table))
+    makers = speed_table, settings_table, accuracy_table, phase_table, size_table, cell_table
+    tables = (make(results) for make in makers)
     return "\n".join(filter(None, tables))
 
 

@@ -14,8 +14,7 @@ from pymbar import MBAR
 from lib.exchanges import read_exchanges, replica_prefix
 from lib.validation.exchange_runs import LADDER, LADDER_BAROSTATS, STIFFNESS, TILT_STIFFNESS, TILT_TARGET, WINDOWS
 from lib.validation.report import BAR, MOST_ERRORS, UNITS, Finding, column, gaussian_slope, simulation
-from lib.validation.runs import TEMPERATURE
-from lib.validation.water_box import MOLECULES
+from lib.validation.runs import MOLECULES, TEMPERATURE
 
 Array = NDArray[np.float64]
 
@@ -74,16 +73,16 @@ def basin_shares(angles: Array, weights: Array) -> Array:
 
 
 def reduced_spring_energy(angles: Array, target: float, stiffness: float) -> Array:
-    return stiffness / 2 * np.radians((angles[:, 0] - target + 180) % 360 - 180) ** 2 / KT
+    return stiffness / 2 * np.radians((angles - target + 180) % 360 - 180) ** 2 / KT
 
 
 def tempered_shares(angles: Array) -> Array:
-    return basin_shares(angles, np.exp(reduced_spring_energy(angles, TILT_TARGET, TILT_STIFFNESS)))
+    return basin_shares(angles, np.exp(reduced_spring_energy(angles[:, 0], TILT_TARGET, TILT_STIFFNESS)))
 
 
 def umbrella_shares(windows: list[Array]) -> Array:
     angles = np.concatenate(windows)
-    biases = [reduced_spring_energy(angles, target, STIFFNESS) for target in WINDOWS]
+    biases = [sum(map(reduced_spring_energy, angles.T, targets, STIFFNESS)) for targets in WINDOWS]
     unbiased = np.zeros(len(angles))
     mbar = MBAR(np.array([*biases, unbiased]), [*map(len, windows), 0], solver_protocol="robust")
     return basin_shares(angles, mbar.weights()[:, -1])

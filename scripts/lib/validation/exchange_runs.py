@@ -1,5 +1,6 @@
 """The ensembles of scripts/validate: a ladder of temperatures in water, and REST2 against umbrella sampling."""
 
+import itertools
 import sys
 from pathlib import Path
 
@@ -20,9 +21,10 @@ REST2_STEPS = 2_000_000
 # Only a few percent of the frames would be in the left-handed basin, too few for 1 kJ/mol. One weak spring on phi in
 # all states makes it common, and the analysis weights the frames back.
 TILT_TARGET, TILT_STIFFNESS = 60, 3  # degrees and kJ/mol/rad^2
-WINDOWS = tuple(range(-180, 180, 15))  # of phi, in degrees
-STIFFNESS = 200  # kJ/mol/rad^2
-WINDOW_STEPS = 750_000
+# Windows along phi alone would leave psi stuck on one side of its barriers.
+WINDOWS = tuple(itertools.product(range(-180, 180, 15), range(-180, 180, 30)))  # of phi and psi, in degrees
+STIFFNESS = (200, 40)  # kJ/mol/rad^2
+WINDOW_STEPS = 50_000
 
 
 def dihedral(atoms: tuple[int, ...], target: str, stiffness: float) -> str:
@@ -45,7 +47,7 @@ def ladder(runs: Runs) -> None:
         )
 
 
-def dipeptide(runs: Runs, name: str, coordinates: str | Path, bias: str | None = None, **options: object) -> None:
+def dipeptide(runs: Runs, name: str, coordinates: str | Path, *biases: str, **options: object) -> None:
     """A hot solute's peptide bonds would turn cis now and then. Flat-bottomed restraints keep them trans."""
     if not DIPEPTIDE.exists():
         sys.exit(f"error: this study needs {DIPEPTIDE}, which a checkout has")
@@ -54,7 +56,7 @@ def dipeptide(runs: Runs, name: str, coordinates: str | Path, bias: str | None =
         "topology": DIPEPTIDE / "system.prmtop.gz",
         "hydrogen_mass": 3,
         "dt": "4fs",
-        "restrain_dihedral": [*restraints, *([bias] if bias else [])],
+        "restrain_dihedral": [*restraints, *biases],
         "energy_every": 5000,
         "trajectory_format": "xtc",
         "trajectory_atoms": "index " + " ".join(map(str, BACKBONE)),
@@ -89,16 +91,12 @@ def umbrella(runs: Runs) -> None:
     """The reference for REST2. It has no exchanges, so that it shares nothing with what it tests."""
     settle_dipeptide(runs)
     table = runs.folder / "windows.txt"
-    table.write_text("".join(f"{target}\n" for target in WINDOWS))
-    # A weak spring and strong friction first, since a sudden pull through half a turn could invert the alpha carbon.
-    weak = dihedral(BACKBONE[:4], "{1}", STIFFNESS / 5)
-    dipeptide(runs, "approach", "dipeptide.chk", weak, replica_table=table, dt="2fs", friction=20, steps=2000)
-    dipeptide(
-        runs,
-        "umbrella",
-        "approach.chk",
-        dihedral(BACKBONE[:4], "{1}", STIFFNESS),
-        replica_table=table,
-        trajectory_every=500,
-        steps=runs.steps(WINDOW_STEPS),
-    )
+    table.write_text("".join(f"{phi} {psi}\n" for phi, psi in WINDOWS))
+
+    def springs(share: float) -> list[str]:
+        return [dihedral(BACKBONE[k : k + 4], f"{{{k + 1}}}", share * STIFFNESS[k]) for k in range(2)]
+
+    # Weak springs and strong friction first, since a sudden pull through half a turn could invert the alpha carbon.
+    dipeptide(runs, "approach", "dipeptide.chk", *springs(0.2), replica_table=table, dt="2fs", friction=20, steps=2000)
+    steps = runs.steps(WINDOW_STEPS)
+    dipeptide(runs, "umbrella", "approach.chk", *springs(1), replica_table=table, trajectory_every=250, steps=steps)

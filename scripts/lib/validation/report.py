@@ -11,8 +11,7 @@ import physical_validation as pv
 from numpy.typing import NDArray
 from pymbar import timeseries
 
-from lib.validation.runs import BAROSTATS, PRESSURES, TEMPERATURE, THERMOSTATS, TIME_STEPS
-from lib.validation.water_box import EDGE, MOLECULES
+from lib.validation.runs import BAROSTATS, EDGE, MOLECULES, PRESSURES, TEMPERATURE, THERMOSTATS, TIME_STEPS
 
 MOST_ERRORS = 3  # standard errors
 MOST_RATIO_DEVIATION = 0.1  # of the fluctuations' ratio from that of the time steps squared

@@ -1,13 +1,16 @@
 """The simulations of scripts/validate. Each leaves NAME.csv in the folder, and is not repeated if it has finished."""
 
+import math
 import subprocess
 import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from lib.validation.water_box import write_water_box
+from lib.water_box import write_water_box
 
+LATTICE, EDGE = (10, 10, 9), 3.02  # of the box of water, in molecules and nm
+MOLECULES = math.prod(LATTICE)
 TEMPERATURE = 298  # K
 CUTOFF = 0.9  # nm
 TIME_STEPS = (4.0, 2.0, 1.0, 0.5)  # fs
@@ -52,7 +55,8 @@ class Runs:
         print(f"{name}: {time.monotonic() - start:.1f} s", flush=True)
 
     def equilibrate(self) -> None:
-        write_water_box(self.folder / "water.top", self.folder / "water.gro")
+        cube = (EDGE, 0, 0), (0, EDGE, 0), (0, 0, EDGE)
+        write_water_box(self.folder / "water.top", self.folder / "water.gro", LATTICE, cube)
         self.tessera("melt", "water.gro", dt="1fs", friction=50, steps=500)
         self.tessera("settle", "melt.chk", friction=5, barostat="c-rescale", barostat_time=1, steps=self.steps(20_000))
 

@@ -2,11 +2,9 @@
 
 import math
 import random
+from collections.abc import Sequence
 from pathlib import Path
 
-LATTICE = (10, 10, 9)
-MOLECULES = math.prod(LATTICE)
-EDGE = 3.02  # nm
 OH, HH = 0.09572, 0.15139  # nm
 
 # The parameters are those of Jorgensen et al., J. Chem. Phys. 79, 926 (1983).
@@ -31,7 +29,6 @@ SOL 2
 [ system ]
 water
 [ molecules ]
-SOL {MOLECULES}
 """
 
 
@@ -47,14 +44,19 @@ def hydrogen_offsets(chance: random.Random) -> list[list[float]]:
     return [[height * a + side * b for a, b in zip(axis, across, strict=True)] for side in (-HH / 2, HH / 2)]
 
 
-def write_water_box(topology: Path, coordinates: Path) -> None:
+def write_water_box(topology: Path, coordinates: Path, lattice: Sequence[int], cell: Sequence[Sequence[float]]) -> None:
+    """`lattice` has the number of molecules along each of the cell's edges, which are vectors in nm."""
+    molecules = math.prod(lattice)
     chance = random.Random(1)
-    lines = ["water", str(3 * MOLECULES)]
-    for molecule in range(MOLECULES):
-        oxygen = [(molecule // math.prod(LATTICE[:k]) % n + 0.5) * EDGE / n for k, n in enumerate(LATTICE)]
+    lines = ["water", str(3 * molecules)]
+    for molecule in range(molecules):
+        fractions = [(molecule // math.prod(lattice[:k]) % n + 0.5) / n for k, n in enumerate(lattice)]
+        oxygen = [sum(f * edge[axis] for f, edge in zip(fractions, cell, strict=True)) for axis in range(3)]
         offsets = [[0.0, 0.0, 0.0], *hydrogen_offsets(chance)]
         for member, (name, offset) in enumerate(zip(("OW", "HW1", "HW2"), offsets, strict=True)):
             place = "".join(f"{x + dx:8.3f}" for x, dx in zip(oxygen, offset, strict=True))
             lines.append(f"{molecule + 1:5d}SOL  {name:>5}{3 * molecule + member + 1:5d}{place}")
-    topology.write_text(TOPOLOGY)
-    coordinates.write_text("\n".join([*lines, f"{EDGE:10.5f}" * 3, ""]))
+    a, b, c = cell
+    box = "".join(f"{x:10.5f}" for x in (a[0], b[1], c[2], 0, 0, b[0], 0, c[0], c[1]))
+    topology.write_text(f"{TOPOLOGY}SOL {molecules}\n")
+    coordinates.write_text("\n".join([*lines, box, ""]))
