@@ -238,6 +238,17 @@ class Domain final : public Backend {
     field_.set_restraints(values);
   }
 
+  void set_lambdas(const Lambdas& lambdas, bool keeps_kinetic_energy) override {
+    discard_forces();
+    field_.set_lambdas(lambdas_ = lambdas, keeps_kinetic_energy);
+  }
+
+  LambdaResponse lambda_response(std::span<const Lambdas> states, bool is_moving) override {
+    if (!forces_ready_) start_evaluation(Wanted::forces);
+    evaluation_started_ = false;  // its sums are not needed, which saves a wait
+    return field_.lambda_response(states, lambdas_, is_moving);
+  }
+
   std::vector<double> restraint_energies(std::span<const RestraintValues* const> all) override {
     discard_forces();
     const ExactSum* energies = field_.sum_restraint_energies(all);
@@ -478,6 +489,7 @@ class Domain final : public Backend {
   Array<std::int32_t> list_entries_;
 
   Cell cell_{};
+  Lambdas lambdas_{};
   std::int64_t step_ = 0, clock_ = 0;  // the present step, and the one in back-end memory
   bool forces_ready_ = false;          // otherwise all forces are zero
   bool evaluation_started_ = false;    // and not yet collected by `evaluate`

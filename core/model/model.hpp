@@ -52,6 +52,35 @@ struct Tempering {
   double charge = 0;           // of the solute
 };
 
+/// What depends on lambda. The model's other tables describe state A, and lack the terms and pairs that are here.
+struct Perturbation {
+  /// State B of an atom.
+  struct Atom {
+    int atom, lj_type;
+    double charge;
+  };
+  struct Mass {
+    int atom;
+    EndValues value;
+  };
+  /// Of a group that has a type of its own.
+  struct Length {
+    int group_type, constraint;  // the second counts within the group
+    EndValues value;
+  };
+
+  std::vector<Atom> atoms;  // in order
+  std::vector<System::PerturbedTerm> terms;
+  std::vector<System::PerturbedPair> pairs;
+  std::vector<Mass> masses;
+  std::vector<Length> lengths;
+  /// The other atoms of those terms and pairs, and those excluded from a perturbed atom, in order. Each of these, and
+  /// each atom named above, has a species of its own.
+  std::vector<int> neighbours;
+
+  bool empty() const { return atoms.empty() && terms.empty() && pairs.empty() && lengths.empty(); }
+};
+
 /// A division of the atoms into groups, such as those with thermostats of their own. It is empty if there are none.
 struct AtomGroups {
   std::vector<std::uint8_t> of_atom;
@@ -80,6 +109,7 @@ struct Model {
 
   std::any nonbonded_tables;  // what `NonbondedParameters::compile` leaves for its kernels
   Tempering tempering;        // the tables above hold the unscaled values
+  Perturbation perturbation;
 
   std::vector<System::Restraint> restraints;
   std::vector<System::PositionRestraint> position_restraints;  // in order of their atoms

@@ -45,6 +45,9 @@ bool make_molecules_whole(const System& system, const Cell& cell, std::span<Doub
     const std::vector<int> atoms = restraint.all_atoms();
     for (std::size_t k = 1; k < atoms.size(); k += restraint.is_of_pairs() ? 2 : 1) link(atoms[k - 1], atoms[k]);
   }
+  for (const auto& [arity, atoms, law] : system.perturbed_terms) {
+    for (int k = 1; k < arity; k += law.shape == PerturbedLaw::of_vectors ? 2 : 1) link(atoms.at(k - 1), atoms.at(k));
+  }
   const compile::Buckets<int> neighbours(system.atoms.size(), [&](auto put) {
     for (const auto [a, b] : forest) {
       put(a, b);

@@ -29,6 +29,9 @@ class Separation {
 
   void separate_species() {
     const std::vector<int> solute_type = separate_lj_types();
+    for (Perturbation::Atom& b : model_.perturbation.atoms) {
+      if (in_solute_[b.atom]) b.lj_type = solute_type[b.lj_type];
+    }
     std::map<int, int> copies;
     for (int atom = 0; atom < model_.atoms(); ++atom) {
       if (!in_solute_[atom]) continue;
@@ -90,6 +93,8 @@ class Separation {
     for (int atom = 0; atom < model_.atoms(); ++atom) {
       (in_solute_[atom] ? of_solute : of_solvent)[model_.species[model_.species_of_atom[atom]].lj_type] = true;
     }
+    for (const Perturbation::Atom& b : model_.perturbation.atoms)
+      (in_solute_[b.atom] ? of_solute : of_solvent)[b.lj_type] = true;
     std::vector<int> original(former);
     std::iota(original.begin(), original.end(), 0);
     std::vector<int> solute_type = original;

@@ -67,6 +67,13 @@ struct PairTerm {
   Real force_over_r, energy;
 };
 
+/// The square of a distance in cutoffs. The offset is below its rounding. It keeps r^-8 finite where an atom passes
+/// through a vanished one, whose coefficients of zero would otherwise give NaN.
+template <class Real>
+TESSERA_INLINE Real pair_distance2(const Vec3<Real>& d) {
+  return mul_add(d.z, d.z, mul_add(d.y, d.y, mul_add(d.x, d.x, Real(1e-9F))));
+}
+
 template <int Count, class Real>
 TESSERA_INLINE Real polynomial(const float* coefficients, Real x) {
   Real sum = Real(coefficients[Count - 1]);

@@ -73,4 +73,11 @@ struct Tally {
   }
 };
 
+/// For a thread that has a single term, and whose neighbours may have none or add to other sums.
+TESSERA_INLINE void add_exactly(ExactSum& sum, double term) {
+  Tally<1> tally{&sum};
+  tally.add(0, term);
+  if (tally.quanta[0] != 0) sum.add(0, tally.quanta[0]);
+}
+
 }  // namespace tessera

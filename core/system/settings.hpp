@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/numeric/vec.hpp"
+#include "core/system/lambdas.hpp"
 
 namespace tessera {
 
@@ -46,6 +47,7 @@ struct Interactions {
   DispersionForm dispersion_form = DispersionForm::openmm;
   bool dispersion_pressure = true;  // whether the correction applies to the pressure too
   ElectricField field;
+  SoftCore soft_core;  // of perturbed pairs
 
   double lj_range() const { return lj_cutoff.value_or(cutoff); }
 };

@@ -12,6 +12,12 @@ std::vector<int> System::Restraint::all_atoms() const {
   return all;
 }
 
+bool System::has_state_b() const {
+  return !perturbed_atoms.empty() || !perturbed_terms.empty() || !perturbed_pairs.empty() ||
+         !perturbed_constraints.empty() ||
+         std::ranges::any_of(position_restraints, [](const PositionRestraint& one) { return one.end_state >= 0; });
+}
+
 std::string describe_atom(const System& system, std::int64_t atom) {
   const System::Atom& original = system.atoms[atom % std::ssize(system.atoms)];
   if (original.name.empty() || system.residues.empty()) return fmt::format("atom {}", atom + 1);

@@ -14,6 +14,7 @@
 #include "core/bonded/terms.hpp"
 #include "core/constraints/site.hpp"
 #include "core/geometry/cell.hpp"
+#include "core/system/perturbed_law.hpp"
 #include "core/system/settings.hpp"
 
 namespace tessera {
@@ -21,6 +22,9 @@ namespace tessera {
 /// The most atoms in a run, copies included. Sums of energies stay in range below it.
 inline constexpr std::int64_t max_atoms = 250'000'000;
 inline constexpr int max_lj_types = 4096;
+
+/// The most atoms, copies included, whose charges or types may depend on lambda.
+inline constexpr int max_perturbed_atoms = 2000;
 
 enum class Family : std::uint8_t { amber, charmm, gromacs, openmm };
 
@@ -73,6 +77,8 @@ struct System {
     Double3 k;
     std::optional<Double3> reference;  // the starting position if absent
     double radius = 0;                 // nm
+    /// 0 or 1 if it belongs to the state A or B alone, and so fades with the restraints' lambda. Otherwise -1.
+    std::int8_t end_state = -1;
   };
   /// Zero from `lower` to `upper` and k/2 d^2 at d outside, for a distance, an angle or a dihedral.
   struct Restraint {
@@ -93,6 +99,27 @@ struct System {
     /// Whether it is a parabola on each side of its bounds, in a distance, an angle or a dihedral.
     bool is_plain() const { return tails == RestraintTails{} && !is_of_pairs(); }
   };
+  /// State B of an atom. Its pairs get a soft core even if only its mass changes, as in GROMACS.
+  struct PerturbedAtom {
+    int atom, lj_type;
+    double mass, charge;
+  };
+
+  /// If it is a chemical bond, `terms` has that too, with the length of state A and no force.
+  struct PerturbedTerm {
+    int arity;
+    std::array<int, 4> atoms;
+    PerturbedLaw law;
+  };
+
+  /// Like a `Pair14`, whose energy is mixed from those in the two states.
+  struct PerturbedPair {
+    std::array<int, 2> atoms;
+    EndValues charge_product;
+    std::array<LennardJones, 2> lj;
+    bool has_soft_core;
+  };
+
   /// The Monte Carlo barostat of an OpenMM System.
   struct Barostat {
     std::string source;  // such as "the MonteCarloBarostat at system.xml:90"
@@ -128,6 +155,12 @@ struct System {
   std::vector<PositionRestraint> position_restraints;
   std::vector<Restraint> restraints;
 
+  // What differs in state B. All else describes state A, or both.
+  std::vector<PerturbedAtom> perturbed_atoms;  // in order of their atoms
+  std::vector<PerturbedTerm> perturbed_terms;
+  std::vector<PerturbedPair> perturbed_pairs;
+  std::vector<Constraint> perturbed_constraints;
+
   std::optional<Cell> cell;  // that of the coordinate file overrides it
   Preferences preferences;
   std::optional<Barostat> barostat;
@@ -136,6 +169,8 @@ struct System {
   std::vector<std::string> notes;                // for the log: overridden parameters, unused data
   std::vector<std::string> tested_macros;        // those that a GROMACS topology asks about, in order of name
   std::string element_mismatch;                  // says where the coordinates have other elements, if they do
+
+  bool has_state_b() const;
 };
 
 struct Coordinates {

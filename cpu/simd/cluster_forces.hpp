@@ -70,7 +70,7 @@ class ClusterForces {
   TESSERA_INLINE void add_pairs(int i, Row& row, TwoPacks lj) {
     const Pack zero(0.0F), one(1.0F);
     const Vec3<Pack> apart = row.position - broadcast(own_[i].position);
-    Pack r2 = lesser(norm2(apart), one), charges = Pack(own_[i].charge) * row.charge;
+    Pack r2 = lesser(pair_distance2(apart), one), charges = Pack(own_[i].charge) * row.charge;
     if constexpr (Kind == RowKind::masked) r2 = select(Mask((row.masks & (1 << (absent_bit + i))) != 0), one, r2);
     Pack inv_r = inverse_distance(WithEnergies ? greater(r2, Pack(p_.least_r2)) : r2);
     if constexpr (Kind == RowKind::masked) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/nonbonded/bspline.hpp"
+#include "core/nonbonded/mesh_charge.hpp"
 #include "cpu/dynamics/step_kernels.hpp"
 #include "cpu/simd/force_sums.hpp"
 #include "cpu/simd/random_math.hpp"
@@ -38,7 +39,7 @@ struct Stencils {
       }
       first[axis] = point;
     }
-    const Pack own = select(Mask(lane_numbers() < piece.last_atom - first_atom), atoms.w, Pack(0.0F));
+    const Pack own = select(Mask(lane_numbers() < piece.last_atom - first_atom), mesh_charge(atoms.w), Pack(0.0F));
     outside = outside && !(own == Pack(0.0F));
     charge = select(outside, Pack(0.0F), own);
   }

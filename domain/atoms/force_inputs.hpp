@@ -14,7 +14,7 @@ namespace tessera {
 
 struct alignas(16) Particle {
   Fraction position;
-  float charge;  // e
+  float charge;  // e; but see core/nonbonded/mesh_charge.hpp
 };
 
 struct alignas(8) Identity {

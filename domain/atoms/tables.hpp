@@ -51,6 +51,11 @@ class Tables {
 
   const TableView& view() const { return view_; }
 
+  /// For overwriting what depends on lambda.
+  Species* species() { return species_.data(); }
+  GroupType* group_types() { return group_types_.data(); }
+  GroupConstraint* group_constraints() { return group_constraints_.data(); }
+
   /// For overwriting the table that a `Tempering::Number` names.
   float* floats(int table) {
     if (table == Tempering::species) return reinterpret_cast<float*>(species_.data());

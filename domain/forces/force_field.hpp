@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "domain/atoms/collect.hpp"
 #include "domain/forces/return_force.hpp"
 #include "domain/forces/term_list.hpp"
 
@@ -148,6 +149,29 @@ class ForceField {
     for (const auto& term : terms_) term->temper(root);
   }
 
+  void set_lambdas(const Lambdas& lambdas, bool keeps_kinetic_energy) {
+    for (const auto& term : terms_) term->set_lambdas(lambdas, keeps_kinetic_energy);
+  }
+
+  /// Follows an evaluation. Waits for all work.
+  LambdaResponse lambda_response(std::span<const Lambdas> states, const Lambdas& present, bool is_moving) {
+    const int count = ResponseRequest::energies + 1 + static_cast<int>(states.size());
+    response_sums_.reserve(count);
+    exec_.zero(response_sums_.data(), count);
+    for (const auto& term : terms_) term->add_response({states, is_moving, response_sums_.data()});
+    const std::vector<double> totals = total_over_ranks(exec_, setup_.world, response_sums_.data(), count);
+
+    const double *linear = &totals[ResponseRequest::linear_slopes], *energy = &totals[ResponseRequest::energies];
+    LambdaResponse response;
+    for (int k = 0; k < lambda::count; ++k)
+      response.slopes.at(k) = linear[k] + totals[ResponseRequest::curved_slopes + k];
+    for (const Lambdas& state : states) {
+      double& change = response.changes.emplace_back(energy[1 + response.changes.size()] - energy[0]);
+      for (int k = 0; k < lambda::count; ++k) change += (state.at(k) - present.at(k)) * linear[k];
+    }
+    return response;
+  }
+
   void set_restraints(const RestraintValues& values) {
     for (const auto& term : terms_) term->set_restraints(values);
   }
@@ -197,7 +221,7 @@ class ForceField {
   Profiler<Exec>& timed_;
   PairModel pair_model_{};
   std::optional<typename Kernels::Pairs> pairs_;
-  typename Exec::template Array<ExactSum> sums_, restraint_energies_;
+  typename Exec::template Array<ExactSum> sums_, restraint_energies_, response_sums_;
   std::vector<std::unique_ptr<ForceTerm>> terms_;  // last, since they borrow the rest
 };
 

@@ -33,6 +33,17 @@ struct AtomVectors {
   int stride;  // in floats
 };
 
+/// Asks how the energy depends on lambda.
+struct ResponseRequest {
+  /// Places among `sums`. The first two have a dH/dlambda for each component: that of the parts which are linear in
+  /// lambda, and that of the rest. The third has the rest's energy in the present state, and then in each of `states`.
+  static constexpr int linear_slopes = 0, curved_slopes = lambda::count, energies = 2 * lambda::count;
+
+  std::span<const Lambdas> states;
+  bool is_moving;  // whether the velocities and the constraints' forces count
+  ExactSum* sums;
+};
+
 /// Every member is collective. What `add_forces` enqueues may be recorded once and replayed, so whatever changes
 /// between steps must be in back-end memory.
 class ForceTerm {
@@ -51,6 +62,11 @@ class ForceTerm {
   /// second returns whether the term has any such restraints.
   virtual void temper(double /*root*/) {}
   virtual bool set_restraints(const RestraintValues& /*values*/) { return false; }
+
+  /// Likewise; see `Backend::set_lambdas`.
+  virtual void set_lambdas(const Lambdas& /*lambdas*/, bool /*keeps_kinetic_energy*/) {}
+  /// Follows an evaluation, and enqueues this rank's additions to the request's sums.
+  virtual void add_response(const ResponseRequest& /*request*/) {}
 
   /// Before atoms are loaded. It may allocate.
   virtual void configure(const Layout& /*layout*/) {}

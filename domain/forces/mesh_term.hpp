@@ -37,6 +37,8 @@ class MeshForces final : public ForceTerm {
     context_.timed("gather", [&] { kernels_.gather(inputs, solver_.view()); });
   }
 
+  MeshView view() const { return solver_.view(); }
+
   void configure(const Layout& layout) override { solver_.configure(layout); }
   void set_cell(const Cell& cell) override { solver_.set_cell(cell); }
   void plan() override {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/nonbonded/nonbonded_model.hpp"
+#include "domain/alchemy/term.hpp"
 #include "domain/forces/bonded_term.hpp"
 #include "domain/forces/direct_sum.hpp"
 #include "domain/forces/external/electric_field.hpp"
@@ -37,6 +38,7 @@ std::vector<std::unique_ptr<ForceTerm>> make_terms(const TermContext<Exec>& cont
   if (interactions.field.is_on()) terms.push_back(std::make_unique<ElectricFieldForces<Exec>>(context));
   if (has_far_terms(model)) terms.push_back(make_far_terms(context));
   if (!model.tempering.numbers.empty()) terms.push_back(std::make_unique<SoluteTempering<Exec>>(context));
+  std::function<MeshView()> mesh_view;
   if (interactions.model) {
     terms.push_back(make_model_term(context, pairs));
   } else if (interactions.electrostatics == Electrostatics::direct) {
@@ -44,10 +46,14 @@ std::vector<std::unique_ptr<ForceTerm>> make_terms(const TermContext<Exec>& cont
   } else {
     terms.push_back(std::make_unique<PairForces<Exec, Pairs>>(context, pairs));
     if (interactions.electrostatics == Electrostatics::ewald) {
-      terms.push_back(std::make_unique<MeshForces<Kernels, PointCharges>>(context, electrostatic_mesh, PointCharges{},
-                                                                          point_charge_law(context.setup)));
+      auto mesh = std::make_unique<MeshForces<Kernels, PointCharges>>(context, electrostatic_mesh, PointCharges{},
+                                                                      point_charge_law(context.setup));
+      mesh_view = [solved = mesh.get()] { return solved->view(); };
+      terms.push_back(std::move(mesh));
     }
   }
+  // It follows the tempering, whose charges of perturbed atoms it replaces.
+  if (!model.perturbation.empty()) terms.push_back(make_perturbed_term(context, mesh_view));
   return terms;
 }
 

@@ -21,9 +21,11 @@ namespace tessera {
 inline float mesh_quanta_per_charge(const Model& model, int order) {
   const float greatest_weight = order == 4 ? 0.30F : order == 6 ? 0.17F : 0.12F;  // the spline's peak, cubed
   float quanta = 0x1p24F;
-  for (const Species& species : model.species) {
-    while (std::abs(species.charge) * greatest_weight * quanta > 0x1p22F) quanta /= 2;
-  }
+  const auto make_room = [&](double charge) {
+    while (static_cast<float>(std::abs(charge)) * greatest_weight * quanta > 0x1p22F) quanta /= 2;
+  };
+  for (const Species& species : model.species) make_room(species.charge);
+  for (const Perturbation::Atom& in_b : model.perturbation.atoms) make_room(in_b.charge);
   return quanta;
 }
 

@@ -27,7 +27,8 @@ struct SpreadAtom {
     for (int i = 0; i < Order; ++i) {
 #pragma unroll
       for (int j = 0; j < Order; ++j) {
-        const float share = particle.charge * mesh.quanta_per_charge * stencil.weight[0][i] * stencil.weight[1][j];
+        const float share =
+            mesh_charge(particle.charge) * mesh.quanta_per_charge * stencil.weight[0][i] * stencil.weight[1][j];
         atomicAdd(mesh.charge + offset(i, j, 0), rounded_product(share, along_z));
       }
     }
@@ -49,7 +50,8 @@ struct GatherAtom {
     const Stencil<Order> stencil(particle.position, mesh.window.size);
     await_earlier_kernels();
     if (particle.charge == 0 || !mesh.window.holds(stencil.first, Order)) return;
-    add_mesh_force(forces, atom, particle.charge, counts, mesh.window.size, gather_from_window(mesh, stencil));
+    add_mesh_force(forces, atom, mesh_charge(particle.charge), counts, mesh.window.size,
+                   gather_from_window(mesh, stencil));
   }
 };
 

@@ -155,7 +155,7 @@ __device__ Stencil<halving::width> coarse_stencil(const Fraction& position, cons
 __device__ __noinline__ void spread_stray(const MeshView& mesh, Particle particle) {
   const Stencil<halving::width> stencil = coarse_stencil(particle.position, mesh.window.size);
   const WindowOffsets<halving::width> offset(mesh.window, stencil.first);
-  stencil.spread(particle.charge * mesh.quanta_per_charge,
+  stencil.spread(mesh_charge(particle.charge) * mesh.quanta_per_charge,
                  [&](int i, int j, int k) { return mesh.charge + offset(i, j, k); });
 }
 
@@ -186,7 +186,7 @@ __global__ void __launch_bounds__(piece_threads, 5) spread_charges(const __grid_
     } else if (corner < 0) {
       spread_stray(a.mesh, particle);
     } else {
-      stencil.spread(particle.charge * a.mesh.quanta_per_charge,
+      stencil.spread(mesh_charge(particle.charge) * a.mesh.quanta_per_charge,
                      [&](int i, int j, int k) { return charge + corner + piece.offset(i, j, k); });
     }
   }
@@ -211,7 +211,7 @@ __global__ void __launch_bounds__(piece_threads, 4) gather_forces(const __grid_c
     const Float3 gradient =
         corner < 0 ? gather_stray(a.mesh, particle)
                    : stencil.gather([&](int i, int j, int k) { return points + corner + piece.offset(i, j, k); });
-    add_mesh_force(a.inputs.forces, atom, particle.charge, counts, a.fine.size, gradient);
+    add_mesh_force(a.inputs.forces, atom, mesh_charge(particle.charge), counts, a.fine.size, gradient);
   }
 }
 

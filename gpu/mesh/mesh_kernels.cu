@@ -15,7 +15,7 @@ template <int Order>
 __device__ __noinline__ void spread_stray(const MeshView& mesh, Particle particle) {
   const Stencil<Order> stencil(particle.position, mesh.window.size);
   const WindowOffsets<Order> offset(mesh.window, stencil.first);
-  stencil.spread(particle.charge * mesh.quanta_per_charge,
+  stencil.spread(mesh_charge(particle.charge) * mesh.quanta_per_charge,
                  [&](int i, int j, int k) { return mesh.charge + offset(i, j, k); });
 }
 
@@ -45,7 +45,7 @@ __global__ void __launch_bounds__(piece_threads, Order == 4 ? 5 : 2)
     } else if (corner < 0) {
       spread_stray<Order>(a.mesh, particle);
     } else {
-      stencil.spread(particle.charge * a.mesh.quanta_per_charge,
+      stencil.spread(mesh_charge(particle.charge) * a.mesh.quanta_per_charge,
                      [&](int i, int j, int k) { return charge + corner + piece.offset(i, j, k); });
     }
   }
@@ -71,7 +71,7 @@ __global__ void __launch_bounds__(piece_threads, Order == 4 ? 4 : 2)
     const Float3 gradient =
         corner < 0 ? gather_stray<Order>(a.mesh, particle)
                    : stencil.gather([&](int i, int j, int k) { return potential + corner + piece.offset(i, j, k); });
-    add_mesh_force(a.inputs.forces, atom, particle.charge, counts, a.mesh.window.size, gradient);
+    add_mesh_force(a.inputs.forces, atom, mesh_charge(particle.charge), counts, a.mesh.window.size, gradient);
   }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/nonbonded/bspline.hpp"
+#include "core/nonbonded/mesh_charge.hpp"
 #include "domain/atoms/force_inputs.hpp"
 #include "domain/mesh/mesh_window.hpp"
 

@@ -222,7 +222,7 @@ class PairBlock {
 #pragma unroll
     for (int i = 0; i < cluster_size; ++i) {
       const Float3 d{own_[i].x - other.x, own_[i].y - other.y, own_[i].z - other.z};
-      const float r2 = saturate(norm2(d));
+      const float r2 = saturate(pair_distance2(d));
       const bool excluded = Masked && (mask >> i & 1) != 0;
       const float inv_r = excluded ? 0.0F : inverse_sqrt(Energies ? fmaxf(r2, p_.least_r2) : r2);
       float charges = own_[i].w * other.w;

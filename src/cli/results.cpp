@@ -108,6 +108,20 @@ Printout describe(const EnergyResult& result) {
     lines.push_back(fmt::format("Between the selections of pair {} (kJ/mol)", object["between"].size()));
     lines.push_back(fmt::format("  {:<14}{:18.4f}\n  {:<14}{:18.4f}", "coulomb", coulomb, "lj", lj));
   }
+  if (const auto& schedule = result.schedule) {
+    Json& alchemy = object["alchemy"];
+    if (schedule->state) alchemy["state"] = *schedule->state;
+    lines.emplace_back("dH/dlambda (kJ/mol)");
+    for (const LambdaColumn& column : schedule->columns) {
+      const double slope = column.slope(result.by_lambda.slopes);
+      alchemy["dhdl"][std::string(column.name)] = slope;
+      lines.push_back(fmt::format("  {:<14}{:18.4f}", column.name, slope));
+    }
+    alchemy["delta_h"] = result.by_lambda.changes;
+    lines.emplace_back("Each state's energy less this one's (kJ/mol)");
+    for (int state = 0; const double change : result.by_lambda.changes)
+      lines.push_back(fmt::format("  {:<14}{:18.4f}", state++, change));
+  }
   if (result.frames) {
     object["frames"] = *result.frames;
     lines.push_back(

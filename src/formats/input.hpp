@@ -16,6 +16,7 @@ struct TopologyInput {
   std::vector<std::filesystem::path> parameters;    // CHARMM
   std::vector<std::filesystem::path> include_dirs;  // GROMACS
   std::vector<std::string> defines;                 // GROMACS: NAME or NAME=VALUE
+  bool reads_state_b = false;                       // GROMACS
   /// The coordinate file and its number of atoms, if it has been read. A reader builds no more atoms than that.
   std::filesystem::path coordinates;
   std::optional<std::int64_t> coordinate_atoms;

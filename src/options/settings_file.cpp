@@ -30,6 +30,9 @@ constexpr std::pair<std::string_view, std::string_view> rivals[] = {
     {"compressibility-xyz", "pressure-coupling"},
     {"surface-tension", "pressure-coupling"},
     {"box", "extended-system"},
+    {"lambda", "lambda-state"},
+    {"lambda-state", "lambda"},
+    {"couple-moltype", "couple"},
 };
 
 const Program* chosen_program(const Options& options) {

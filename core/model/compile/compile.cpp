@@ -11,7 +11,9 @@ Model compile_model(const System& system, const ConstraintSettings& settings, bo
   Model model;
   const compile::Rigidity rigidity = compile::apply_constraint_settings(system, settings);
   const std::vector<compile::Membership> members = compile::add_groups(system, rigidity, model);
-  compile::add_species(system, rigidity, members, model);
+  const std::vector<int> lj_types = compile::add_lj_types(system, model);
+  compile::add_species(system, rigidity, members, lj_types, model);
+  if (system.has_state_b()) compile::add_perturbation(system, settings, rigidity, members, lj_types, model);
   compile::add_tuples(system, rigidity, members, model);
   if (system.nonbonded) system.nonbonded->compile(system, model);
   compile::add_restraints(system, keeps_idle_restraints, model);

@@ -62,7 +62,7 @@ void add_restraints(const System& system, bool keeps_idle, Model& model) {
     if (restraint.k != Double3{} || keeps_idle) model.position_restraints.push_back(restraint);
   }
   std::ranges::stable_sort(model.position_restraints, {}, &System::PositionRestraint::atom);
-  model.has_term[term::restraint] = !model.restraints.empty() || !model.position_restraints.empty();
+  model.has_term[term::restraint] |= !model.restraints.empty() || !model.position_restraints.empty();
 }
 
 }  // namespace tessera::compile

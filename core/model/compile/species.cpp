@@ -6,14 +6,14 @@
 #include "core/error.hpp"
 #include "core/model/compile/interner.hpp"
 #include "core/model/compile/stages.hpp"
+#include "core/nonbonded/mesh_charge.hpp"
 
 namespace tessera::compile {
-namespace {
 
-/// Fills the model's table and returns the model's type for each of the system's.
 std::vector<int> add_lj_types(const System& system, Model& model) {
   std::vector<bool> is_used(system.lj_types);
   for (const System::Atom& atom : system.atoms) is_used[atom.lj_type] = true;
+  for (const System::PerturbedAtom& atom : system.perturbed_atoms) is_used[atom.lj_type] = true;
   std::vector<int> used;
   for (int type = 0; type < system.lj_types; ++type) {
     if (is_used[type]) used.push_back(type);
@@ -40,10 +40,8 @@ std::vector<int> add_lj_types(const System& system, Model& model) {
   return merged;
 }
 
-}  // namespace
-
-void add_species(const System& system, const Rigidity& rigidity, std::span<const Membership> members, Model& model) {
-  const std::vector<int> lj_types = add_lj_types(system, model);
+void add_species(const System& system, const Rigidity& rigidity, std::span<const Membership> members,
+                 std::span<const int> lj_types, Model& model) {
   Buckets<std::int32_t> excluded(system.atoms.size(), [&](auto put) {
     for (const auto [a, b] : system.exclusions) {
       if (a == b) continue;
@@ -64,7 +62,7 @@ void add_species(const System& system, const Rigidity& rigidity, std::span<const
     const double mass = rigidity.masses[index];
 
     Species species{};
-    species.charge = static_cast<float>(atom.charge + 0.0);
+    species.charge = std::abs(atom.charge) < least_charge ? 0 : static_cast<float>(atom.charge);
     species.mass = static_cast<float>(mass);
     species.inverse_mass = mass > 0 ? 1 / species.mass : 0;
     species.lj_type = lj_types[atom.lj_type];

@@ -35,8 +35,16 @@ Rigidity apply_constraint_settings(const System& system, const ConstraintSetting
 /// Fills the model's groups and degrees of freedom.
 std::vector<Membership> add_groups(const System& system, const Rigidity& rigidity, Model& model);
 
-/// Fills the model's species, with their Lennard-Jones and exclusion tables, and the totals.
-void add_species(const System& system, const Rigidity& rigidity, std::span<const Membership> members, Model& model);
+/// Fills the model's Lennard-Jones table, and returns the model's type for each of the system's.
+std::vector<int> add_lj_types(const System& system, Model& model);
+
+/// Fills the model's species, with their exclusion table, and the totals.
+void add_species(const System& system, const Rigidity& rigidity, std::span<const Membership> members,
+                 std::span<const int> lj_types, Model& model);
+
+/// Fills `Model::perturbation`. Requires the species.
+void add_perturbation(const System& system, const ConstraintSettings& settings, const Rigidity& rigidity,
+                      std::span<const Membership> members, std::span<const int> lj_types, Model& model);
 
 /// Fills the model's tuples and their parameters. Requires the species.
 void add_tuples(const System& system, const Rigidity& rigidity, std::span<const Membership> members, Model& model);

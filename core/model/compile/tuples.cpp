@@ -47,10 +47,14 @@ class ModelSink final : public TupleSink {
   std::size_t next_bond_ = 0;
 };
 
-/// The atoms of a water or a star cannot part, so their exclusions need no tuples.
+/// The atoms of a water or a star cannot part, so their exclusions need no tuples. Nor do those of perturbed atoms,
+/// which ordinary pairs leave alone.
 void add_exclusions(std::span<const Membership> members, Model& model) {
   TupleWriter writer(Exclusion::kind);
   bool any = false;
+  const auto is_perturbed = [&](int atom) {
+    return std::ranges::binary_search(model.perturbation.atoms, atom, {}, &Perturbation::Atom::atom);
+  };
   for (int atom = 0; atom < model.atoms(); ++atom) {
     const Species& species = model.species[model.species_of_atom[atom]];
     const GroupShape shape = model.group_types[species.group_type].shape;
@@ -58,6 +62,7 @@ void add_exclusions(std::span<const Membership> members, Model& model) {
     for (const int offset : std::span(model.exclusion_offsets).subspan(species.first_exclusion, species.exclusions)) {
       const int partner = atom + offset;
       if (partner < atom || (compact && members[partner].group == members[atom].group)) continue;
+      if (is_perturbed(atom) || is_perturbed(partner)) continue;
       writer.add(std::array{atom, partner}, {});
       any = true;
     }

@@ -28,6 +28,10 @@ std::uint64_t fingerprint(const System& system) {
   add.list(16, system.position_restraints, [&](const auto& r) { add(r.atom, r.k, r.reference.value_or(Double3{})); });
   add.list(17, system.restraints,
            [&](const auto& r) { add(std::views::take(r.atoms, r.arity), r.k, r.lower, r.upper); });
+  add.list(18, system.perturbed_atoms, [&](const auto& atom) { add(atom); });
+  add.list(19, system.perturbed_terms, [&](const auto& t) { add(std::views::take(t.atoms, t.arity), t.law); });
+  add.list(20, system.perturbed_pairs, [&](const auto& pair) { add(pair); });
+  add.list(21, system.perturbed_constraints, [&](const auto& c) { add(c.atoms, c.length); });
   // What most atoms and restraints lack counts only where it is there.
   for (int index = 0; const System::Atom& atom : system.atoms) {
     if (atom.frozen != Vec3<bool>{}) add(index, atom.frozen);
@@ -35,6 +39,7 @@ std::uint64_t fingerprint(const System& system) {
   }
   for (int index = 0; const System::PositionRestraint& restraint : system.position_restraints) {
     if (restraint.radius != 0) add(index, restraint.radius);
+    if (restraint.end_state >= 0) add(index, restraint.end_state);
     ++index;
   }
   for (int index = 0; const System::Restraint& restraint : system.restraints) {

@@ -18,6 +18,7 @@ inline constexpr const char* migration_interval = "layout.migration_interval";
 inline constexpr const char* group_reach = "layout.group_reach";
 inline constexpr const char* list_conditions = "layout.list_conditions";
 inline constexpr const char* controls = "controls";
+inline constexpr const char* switching_work = "alchemy.work";
 inline constexpr const char* hamiltonian = "hamiltonian";  // only while it is another state's
 inline constexpr const char* first_cell = "first_cell";
 inline constexpr const char* cell_limit = "cell_limit";

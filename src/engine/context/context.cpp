@@ -82,8 +82,30 @@ void Context::resume(CheckpointReader* checkpoint) {
 void Context::prepare_dynamics() {
   if (!unprepared_) return;
   const Scope scope(*this);
+  relieve_overlaps();
   simulation_->prepare_dynamics(*unprepared_);
   unprepared_.reset();
+}
+
+// A structure from one state has solvent wherever another state has atoms. A switch must start from equilibrium.
+void Context::relieve_overlaps() {
+  constexpr double overlapping = 10'000, relieved = 5000;  // kJ/mol/nm
+  constexpr int most_steps_down = 500;
+  const Problem& own = problem();
+  if (!own.physics.alchemy || own.physics.alchemy->switching || own.physics.interactions.field.is_on()) return;
+  const std::vector<Double3> all = simulation_->backend().gather_forces();
+  double largest = 0;
+  for (std::size_t first = 0; first < all.size(); first += own.model.atoms()) {
+    for (const Perturbation::Atom& b : own.model.perturbation.atoms)
+      largest = std::max(largest, norm(all[first + b.atom]));
+  }
+  job_.world.broadcast(std::span(&largest, 1));
+  if (largest < overlapping) return;
+  const Minimum minimum = minimize({most_steps_down, relieved});
+  job_.log.line(
+      fmt::format("A perturbed atom starts with a force of {:.3g} kJ/mol/nm in this state. {} steps of minimisation "
+                  "have made room for it, and velocities are drawn anew",
+                  largest, minimum.steps));
 }
 
 void Context::step(std::int64_t count) {
@@ -162,6 +184,12 @@ Minimum Context::minimize(const MinimizationLimits& limits) {
 Energies Context::energies() {
   const Scope scope(*this);
   return name_energies(problem(), simulation_->evaluate());
+}
+
+LambdaResponse Context::lambda_response() {
+  if (!problem().physics.alchemy) throw InputError("nothing depends on lambda without a lambda-state");
+  const Scope scope(*this);
+  return respond_to_schedule(*simulation_, !unprepared_);
 }
 
 Observation Context::observe() {

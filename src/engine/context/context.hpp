@@ -45,6 +45,8 @@ class Context {
   Energies energies();
   /// The temperature, pressure and so on, as in a row of the table of energies.
   Observation observe();
+  /// dH/dlambda, and the energy of each state of the schedule. Masses and constraints count once steps have begun.
+  LambdaResponse lambda_response();
   /// In kJ/mol/nm.
   std::vector<Double3> forces();
   /// The vectors that a force term computes beside the forces, such as "dipoles" in e nm.
@@ -117,6 +119,7 @@ class Context {
  private:
   explicit Context(std::unique_ptr<Job> job);
   Context(Job& job, std::unique_ptr<Job>&& owner);
+  void relieve_overlaps();
   void report();
   void require_fit(const Hamiltonian& hamiltonian);
 

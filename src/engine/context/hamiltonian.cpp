@@ -37,7 +37,7 @@ void add_options(const Options& options, Hamiltonian& hamiltonian) {
 void add_restraints(const Problem& problem, Hamiltonian& hamiltonian) {
   const Model& model = problem.model;
   std::vector<int> held, linked;
-  for (const auto& [atom, k, reference, radius] : model.position_restraints) {
+  for (const auto& [atom, k, reference, radius, end_state] : model.position_restraints) {
     held.insert(held.end(), {atom, radius != 0 ? 1 : 0});
     // Otherwise a restraint finds the nearest image of its reference by itself.
     if (problem.copies() > 1 || has_leaning_edge(problem.initial.cell, {k.x != 0, k.y != 0, k.z != 0})) {
@@ -51,6 +51,21 @@ void add_restraints(const Problem& problem, Hamiltonian& hamiltonian) {
   }
   hamiltonian.fixed.emplace_back("the atoms whose positions are restrained", digest_of(held));
   hamiltonian.fixed.emplace_back("the atoms of distance, angle and dihedral restraints", digest_of(linked));
+}
+
+void add_alchemy(const Problem& problem, Hamiltonian& hamiltonian) {
+  if (!problem.physics.alchemy) return;
+  hamiltonian.parameters.lambdas = problem.physics.alchemy->start;
+  const SoftCore& core = problem.physics.interactions.soft_core;
+  hamiltonian.fixed.emplace_back("the soft core",
+                                 digest_of(static_cast<int>(core.function), core.sigma, core.alpha, core.power,
+                                           core.softens_coulomb, core.coulomb_reach, core.lj_reach));
+  // The energy under another state is the sum of what its restraints and its lambdas would each change.
+  const auto fades = [](const System::PositionRestraint& spring) { return spring.end_state >= 0; };
+  if (std::ranges::none_of(problem.model.position_restraints, fades)) return;
+  const RestraintValues& values = hamiltonian.parameters.restraints;
+  hamiltonian.fixed.emplace_back("position restraints, of which some have a state B",
+                                 digest_of(values.stiffness, values.references));
 }
 
 PullBias add_pull(const Problem& problem, const ClientRequest& client, int number, Hamiltonian& hamiltonian) {
@@ -141,6 +156,7 @@ Hamiltonian describe_hamiltonian(const Options& options, const LoadedInput& inpu
   hamiltonian.fixed.emplace_back("the topology", digest_of(input.topology));
   hamiltonian.fixed.emplace_back("the atoms that temper selects", digest_of(problem.physics.solute));
   add_restraints(problem, hamiltonian);
+  add_alchemy(problem, hamiltonian);
   add_clients(input, hamiltonian);
   return hamiltonian;
 }
@@ -164,7 +180,7 @@ void require_swappable(std::span<const Hamiltonian> states) {
       if (!difference) continue;
       throw InputError(
           fmt::format("states {} and {} differ in {}, which an exchange cannot swap. States may differ in temperature, "
-                      "and in the force constants and targets of restraints and pulls",
+                      "in lambda, and in the force constants and targets of restraints and pulls",
                       a, b, *difference));
     }
   }

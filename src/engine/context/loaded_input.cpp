@@ -13,6 +13,7 @@
 #include "src/engine/runtime/shared_input.hpp"
 #include "src/engine/settings/groups.hpp"
 #include "src/engine/settings/replicas.hpp"
+#include "src/engine/setup/alchemy/boresch.hpp"
 #include "src/formats/read_watch.hpp"
 
 namespace tessera {
@@ -24,15 +25,18 @@ std::vector<std::pair<std::string, std::int64_t>> count_terms(const System& syst
     if (terms.empty() || terms.back().first != list->plural()) terms.emplace_back(list->plural(), 0);
     terms.back().second += list->size();
   }
-  terms.insert(terms.end(), {
-                                {"waters", std::ssize(system.waters)},
-                                {"constraints", std::ssize(system.constraints)},
-                                {"virtual_sites", std::ssize(system.sites)},
-                                {"position_restraints", std::ssize(system.position_restraints)},
-                                {"restraints", std::ssize(system.restraints)},
-                                system.nonbonded ? system.nonbonded->count()
-                                                 : std::pair<std::string, std::int64_t>("lj_types", system.lj_types),
-                            });
+  terms.insert(terms.end(),
+               {
+                   {"waters", std::ssize(system.waters)},
+                   {"constraints", std::ssize(system.constraints)},
+                   {"virtual_sites", std::ssize(system.sites)},
+                   {"position_restraints", std::ssize(system.position_restraints)},
+                   {"restraints", std::ssize(system.restraints)},
+                   {"perturbed_atoms", std::ssize(system.perturbed_atoms)},
+                   {"perturbed_terms", std::ssize(system.perturbed_terms) + std::ssize(system.perturbed_pairs)},
+                   system.nonbonded ? system.nonbonded->count()
+                                    : std::pair<std::string, std::int64_t>("lj_types", system.lj_types),
+               });
   std::erase_if(terms, [](const auto& term) { return term.second == 0; });
   return terms;
 }
@@ -95,6 +99,7 @@ LoadedInput read_and_compile(Job& job, bool has_old_defaults) {
   Input input = read_input(options, std::exchange(job.in_memory, {}), has_old_defaults, job.input_cache);
   Physics physics{.exchanges = job.exchanges};
   choose_forces(options, input, physics);
+  choose_alchemy(options, input, physics, job.input_cache);
   if (job.edit_system) job.edit_system(input.system);
   auto clients = choose_clients(options, input, job.world.is_root(), job.log);
   if (clients) clients->files = &job.files;
@@ -130,6 +135,13 @@ LoadedInput read_and_compile(Job& job, bool has_old_defaults) {
   auto terms = count_terms(input.system);
   std::vector<std::string> notes = std::move(input.system.notes);
   notes.insert(notes.end(), options.notes().begin(), options.notes().end());
+  if (const auto freeing = physics.alchemy
+                               ? boresch_correction(input.system.perturbed_terms, physics.alchemy->states.back(),
+                                                    physics.integration.temperature.final)
+                               : std::nullopt) {
+    notes.push_back(fmt::format(
+        "freeing the decoupled ligand from its restraints, into the standard volume, takes {:.3f} kJ/mol", *freeing));
+  }
   Problem problem =
       make_problem(std::move(input.system), *input.start, physics, job.world.is_root(), job.log, input.reference.get());
   problem.model.total_mass += input.fixed_mass;

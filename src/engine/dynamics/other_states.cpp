@@ -13,8 +13,8 @@ namespace {
 
 using States = std::span<const HamiltonianParameters* const>;
 
-/// The energy of each state's restraints, unless they are the present ones.
-std::vector<std::optional<double>> other_restraint_energies(Simulation& simulation, States states) {
+/// What each state's restraints would add to the energy.
+std::vector<double> restraint_changes(Simulation& simulation, States states) {
   const RestraintValues& present = simulation.parameters().restraints;
   std::vector<const RestraintValues*> others;
   std::vector<std::size_t> places;
@@ -23,26 +23,26 @@ std::vector<std::optional<double>> other_restraint_energies(Simulation& simulati
     others.push_back(&states[state]->restraints);
     places.push_back(state);
   }
-  std::vector<std::optional<double>> energies(states.size());
-  if (others.empty()) return energies;
+  std::vector<double> changes(states.size());
+  if (others.empty()) return changes;
+  others.push_back(&present);  // which then stay set
   const std::vector<double> found = simulation.backend().restraint_energies(others);
-  simulation.backend().set_restraints(present);
-  for (std::size_t k = 0; k < places.size(); ++k) energies[places[k]] = found[k];
-  return energies;
+  for (std::size_t k = 0; k < places.size(); ++k) changes[places[k]] = found[k] - found.back();
+  return changes;
 }
 
 }  // namespace
 
 StateEnergies::StateEnergies(Simulation& simulation, std::vector<const HamiltonianParameters*> states)
-    : simulation_(simulation), states_(std::move(states)), restraints_(other_restraint_energies(simulation, states_)) {
+    : simulation_(simulation), states_(std::move(states)), restraints_(restraint_changes(simulation, states_)) {
   probes_ = std::ranges::any_of(states_, [&](const auto* state) { return is_tempered_otherwise(state); });
+  const double present = std::sqrt(simulation.parameters().solute_scale);
   if (probes_) {
-    const double present = std::sqrt(simulation.parameters().solute_scale);
     roots_ = spread_roots;
     std::ranges::stable_sort(roots_, {}, [&](double root) { return std::abs(root - present); });
-    roots_[0] = present;
     point_ = 2;
   }
+  roots_[0] = present;
   start_point();
 }
 
@@ -57,8 +57,9 @@ void StateEnergies::start_point() {
 
 std::optional<std::vector<double>> StateEnergies::advance() {
   const Evaluation evaluation = simulation_.backend().evaluate(Wanted::energies);
-  if (point_ == 0) return combine(evaluation);
   energies_.at(point_) = simulation_.sampled_energy(evaluation, roots_.at(point_));
+  by_lambda_.at(point_) = lambda_changes();
+  if (point_ == 0) return combine();
   --point_;
   start_point();
   return {};
@@ -70,20 +71,57 @@ std::vector<double> StateEnergies::finish() {
   }
 }
 
-std::vector<double> StateEnergies::combine(const Evaluation& present) {
+// An exchange keeps each atom's kinetic energy, so masses do not count.
+std::vector<double> StateEnergies::lambda_changes() {
+  const Lambdas& present = simulation_.parameters().lambdas;
+  std::vector<Lambdas> all;
+  for (const HamiltonianParameters* state : states_)
+    all.emplace_back(state->lambdas)[lambda::mass] = present[lambda::mass];
+  if (std::ranges::count(all, present) == std::ssize(all)) return std::vector<double>(all.size());
+  return simulation_.lambda_response(all, true, roots_.at(point_)).changes;
+}
+
+std::vector<double> StateEnergies::combine() {
   simulation_.check();
-  energies_[0] = simulation_.sampled_energy(present);
   ForceServer* const server = simulation_.server();
   std::vector<double> energies = server != nullptr ? server->pull_energy_changes(simulation_.step(), states_)
                                                    : std::vector<double>(states_.size());
   for (std::size_t k = 0; k < states_.size(); ++k) {
-    if (const std::optional<double> other = restraints_[k]) energies[k] += *other - present.energy[term::restraint];
+    std::array<double, 3> at_roots = energies_;
+    for (int point = 0; point < (probes_ ? 3 : 1); ++point) at_roots.at(point) += by_lambda_.at(point)[k];
+    energies[k] += restraints_[k];
     energies[k] += is_tempered_otherwise(states_[k])
-                       ? interpolate_in_root(roots_, energies_, std::sqrt(states_[k]->solute_scale))
-                       : energies_[0];
+                       ? interpolate_in_root(roots_, at_roots, std::sqrt(states_[k]->solute_scale))
+                       : at_roots[0];
     require_finite(energies[k], simulation_.step(), "potential energy");
   }
   return energies;
+}
+
+LambdaResponse respond_to_schedule(Simulation& simulation, bool is_moving) {
+  const LambdaSchedule& schedule = simulation.problem().physics.alchemy.value();
+  const HamiltonianParameters& present = simulation.parameters();
+  const bool is_plain = schedule.solute_scales.empty() && !schedule.switching;
+  LambdaResponse response =
+      simulation.lambda_response(is_plain ? std::span(schedule.states) : std::span<const Lambdas>(), is_moving);
+  simulation.check();
+  if (schedule.solute_scales.empty()) return response;
+
+  std::vector<HamiltonianParameters> states(schedule.states.size(), present);
+  std::vector<const HamiltonianParameters*> asked;
+  for (std::size_t k = 0; k < states.size(); ++k) {
+    states[k].lambdas = schedule.states[k];
+    states[k].solute_scale = schedule.solute_scales[k];
+    asked.push_back(&states[k]);
+  }
+  asked.push_back(&present);
+  const std::vector<double> energies = StateEnergies(simulation, asked).finish();
+  for (std::size_t k = 0; k < states.size(); ++k) {
+    const double by_mass =
+        (states[k].lambdas[lambda::mass] - present.lambdas[lambda::mass]) * response.slopes[lambda::mass];
+    response.changes.push_back(energies[k] - energies.back() + by_mass);
+  }
+  return response;
 }
 
 }  // namespace tessera

@@ -12,8 +12,9 @@ namespace tessera {
 /// Finds `Simulation::sampled_energy` under each of some states, whose tables must have the sizes of the simulation's
 /// own, and leaves the simulation as it was. Members are collective.
 ///
-/// The force field, the restraints and the pulls each add their own change to the present energy, so the cost hardly
-/// grows with the number of states. The work comes in stages, between which the host may serve other simulations.
+/// The force field, the restraints, the pulls and lambda each add their own change to the present energy, so the cost
+/// hardly grows with the number of states. The work comes in stages, between which the host may serve other
+/// simulations.
 class StateEnergies {
  public:
   /// Enqueues the first evaluation. It borrows the simulation, which nothing else may use until the result is there,
@@ -28,16 +29,22 @@ class StateEnergies {
  private:
   bool is_tempered_otherwise(const HamiltonianParameters* state) const;
   void start_point();
-  std::vector<double> combine(const Evaluation& present);
+  std::vector<double> lambda_changes();
+  std::vector<double> combine();
 
   Simulation& simulation_;
   std::vector<const HamiltonianParameters*> states_;
-  std::vector<std::optional<double>> restraints_;  // the energy of each state's, unless they are the present ones
+  std::vector<double> restraints_;  // what each state's would add to the energy
   /// The energy is quadratic in the root of the solute's scale, so three points give it for every state. Point 0 is the
   /// present one. It is evaluated last, so that the next step can use its forces.
   std::array<double, 3> roots_{}, energies_{};
-  int point_ = 0;  // that is being evaluated
+  std::array<std::vector<double>, 3> by_lambda_;  // at those points: what each state's lambdas would add
+  int point_ = 0;                                 // that is being evaluated
   bool probes_ = false;
 };
+
+/// Collective. dH/dlambda, and the energy in each state of the problem's schedule with its own tempering. A switch gets
+/// no such energies.
+LambdaResponse respond_to_schedule(Simulation& simulation, bool is_moving);
 
 }  // namespace tessera

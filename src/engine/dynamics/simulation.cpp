@@ -53,6 +53,8 @@ Simulation::Simulation(const Machine& machine, const Problem& problem, Log& log,
       controls_{problem.physics.integration.temperature},
       own_parameters_{problem.physics.solute_scale, restraint_values(problem.model)} {
   if (solute_root() != 1) backend_->temper(solute_root());
+  if (problem.physics.alchemy) backend_->set_lambdas(own_parameters_.lambdas = problem.physics.alchemy->start, false);
+  follow_switch(false);
   follow_schedules();
 }
 
@@ -79,6 +81,7 @@ void Simulation::load(const Start& start) {
 void Simulation::replace_state(std::int64_t step, const Geometry& geometry, std::span<const AtomState> all) {
   step_ = step;
   follow_schedules();
+  follow_switch(false);
   cell_was_set_ = false;
   cell_limit_.clear();
   if (server_) {
@@ -130,6 +133,7 @@ void Simulation::save(Sections& sections) const {
   sections.put(section::boundaries, problem_.physics.boundaries);
   sections.put(section::controls, controls_);
   if (other_parameters_) sections.content[section::hamiltonian] = other_parameters_->bytes();
+  if (problem_.physics.alchemy) sections.put(section::switching_work, switching_work_);
   geometry_.save(sections);
   sections.put(section::migration_cell, migration_cell_);
   if (problem_.first_cell) sections.put(section::first_cell, *problem_.first_cell);
@@ -150,6 +154,8 @@ void Simulation::restore(const Sections& sections, const AtomSource& atoms) {
   } else {
     adopt_parameters({});
   }
+  if (sections.has(section::switching_work)) switching_work_ = sections.get<double>(section::switching_work);
+  follow_switch(false);
   for (const auto& coupling : couplings_) coupling->restore(sections);
   start_clients(sections);
   migration_cell_ =
@@ -167,7 +173,7 @@ void Simulation::advance_to(std::int64_t step) {
 void Simulation::start_steps(std::int64_t limit) {
   const std::int64_t pause = server_ ? server_->next_pause(step_) : limit;
   const std::int64_t stop =
-      std::min({limit, next_multiple(step_, geometry_.layout.rebuild_interval), pause, next_piece_});
+      std::min({limit, next_multiple(step_, geometry_.layout.rebuild_interval), pause, next_piece_, next_jump_});
   backend_->advance(static_cast<int>(stop - step_));
   step_ = stop;
 }
@@ -178,6 +184,7 @@ void Simulation::finish_steps() {
     check();
     server_->replan(step_);
   }
+  if (step_ == next_jump_) follow_switch(true);
   if (step_ % geometry_.layout.rebuild_interval != 0) return;
   couple();
   if (migrates() && machine_.rebalances() && step_ >= next_rebalance_) {
@@ -218,7 +225,7 @@ Evaluation Simulation::evaluate(Wanted wanted) {
   if (server_) server_->expect_report();
   Evaluation evaluation = backend_->evaluate(wanted);
   check();
-  const Dispersion dispersion = problem_.dispersion(solute_root());
+  const Dispersion dispersion = problem_.dispersion(solute_root(), parameters().lambdas);
   evaluation.energy[term::dispersion] = dispersion.energy / geometry_.cell.volume() + dispersion.constant;
   if (shifts_lj_) evaluation.energy[term::lj] += dispersion.step / geometry_.cell.volume();
   require_finite(evaluation.potential() + evaluation.virial.trace(), step_, "potential energy");
@@ -248,7 +255,7 @@ Observation Simulation::observe(Wanted wanted) {
   }
   if (!problem_.physics.boundaries.all_periodic()) return last_observation_.emplace(seen);
   seen.volume = geometry_.cell.volume();
-  seen.density = problem_.mass() / seen.volume / units::gram_per_cm3;
+  seen.density = mass() / seen.volume / units::gram_per_cm3;
   seen.pressure = pressure(seen.evaluation, kinetics);
   return last_observation_.emplace(seen);
 }
@@ -262,7 +269,7 @@ std::vector<Double3> Simulation::term_output(std::string_view name) {
 
 Symmetric<double> Simulation::pressure(const Evaluation& evaluation, const Kinetics& kinetics) const {
   const double volume = geometry_.cell.volume();
-  const Dispersion dispersion = problem_.dispersion(solute_root());
+  const Dispersion dispersion = problem_.dispersion(solute_root(), parameters().lambdas);
   Symmetric<double> tensor{};
   for (int k = 0; k < Symmetric<double>::size; ++k) {
     const double tail = k < 3 ? dispersion.pressure / volume : 0;
@@ -305,7 +312,11 @@ double Simulation::solute_root() const { return std::sqrt(parameters().solute_sc
 void Simulation::set_parameters(std::optional<HamiltonianParameters> other) {
   const bool changes_pulls = server_ && (other ? other->pulls : own_parameters_.pulls) != parameters().pulls;
   if (changes_pulls) check();  // steps that must be taken again need the old ones
+  const double bonded = parameters().lambdas[lambda::bonded];
   adopt_parameters(std::move(other));
+  if (bonded != parameters().lambdas[lambda::bonded] && !problem_.model.perturbation.lengths.empty()) {
+    backend_->constrain_positions();  // the next step would otherwise turn the change into a velocity
+  }
   if (changes_pulls) server_->set_pulls(parameters().pulls);
 }
 
@@ -321,15 +332,43 @@ void Simulation::adopt_parameters(std::optional<HamiltonianParameters> other) {
     throw InputError("the Hamiltonian does not fit this system's solute, restraints and clients");
   }
   if (next.solute_scale != present.solute_scale) backend_->temper(std::sqrt(next.solute_scale));
+  if (next.lambdas != present.lambdas) backend_->set_lambdas(next.lambdas, true);
   if (next.restraints != present.restraints) backend_->set_restraints(next.restraints);
   other_parameters_ = std::move(other);
 }
 
 double Simulation::sampled_energy(const Evaluation& of_backend, std::optional<double> root) const {
-  const Dispersion dispersion = problem_.dispersion(root.value_or(solute_root()));
+  const Dispersion dispersion = problem_.dispersion(root.value_or(solute_root()), parameters().lambdas);
   const bool by_pressure = shifts_lj_ || !problem_.physics.interactions.dispersion_pressure;
   return of_backend.potential() + (by_pressure ? dispersion.pressure : dispersion.energy) / geometry_.cell.volume() +
          dispersion.constant;
+}
+
+// The correction counts as in `evaluate`, so a free energy does not depend on whether there are exchanges.
+LambdaResponse Simulation::lambda_response(std::span<const Lambdas> states, bool is_moving,
+                                           std::optional<double> root) {
+  LambdaResponse response = backend_->lambda_response(states, is_moving);
+  const auto correction = [&](double in_b) {
+    Lambdas end{};
+    end.fill(in_b);
+    const Dispersion dispersion = problem_.dispersion(root.value_or(solute_root()), end);
+    return (dispersion.energy + (shifts_lj_ ? dispersion.step : 0)) / geometry_.cell.volume() + dispersion.constant;
+  };
+  const double slope = correction(1) - correction(0);
+  response.slopes[lambda::vdw] += slope;
+  for (std::size_t k = 0; k < states.size(); ++k) {
+    response.changes[k] += (states[k][lambda::vdw] - parameters().lambdas[lambda::vdw]) * slope;
+  }
+  return response;
+}
+
+void Simulation::follow_switch(bool does_work) {
+  const std::optional<LambdaSchedule>& schedule = problem_.physics.alchemy;
+  if (!schedule || !schedule->switching) return;
+  const Lambdas next = schedule->along(schedule->switching->place(step_));
+  if (does_work) switching_work_ += lambda_response(std::span(&next, 1), true).changes.front();
+  backend_->set_lambdas(own_parameters_.lambdas = next, false);
+  next_jump_ = schedule->switching->next_jump(step_).value_or(std::numeric_limits<std::int64_t>::max());
 }
 
 void Simulation::remove_momentum() {
@@ -341,7 +380,7 @@ void Simulation::remove_momentum() {
     }
     return backend_->adjust_group_velocities(Grouping::com, changes);
   }
-  if (problem_.mass() > 0) backend_->adjust_velocities({1, 1, 1}, (1 / problem_.mass()) * backend_->motion().momentum);
+  if (mass() > 0) backend_->adjust_velocities({1, 1, 1}, (1 / mass()) * backend_->motion().momentum);
 }
 
 void Simulation::set_cell(const Cell& cell) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
@@ -86,6 +87,11 @@ class Simulation {
   /// is the sqrt(lambda) that they were evaluated with, and by default the present one.
   double sampled_energy(const Evaluation& of_backend, std::optional<double> root = {}) const;
 
+  /// The back end's response, with that of the dispersion correction. `root` is as above.
+  LambdaResponse lambda_response(std::span<const Lambdas> states, bool is_moving, std::optional<double> root = {});
+  /// What a switch has done on the system so far, in kJ/mol.
+  double switching_work() const { return switching_work_; }
+
   /// May return before the work is done, and does not look for faults.
   void advance_to(std::int64_t step);
   /// The two halves of `advance_to`, for a thread that keeps several simulations busy. The first enqueues the steps up
@@ -129,6 +135,9 @@ class Simulation {
  private:
   bool migrates() const { return step_ % geometry_.layout.migration_interval == 0; }
   double solute_root() const;
+  double mass() const { return problem_.mass(parameters().lambdas); }
+  /// Gives a switch the lambdas of the present step.
+  void follow_switch(bool does_work);
   /// Sets the controls to the pieces of the temperatures' schedules that the present step is in.
   void follow_schedules();
   void renew_group_controls();
@@ -158,7 +167,9 @@ class Simulation {
   Geometry geometry_;
   Controls controls_;
   std::vector<Controls> group_controls_;
-  std::int64_t next_piece_ = 0;  // the step at which a schedule next turns
+  std::int64_t next_piece_ = 0;                                        // the step at which a schedule next turns
+  std::int64_t next_jump_ = std::numeric_limits<std::int64_t>::max();  // of a switch
+  double switching_work_ = 0;
   HamiltonianParameters own_parameters_;
   std::optional<HamiltonianParameters> other_parameters_;
   std::optional<Observation> last_observation_;

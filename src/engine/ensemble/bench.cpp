@@ -5,6 +5,7 @@
 
 #include "src/engine/ensemble/commands.hpp"
 #include "src/engine/ensemble/walkers.hpp"
+#include "src/engine/settings/alchemy/lambdas.hpp"
 
 namespace tessera {
 namespace {
@@ -13,12 +14,19 @@ class EnsembleBench {
  public:
   explicit EnsembleBench(ReplicaSet& replicas) : replicas_(replicas), walkers_(replicas) {
     intervals_ = {schedule_period, walkers_.exchange_every()};
-    for (const Options& options : replicas.options()) intervals_.insert(options.integer("energy-every"));
+    for (const Options& options : replicas.options()) {
+      intervals_.insert(
+          {options.integer("energy-every"), asks_for_alchemy(options) ? options.integer("dhdl-every") : 0});
+    }
     intervals_.erase(0);
     replicas.for_each([&](Replica& replica) {
       Reporters reporters;
       reporters.push_back(make_callback_reporter(replica.job.options.integer("energy-every"),
                                                  [](ReportedStep& now) { now.simulation().observe(); }));
+      if (const auto& schedule = replica.context->problem().physics.alchemy) {
+        reporters.push_back(make_callback_reporter(
+            schedule->report_every, [](ReportedStep& now) { respond_to_schedule(now.simulation(), true); }));
+      }
       const Context::Scope scope(*replica.context);
       walkers_.add(replica, std::move(reporters), most_steps).start(replica.number, false, nullptr);
     });

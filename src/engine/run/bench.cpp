@@ -5,17 +5,24 @@
 #include <algorithm>
 #include <sstream>
 
+#include "src/engine/dynamics/other_states.hpp"
 #include "src/engine/runtime/clock.hpp"
 
 namespace tessera {
 namespace {
 
+/// With the evaluations that a run reports, or without any if `energy_every` is negative.
 void take_steps(Simulation& simulation, std::int64_t count, std::int64_t energy_every) {
   const std::int64_t last = simulation.step() + count;
+  const std::optional<LambdaSchedule>& schedule = simulation.problem().physics.alchemy;
+  const std::int64_t dhdl_every = schedule && energy_every >= 0 ? schedule->report_every : 0;
   while (simulation.step() < last) {
     std::int64_t step = std::min(last, next_multiple(simulation.step(), schedule_period));
-    if (energy_every > 0) step = std::min(step, next_multiple(simulation.step(), energy_every));
+    for (const std::int64_t every : {energy_every, dhdl_every}) {
+      if (every > 0) step = std::min(step, next_multiple(simulation.step(), every));
+    }
     simulation.advance_to(step);
+    if (falls_on(step, dhdl_every)) respond_to_schedule(simulation, true);
     if (falls_on(step, energy_every)) {
       simulation.observe();
     } else {
@@ -75,7 +82,7 @@ StepTimings plan_timings(std::int64_t steps, int migration_interval) {
 void add_profile(const World& world, Simulation& simulation, StepTimings& timings) {
   Backend& backend = simulation.backend();
   backend.start_profile();
-  take_steps(simulation, timings.profiled_steps, 0);
+  take_steps(simulation, timings.profiled_steps, -1);
   timings.ranks = gather_ranks(world, backend.stop_profile());
   timings.patch_counts = backend.patch_counts();
 

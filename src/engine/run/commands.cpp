@@ -121,6 +121,8 @@ EnergyResult energy_command(Job& job) {
   job.edit_system = nullptr;
   context.load();
   EnergyResult result{context.problem().atoms(), context.energies(), mutual.evaluate()};
+  result.schedule = context.problem().physics.alchemy;
+  if (result.schedule) result.by_lambda = context.lambda_response();
   for (const auto& output : outputs) {
     if (!job.options.has(output)) continue;
     const std::vector<Double3> vectors = output == "forces" ? context.forces() : context.term_output(output);

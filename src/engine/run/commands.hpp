@@ -35,6 +35,8 @@ struct EnergyResult {
   Energies energies;
   std::vector<MutualEnergy> between;   // for each value of energy-between
   std::optional<std::int64_t> frames;  // of the option trajectory, whose energies are in PREFIX.csv
+  std::optional<LambdaSchedule> schedule;
+  LambdaResponse by_lambda;  // if there is one
 };
 /// Evaluates the coordinates as given, and writes their forces or dipoles and a trajectory's energies if the options
 /// ask for them.

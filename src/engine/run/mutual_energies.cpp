@@ -4,6 +4,7 @@
 
 #include "core/bonded/forms/pair14.hpp"
 #include "src/engine/settings/groups.hpp"
+#include "src/engine/setup/alchemy/decoupling.hpp"
 #include "src/formats/selection/selection.hpp"
 #include "src/options/field_lists.hpp"
 
@@ -17,6 +18,7 @@ constexpr std::array<Sides, 3> kept_sides = {{{true, true}, {true, false}, {fals
 /// Whether each atom is in one of the kept selections.
 std::vector<bool> select_sides(const Options& options, const System& system, std::string_view text, const Sides& kept) {
   if (system.nonbonded) throw InputError("HIPPO's polarisation is no sum over pairs");
+  if (system.has_state_b()) throw InputError("it cannot be had between the states A and B");
   const std::vector<std::string_view> fields = fields_of(text);
   if (fields.size() != kept.size()) fail_form("ATOMS,ATOMS", text);
   const Selector selector = make_selector(options, system);
@@ -32,10 +34,7 @@ std::vector<bool> select_sides(const Options& options, const System& system, std
 }
 
 void silence_others(const std::vector<bool>& is_kept, System& system) {
-  const int inert = system.lj_types++;
-  std::vector<System::LennardJones> table(static_cast<std::size_t>(system.lj_types) * system.lj_types);
-  for (std::size_t k = 0; k < system.lj.size(); ++k) table[k + k / inert] = system.lj[k];
-  system.lj = std::move(table);
+  const int inert = add_inert_type(system);
   for (std::size_t atom = 0; atom < is_kept.size(); ++atom) {
     if (is_kept[atom]) continue;
     system.atoms[atom].charge = 0;

@@ -7,9 +7,9 @@
 namespace tessera {
 
 std::vector<OptionGroup> option_groups() {
-  return {input_options(),        force_options(),    restraint_options(), client_options(),
-          minimization_options(), dynamics_options(), ensemble_options(),  replica_options(),
-          tempering_options(),    output_options(),   mistake_options(),   machine_options()};
+  return {input_options(),    force_options(),    restraint_options(), client_options(),    minimization_options(),
+          dynamics_options(), ensemble_options(), replica_options(),   tempering_options(), alchemy_options(),
+          output_options(),   mistake_options(),  machine_options()};
 }
 
 bool applies_to(Command command, std::string_view option) {
@@ -28,7 +28,8 @@ bool applies_to(Command command, std::string_view option) {
   if (option == "json") return true;
   if (is_among({"final-structure", "max-hours"}) || is_in(minimization_options()))
     return command == run || command == minimize;
-  if (is_among({"energy-every", "exchange-every"}) || is_in(dynamics_options()) || is_in(ensemble_options())) {
+  if (is_among({"energy-every", "exchange-every", "lambda-rate", "dhdl-every", "dhdl-energy"}) ||
+      is_in(dynamics_options()) || is_in(ensemble_options())) {
     return command == run || command == bench;
   }
   return command == run || !(option == "mbar-every" || is_in(output_options()));

@@ -84,6 +84,10 @@ OptionGroup tempering_options();
 /// REST2's solute and its scale. Call it after `choose_dynamics`.
 void choose_tempering(Options& options, Input& input, Physics& physics);
 
+OptionGroup alchemy_options();
+/// Gives the system the state B of `couple`. Call it before clients and restraints are chosen. `cache` may be null.
+void choose_alchemy(Options& options, Input& input, Physics& physics, InputCache* cache);
+
 OptionGroup output_options();
 /// The settings that follow from the options alone.
 RunSettings choose_run_settings(const Options& options);

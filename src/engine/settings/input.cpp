@@ -3,11 +3,14 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "core/error.hpp"
+#include "src/engine/settings/alchemy/lambdas.hpp"
 #include "src/engine/settings/atom_names.hpp"
 #include "src/engine/settings/groups.hpp"
 #include "src/engine/settings/replicas.hpp"
+#include "src/formats/read_once.hpp"
 #include "src/formats/text.hpp"
 
 namespace tessera {
@@ -68,9 +71,31 @@ Input read_files(const Options& options, const Int3& copy_grid, InputCache* cach
                              .parameters = paths(options.texts("parameters")),
                              .include_dirs = paths(options.texts("include-dir")),
                              .defines = options.texts("define"),
+                             .reads_state_b = asks_for_alchemy(options),
                              .coordinates = path,
                              .coordinate_atoms = std::ssize(start->coordinates().positions)};
   return {cache != nullptr ? cache->topology(wanted) : read_topology(wanted), std::move(start)};
+}
+
+/// In place of the positions and the cell that the coordinates have. Velocities are then drawn.
+std::unique_ptr<Start> start_from_frame(const Options& options, Coordinates coordinates, const Int3& copy_grid,
+                                        InputCache* cache) {
+  const std::string& path = options.text("start-frames");
+  const int number = replica_number(options).value_or(0),
+            count = options.has("replicas") ? static_cast<int>(options.integer("replicas")) : 1;
+  std::vector<Double3>& positions = coordinates.positions;
+  const std::size_t size = std::span(positions).size_bytes();
+  const std::string bytes = read_once(fmt::format("frame {}", number), path, [&] {
+    InputCache own;
+    const StoredFrame frame =
+        (cache != nullptr ? *cache : own).spaced_frame(path, std::ssize(positions), number, count);
+    std::string all(reinterpret_cast<const char*>(frame.positions.data()), size);
+    return frame.cell ? all.append(reinterpret_cast<const char*>(&*frame.cell), sizeof(Cell)) : all;
+  });
+  std::memcpy(positions.data(), bytes.data(), size);
+  if (bytes.size() > size) std::memcpy(&coordinates.cell.emplace(), bytes.data() + size, sizeof(Cell));
+  coordinates.velocities.clear();
+  return std::make_unique<Start>(std::move(coordinates), copy_grid);
 }
 
 Input take_from_memory(const Options& options, InMemoryInput given, const Int3& copy_grid) {
@@ -93,6 +118,8 @@ OptionGroup input_options() {
            "an Amber prmtop, CHARMM or NAMD PSF, GROMACS top, or OpenMM System XML file"},
           {"coordinates", value::path(), "", may_change,
            "a coordinate or restart file of any of those programs, a PDB file, or an earlier run's checkpoint"},
+          {"start-frames", value::path(), "", may_change,
+           "a trajectory, whose evenly spaced frames take the place of the replicas' coordinates"},
           {"mdp", value::path(), "", may_change, "settings from GROMACS's file; see tessera help mdp"},
           {"mdin", value::path(), "", may_change, "settings from Amber's file; see tessera help mdin"},
           {"namd", value::path(), "", may_change, "settings from NAMD's configuration; see tessera help namd"},
@@ -149,6 +176,7 @@ Input read_input(Options& options, std::optional<InMemoryInput> in_memory, bool 
   if (options.has("extended-system")) read_extended_system(options.text("extended-system"), coordinates);
   if (options.has("box")) coordinates.cell = input.box;
   if (!coordinates.cell) coordinates.cell = input.system.cell;
+  if (options.has("start-frames")) input.start = start_from_frame(options, std::move(coordinates), copy_grid, cache);
   return input;
 }
 

@@ -4,10 +4,12 @@
 #include <array>
 
 #include "core/nonbonded/nonbonded_model.hpp"
+#include "src/engine/output/alchemy_tables.hpp"
 #include "src/engine/output/client_files.hpp"
 #include "src/engine/output/energy_table.hpp"
 #include "src/engine/output/trajectory.hpp"
 #include "src/engine/output/vector_table.hpp"
+#include "src/engine/settings/alchemy/lambdas.hpp"
 #include "src/engine/settings/groups.hpp"
 #include "src/formats/output/trajectory.hpp"
 #include "src/formats/selection/selection.hpp"
@@ -128,6 +130,14 @@ Reporters choose_reporters(const Options& options) {
   all.push_back(make_energy_table(interval(options, "energy-every")));
   add_trajectories(options, all);
   if (const auto n = interval(options, "dipoles-every")) all.push_back(make_vector_table("dipoles", n));
+  if (!asks_for_alchemy(options)) return all;
+  if (const auto n = interval(options, "dhdl-every")) {
+    all.push_back(
+        make_dhdl_table(n, options.has("dhdl-energy") ? options.choice<DhdlEnergy>("dhdl-energy") : DhdlEnergy::none));
+  }
+  if (const auto switching = read_lambda_schedule(options).switching) {
+    all.push_back(make_work_table(switching->steps, options.has("replica") ? options.integer("replica") : 0));
+  }
   return all;
 }
 

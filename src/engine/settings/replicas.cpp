@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "src/engine/checkpoint/replica_parts.hpp"
+#include "src/engine/settings/alchemy/lambdas.hpp"
 #include "src/engine/settings/groups.hpp"
 #include "src/formats/read_once.hpp"
 #include "src/formats/text.hpp"
@@ -63,7 +64,8 @@ std::string canonical_temperatures(std::string_view text, const fs::path& /*fold
 }
 
 bool has_replicas(const Options& options) {
-  return options.has("replicas") || options.has("replica-table") || options.has("temperatures");
+  return options.has("replicas") || options.has("replica-table") || options.has("temperatures") ||
+         asks_for_all_states(options);
 }
 
 /// NAME.r007.EXT for NAME.EXT.
@@ -78,6 +80,7 @@ void complete(Options& options, bool names_output) {
     options.copy("minimize-steps", "steps");
   }
   options.count_steps_in_times(options.number("dt"));
+  prefer_lambda_defaults(options);
 }
 
 /// What the options say about all replicas.
@@ -97,6 +100,7 @@ class Recipe {
       temperatures_ = parse_temperatures(options.text("temperatures"));
       if (!temperatures_->is_ladder) count_from("temperatures", temperatures_->values.size(), "temperatures");
     }
+    if (asks_for_all_states(options)) count_lambda_windows();
     if (count_ == 0) options.fail("temperatures", "a ladder needs the number of its rungs; give replicas");
   }
 
@@ -116,6 +120,10 @@ class Recipe {
     complete(options, std::ranges::none_of(std::array{"mdp", "mdin", "namd"}, differs));
     if (!options.has("replicas")) options.derive("replicas", std::to_string(count_), counted_from_);
     if (temperatures_) set_temperature(options, replica);
+    if (!asks_for_all_states(options_)) return options;
+    if (temperatures_)
+      options.derive("temperatures", fmt::format("{:.15g}", fmt::join(temperatures_->values, " ")), "by state");
+    select_one_of_all_states(options, replica);
     return options;
   }
 
@@ -141,6 +149,25 @@ class Recipe {
     counted_from_ = fmt::format("from {}", option);
   }
 
+  /// Under REST2, the solute is hottest in the middle, and the end states are those of the real system.
+  void count_lambda_windows() {
+    Options first = options_;
+    first.fill([&](std::string_view name) { return placeholder(name, 0); });
+    complete(first, false);
+    count_from("lambda-state", count_lambda_states(first), "states");
+    if (temperatures_ && !first.has("temper"))
+      first.fail("temperatures", "all states need one temperature; select atoms to heat with temper");
+    if (!temperatures_ && first.has("temper") && first.has("solute-temperature") &&
+        !options_.has_placeholders("solute-temperature")) {
+      temperatures_ = {{first.number("temperature"), first.number("solute-temperature")}, true};
+    }
+    if (!temperatures_ || !temperatures_->is_ladder) return;
+    if (count_ < 3) first.fail("temper", "the end states are not tempered, so it needs a state between them");
+    const Temperatures ends = std::exchange(*temperatures_, {{}, false});
+    for (int state = 0; state < count_; ++state)
+      temperatures_->values.push_back(ends.of(std::min(state, count_ - 1 - state), (count_ + 1) / 2));
+  }
+
   std::string placeholder(std::string_view name, int replica) {
     if (std::string number = replica_placeholder(name, replica); !number.empty()) return number;
     if (rows_.empty()) throw InputError(fmt::format("{{{}}} needs a replica-table", name));
@@ -163,7 +190,7 @@ class Recipe {
     const std::string own = value::spelling(temperatures_->of(replica, count_));
     options.derive("temperature", options.has("temper") ? first : own, "from temperatures");
     if (!options.has("temper")) return;
-    if (options.has("solute-temperature"))
+    if (options.has("solute-temperature") && options.given("temperatures"))
       options.fail("solute-temperature", "temperatures is given too; drop one of them");
     options.derive("solute-temperature", own, "from temperatures");
   }
@@ -191,8 +218,20 @@ class Recipe {
 /// Whether it is in one of the groups that describe the potential energy.
 bool is_in_hamiltonian(std::string_view name) {
   return std::ranges::any_of(
-      std::array{input_options(), force_options(), restraint_options(), client_options(), tempering_options()},
+      std::array{input_options(), force_options(), restraint_options(), client_options(), tempering_options(),
+                 alchemy_options()},
       [&](const OptionGroup& group) { return std::ranges::count(group.options, name, &Option::name); });
+}
+
+/// The energies in dhdl.xvg are those of the other states only if nothing else tells the replicas apart.
+void check_lambda_windows(const std::vector<Options>& replicas) {
+  for (const std::string_view name : differing_options(replicas)) {
+    const Names free = {"lambda-state", "coordinates", "velocities", "start-frames", "solute-temperature"};
+    const bool is_free =
+        std::ranges::count(free, name) > 0 && (name != "solute-temperature" || replicas.front().has("temperatures"));
+    if (is_free || !(is_in_hamiltonian(name) || name == "temperature" || name == "pressure")) continue;
+    replicas.front().fail(name, "it cannot differ between the states of lambda-state = all");
+  }
 }
 
 /// Whether the Hamiltonians can be exchanged is decided once the input is read.
@@ -243,6 +282,10 @@ EnsembleOptions expand_ensemble(const Options& options) {
   EnsembleOptions all{recipe.filled(0)};
   for (int replica = 0; replica < recipe.count(); ++replica) all.replicas.push_back(recipe.of(replica));
   all.uses_table = recipe.has_used_table();
+  if (asks_for_all_states(options)) check_lambda_windows(all.replicas);
+  if (all.shared.has("lambda-rate") && all.shared.integer("exchange-every") > 0 && options.is_for_dynamics()) {
+    all.shared.fail("lambda-rate", "a switch is out of equilibrium, and cannot be exchanged");
+  }
   if (all.shared.integer("exchange-every") == 0) {
     for (Options& replica : all.replicas) replica.ignore("mbar-every", "there are no exchanges");
   } else if (options.is_for_dynamics()) {

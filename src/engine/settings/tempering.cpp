@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.hpp"
+#include "src/engine/settings/alchemy/lambdas.hpp"
 #include "src/engine/settings/groups.hpp"
 #include "src/formats/selection/selection.hpp"
 #include "src/formats/text.hpp"
@@ -65,6 +66,12 @@ void choose_tempering(Options& options, Input& input, Physics& physics) {
   physics.solute = select_solute(options, system);
   physics.solute_scale = bath / options.number("solute-temperature");
 
+  // If replica k is state k, each state has its own temperature.
+  if (physics.alchemy && options.has("temperatures") && is_one_of_all_states(options)) {
+    for (const std::string_view kelvin : words(options.text("temperatures"))) {
+      physics.alchemy->solute_scales.push_back(bath / value::parse_quantity(kelvin, {}));
+    }
+  }
   double charge = 0;
   for (const int atom : physics.solute) charge += system.atoms[atom].charge;
   system.notes.push_back(

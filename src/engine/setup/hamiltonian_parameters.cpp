@@ -53,6 +53,7 @@ std::string HamiltonianParameters::bytes() const {
   append_list(bytes, pulls);
   append_list(bytes, restraints.tails);
   append_list(bytes, restraints.radii);
+  append(bytes, lambdas.data(), sizeof lambdas);
   return bytes;
 }
 
@@ -67,6 +68,7 @@ HamiltonianParameters HamiltonianParameters::from_bytes(std::string_view bytes) 
   if (!bytes.empty()) {  // older checkpoints end here
     take_list(bytes, restraints.tails);
     take_list(bytes, restraints.radii);
+    take(bytes, parameters.lambdas.data(), sizeof parameters.lambdas);
   }
   restraints.tails.resize(restraints.wells.size());
   restraints.radii.resize(restraints.stiffness.size());

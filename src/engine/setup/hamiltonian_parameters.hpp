@@ -16,6 +16,7 @@ struct HamiltonianParameters {
   /// For each client that the options ask for, and zero for those that are no pulls. If it is empty, pulls are as their
   /// own arguments say.
   std::vector<PullBias> pulls;
+  Lambdas lambdas{};
 
   /// Checkpoints store these bytes.
   std::string bytes() const;

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "src/formats/frames/frame_reader.hpp"
 #include "src/formats/input.hpp"
 #include "src/formats/output/checkpoint.hpp"
 
@@ -18,6 +20,11 @@ class InputCache {
   System topology(const TopologyInput& input);
   Coordinates coordinates(const std::filesystem::path& path);
   CheckpointReader checkpoint(const std::filesystem::path& path);
+  /// What `find` returns, which depends on nothing but the key.
+  std::string answer(std::string key, const std::function<std::string()>& find);
+
+  /// One of `count` frames that are evenly spaced and end with the last. It is quickest if the numbers ascend.
+  StoredFrame spaced_frame(const std::filesystem::path& path, std::int64_t atoms, int number, int count);
 
  private:
   template <class Value>
@@ -33,6 +40,14 @@ class InputCache {
   Kept<System> topology_;
   Kept<Coordinates> coordinates_;
   Kept<CheckpointReader> checkpoint_;
+  Kept<std::string> answer_;
+
+  struct OpenFrames {
+    std::filesystem::path path;
+    std::int64_t count = 0, next = 0;
+    std::unique_ptr<FrameReader> reader;
+  };
+  OpenFrames frames_;
 };
 
 /// The checkpoint at `path`, or the replica's part of it. `cache` may be null.

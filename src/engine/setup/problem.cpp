@@ -9,6 +9,7 @@
 #include "core/geometry/nearest_image.hpp"
 #include "core/model/tempering.hpp"
 #include "core/nonbonded/nonbonded_model.hpp"
+#include "core/nonbonded/soft_core.hpp"
 #include "core/nonbonded/splitting.hpp"
 #include "src/engine/setup/atom_groups.hpp"
 #include "src/engine/setup/hydrogens.hpp"
@@ -89,6 +90,48 @@ Dispersion sum_dispersion(const Problem& problem, double root) {
   return dispersion;
 }
 
+void sum_dispersions(Problem& problem) {
+  Model& model = problem.model;
+  const auto sum = [&](std::array<Dispersion, 3>& at_roots) {
+    for (std::size_t k = problem.physics.solute.empty() ? 2 : 0; k < spread_roots.size(); ++k) {
+      at_roots.at(k) = sum_dispersion(problem, spread_roots.at(k));
+    }
+  };
+  const auto swap_states = [&] {
+    for (Perturbation::Atom& b : model.perturbation.atoms)
+      std::swap(b.lj_type, model.species[model.species_of_atom[b.atom]].lj_type);
+  };
+  sum(problem.dispersions);
+  problem.dispersions_in_b = problem.dispersions;
+  if (model.perturbation.atoms.empty()) return;
+  swap_states();
+  sum(problem.dispersions_in_b);
+  swap_states();
+}
+
+/// Gapsys's soft core continues the plain potential, and so must end before a switch starts.
+void require_room_for_soft_core(const Problem& problem) {
+  const Interactions& interactions = problem.physics.interactions;
+  const SoftCore& core = interactions.soft_core;
+  if (core.function != SoftCore::Function::gapsys || interactions.electrostatics == Electrostatics::direct) return;
+  const Model& model = problem.model;
+  double sigma = core.sigma;
+  for (const Perturbation::Atom& b : model.perturbation.atoms) {
+    for (const int type : {b.lj_type, model.species[model.species_of_atom[b.atom]].lj_type}) {
+      for (const auto [c6, c12] :
+           std::span(model.lj).subspan(static_cast<std::size_t>(type) * model.lj_types, model.lj_types)) {
+        if (c6 > 0 && c12 > 0) sigma = std::max(sigma, std::pow(c12 / c6, 1.0 / 6));
+      }
+    }
+  }
+  const bool switches = interactions.lj_modifier != LjModifier::none && interactions.lj_modifier != LjModifier::shift;
+  const double radius = core.lj_reach * inflection_of_lj * sigma,
+               end = switches ? interactions.switch_distance : interactions.lj_range();
+  if (radius <= end) return;
+  throw InputError(fmt::format("Gapsys's soft core reaches {:.2f} nm, and must end before the {} at {:g} nm", radius,
+                               switches ? "switch-distance" : "cutoff", end));
+}
+
 /// Whether a uniform field can do no net work on any molecule as it drifts, however the solute is tempered.
 bool are_molecules_neutral(const System& system, const Problem& problem) {
   const Model& model = problem.model;
@@ -128,14 +171,21 @@ int Problem::resting_centres() const {
   return std::max(static_cast<int>(groups), 1);
 }
 
-Dispersion Problem::dispersion(double root) const {
-  const auto& [a, b, c] = dispersions;
-  if (root == 1) return c;
-  const auto at_root = [&](const std::array<double, 3>& values) {
-    return interpolate_in_root(spread_roots, values, root);
+double Problem::mass(const Lambdas& lambdas) const {
+  double one_copy = model.total_mass;
+  for (const auto& [atom, ends] : model.perturbation.masses) one_copy += mix(ends, lambdas[lambda::mass]) - ends[0];
+  return copies() * one_copy;
+}
+
+Dispersion Problem::dispersion(double root, const Lambdas& lambdas) const {
+  const auto mixed = [&](double Dispersion::*part) {
+    const auto tempered = [&](const std::array<Dispersion, 3>& at) {
+      return root == 1 ? at[2].*part : interpolate_in_root(spread_roots, {at[0].*part, at[1].*part, at[2].*part}, root);
+    };
+    return mix({tempered(dispersions), tempered(dispersions_in_b)}, lambdas[lambda::vdw]);
   };
-  return {at_root({a.energy, b.energy, c.energy}), at_root({a.pressure, b.pressure, c.pressure}),
-          at_root({a.step, b.step, c.step}), at_root({a.constant, b.constant, c.constant})};
+  return {mixed(&Dispersion::energy), mixed(&Dispersion::pressure), mixed(&Dispersion::step),
+          mixed(&Dispersion::constant)};
 }
 
 bool Problem::has_term(int index) const {
@@ -190,9 +240,8 @@ Problem make_problem(System system, Start& start, const Physics& physics, bool k
   problem.initial = choose_geometry(problem, start, lattice, log);
   prepare_restraints(problem, system, start, lattice, reference, log);
   problem.cautions = time_step_cautions(problem, system, start);
-  for (std::size_t k = physics.solute.empty() ? 2 : 0; k < spread_roots.size(); ++k) {
-    problem.dispersions.at(k) = sum_dispersion(problem, spread_roots.at(k));
-  }
+  sum_dispersions(problem);
+  require_room_for_soft_core(problem);
   if (keep_names) {
     problem.names.atoms = std::move(system.atoms);
     problem.names.residues = std::move(system.residues);

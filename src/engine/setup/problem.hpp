@@ -10,6 +10,7 @@
 
 #include "core/model/model.hpp"
 #include "src/engine/runtime/log.hpp"
+#include "src/engine/setup/alchemy/schedule.hpp"
 #include "src/engine/setup/ensemble.hpp"
 #include "src/engine/setup/geometry.hpp"
 #include "src/engine/setup/schedule.hpp"
@@ -43,6 +44,7 @@ struct Physics {
   std::vector<int> solute;  // the atoms of one copy that REST2 tempers; empty without it
   double solute_scale = 1;  // its lambda, above 0 and at most 1
   bool exchanges = false;   // see `Job::exchanges`
+  std::optional<LambdaSchedule> alchemy;
   /// The group of each atom of one copy, or nothing. `make_problem` moves these to the model.
   std::vector<std::uint8_t> temperature_groups, com_groups;
 };
@@ -68,7 +70,7 @@ struct Problem {
   bool copies_are_twins = false;   // whether all copies start with the same positions and velocities
   std::optional<Cell> first_cell;  // see `Start::first_cell`
   /// At each of `spread_roots`. Without a solute, only the last is filled in.
-  std::array<Dispersion, 3> dispersions{};
+  std::array<Dispersion, 3> dispersions{}, dispersions_in_b{};
   /// The atoms and residues of one copy, for messages and structure files. Only the root has them.
   System names;
   /// Warnings that concern dynamics alone.
@@ -83,12 +85,12 @@ struct Problem {
 
   int copies() const { return static_cast<int>(product(copy_grid)); }
   std::int64_t atoms() const { return product(copy_grid) * model.atoms(); }
-  double mass() const { return copies() * model.total_mass; }
+  double mass(const Lambdas& lambdas = {}) const;
   std::int64_t degrees_of_freedom() const;
   /// The number of centres of mass whose motion is removed.
   int resting_centres() const;
   /// With the solute tempered by sqrt(lambda) = `root`, which is 1 without a solute.
-  Dispersion dispersion(double root) const;
+  Dispersion dispersion(double root, const Lambdas& lambdas) const;
   bool has_term(int index) const;
   /// The name of an energy term for which `has_term` holds.
   std::string_view term_name(int index) const;

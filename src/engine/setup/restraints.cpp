@@ -130,7 +130,7 @@ class ReferenceFinder {
     reference_.source(copy, reference_.atoms);
     const std::vector<Double3> offsets = unscaled_parts(problem_, system_, points());
     std::vector<RestraintReference> found;
-    for (const auto& [atom, k, stated, radius] : problem_.model.position_restraints) {
+    for (const auto& [atom, k, stated, radius, end_state] : problem_.model.position_restraints) {
       const Double3& offset = offsets[found.size()];
       const Unwrapped anchor = stated ? to_counts(start_.cell, into_start(*stated - offset))
                                       : reference_.atoms[atom].position - to_counts(reference_.cell, offset);
@@ -160,7 +160,7 @@ class ReferenceFinder {
     };
     const std::vector<Double3> in_reference = positions_in(reference_);
     std::vector<Double3> points;
-    for (const auto& [atom, k, stated, radius] : springs) {
+    for (const auto& [atom, k, stated, radius, end_state] : springs) {
       Double3 point = stated.value_or(in_reference[atom]);
       if (stated && gathers)
         point -= nearest_lattice_vector(stated_lattice_,
@@ -187,7 +187,7 @@ void set_references(Problem& problem, const System& system, Scaled& start, Scale
     auto spring = model.position_restraints.begin();
     for (const RestraintReference& found : finder.find(copy)) {
       model.references.push_back(found);
-      const auto& [atom, k, stated, radius] = *spring++;
+      const auto& [atom, k, stated, radius, end_state] = *spring++;
       const Double3 d = to_nm(start.cell, start.atoms[atom].position - found.anchor) - found.offset;
       const double distance = norm(Double3{k.x > 0 ? d.x : 0, k.y > 0 ? d.y : 0, k.z > 0 ? d.z : 0});
       if (radius >= 0 && distance > radius + suspicious) far.note(distance, std::span(&atom, 1));

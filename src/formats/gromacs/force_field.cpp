@@ -228,4 +228,14 @@ std::optional<System::LennardJones> ForceField::pair_between(int type_a, int typ
   return System::LennardJones{defaults_.fudge_lj * full.c6, defaults_.fudge_lj * full.c12};
 }
 
+bool ForceField::are_alike(int type_a, int type_b) const {
+  if (type_a == type_b) return true;
+  if (atom_types_[type_a].atomic_number != atom_types_[type_b].atomic_number) return false;
+  for (int other = 0; other < std::ssize(atom_types_); ++other) {
+    const System::LennardJones a = between(type_a, other), b = between(type_b, other);
+    if (a.c6 != b.c6 || a.c12 != b.c12) return false;
+  }
+  return true;
+}
+
 }  // namespace tessera::gromacs

@@ -74,6 +74,8 @@ class ForceField {
   System::LennardJones lennard_jones(double v, double w) const;
   System::LennardJones between(int type_a, int type_b) const;
   std::optional<System::LennardJones> pair_between(int type_a, int type_b) const;
+  /// Whether two types have one element, and the same Lennard-Jones terms with every type.
+  bool are_alike(int type_a, int type_b) const;
 
  private:
   using EntryKey = std::tuple<Table, int, TypeKey>;

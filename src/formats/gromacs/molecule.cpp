@@ -15,14 +15,18 @@ namespace tessera::gromacs {
 namespace {
 
 /// The lists that a molecule can have beside its bonded terms.
-constexpr std::tuple term_lists{&System::exclusions, &System::constraints, &System::waters,
-                                &System::sites,      &System::restraints,  &System::position_restraints};
+constexpr std::tuple term_lists{
+    &System::exclusions,      &System::constraints,          &System::waters,          &System::sites,
+    &System::restraints,      &System::position_restraints,  &System::perturbed_atoms, &System::perturbed_terms,
+    &System::perturbed_pairs, &System::perturbed_constraints};
 
 template <std::size_t Count>
 void shift(std::array<int, Count>& atoms, int by) {
   for (int& atom : atoms) atom += atom < 0 ? 0 : by;
 }
 void shift(System::PositionRestraint& restraint, int by) { restraint.atom += by; }
+void shift(System::PerturbedAtom& in_b, int by) { in_b.atom += by; }
+
 void shift(System::Restraint& restraint, int by) {
   shift(restraint.atoms, by);
   for (int& atom : restraint.more_atoms) atom += by;
@@ -75,6 +79,39 @@ void Molecule::read_atom(const Record& record, const ForceField& force_field) {
   atom.hydrogen = atom.mass > 0 && is_hydrogen(atom, type);
   system.atoms.push_back(std::move(atom));
   has_state_b = has_state_b || (has_mass && force_field.has_atom_type(record[8]));
+  if (reads_state_b && has_mass && record.size() > 8 && record[8].find_first_of("#!") != 0)
+    read_atom_in_b(record, force_field);
+}
+
+void Molecule::read_atom_in_b(const Record& record, const ForceField& force_field) {
+  const int index = static_cast<int>(system.atoms.size()) - 1,
+            type_index = force_field.find_atom_type(record[8], record.place);
+  const AtomType& type = force_field.atom_type(type_index);
+  record.refuse_remark(9, record.size() > 9 && record[9].find_first_of("#!") == 0 ? 0 : 1);
+  const bool has_charge = record.has_number(9), has_mass = has_charge && record.has_number(10);
+  const System::PerturbedAtom b{index, type_index, has_mass ? record.real(10, "a mass") : type.mass,
+                                has_charge ? record.real(9, "a charge") : type.charge};
+  const System::Atom& a = system.atoms.back();
+  if ((b.mass > 0) != (a.mass > 0) || b.mass < 0) {
+    record.place.fail(fmt::format("the atom has a mass of {:g} in state A, and of {:g} in B", a.mass, b.mass));
+  }
+  types_in_b_[index] = type_index;
+  if (b.mass != a.mass || b.charge != a.charge || !force_field.are_alike(a.lj_type, type_index))
+    system.perturbed_atoms.push_back(b);
+}
+
+const System::PerturbedAtom* Molecule::perturbed(int atom) const {
+  const auto found = std::ranges::lower_bound(system.perturbed_atoms, atom, {}, &System::PerturbedAtom::atom);
+  return found != system.perturbed_atoms.end() && found->atom == atom ? &*found : nullptr;
+}
+
+int Molecule::type_in_b(int atom) const {
+  const auto found = types_in_b_.find(atom);
+  return found != types_in_b_.end() ? found->second : system.atoms[atom].lj_type;
+}
+
+void Molecule::note_doubt(std::string text) {
+  if (doubt.empty()) doubt = std::move(text);
 }
 
 void Molecule::note_word(const Record& record, std::size_t field) {

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,6 +22,7 @@ struct Molecule {
   System system;
   std::vector<std::array<int, 2>> connections;  // what generates exclusions
   bool has_state_b = false;
+  bool reads_state_b = false;  // otherwise `system` gets state A alone
   /// Of the last line of [ distance_restraints ], with the index of its restraint.
   struct Label {
     int number;
@@ -29,12 +31,20 @@ struct Molecule {
   std::optional<Label> last_label;
   /// The first error in it. Libraries define many molecules, so it counts only if this one is used.
   std::string fault;
-  /// For the log: the first place where a word stands in place of parameters. It may be a macro that was never defined.
+  /// For the log: the first place where parameters are taken from elsewhere, such as for a macro that was never
+  /// defined.
   std::string doubt;
 
   void read_atom(const Record& record, const ForceField& force_field);
   /// The force field's values are used since this field of a line has no number. Notes that if it has a word instead.
   void note_word(const Record& record, std::size_t field);
+  void note_doubt(std::string text);
+
+  /// Null unless the atom differs in state B, and that is read.
+  const System::PerturbedAtom* perturbed(int atom) const;
+  /// An index into the force field.
+  int type_in_b(int atom) const;
+
   /// The zero-based atom that a field names.
   int atom_at(const Record& record, std::size_t field) const;
   /// Checks the molecule as a whole and generates its exclusions. Call it once, before the first copy.
@@ -44,7 +54,10 @@ struct Molecule {
   void append_to(System& whole) const;
 
  private:
+  void read_atom_in_b(const Record& record, const ForceField& force_field);
+
   std::string last_residue_number_;
+  std::map<int, int> types_in_b_;  // by atom, where a line gives one
 };
 
 }  // namespace tessera::gromacs

@@ -17,6 +17,7 @@
 #include "core/bonded/forms/polynomial_dihedral.hpp"
 #include "core/bonded/forms/urey_bradley.hpp"
 #include "core/numeric/units.hpp"
+#include "src/formats/gromacs/state_b.hpp"
 
 namespace tessera::gromacs {
 namespace {
@@ -54,9 +55,11 @@ struct Term {
 
   const AtomType& type(std::size_t n) const { return line.force_field.atom_type(system.atoms[atoms[n]].lj_type); }
 
-  TypeKey bonded_types() const {
+  TypeKey bonded_types(bool in_b = false) const {
     TypeKey types{};
-    for (std::size_t n = 0; n < Arity; ++n) types[n] = type(n).bonded_type;
+    for (std::size_t n = 0; n < Arity; ++n) {
+      types[n] = (in_b ? line.force_field.atom_type(line.molecule.type_in_b(atoms[n])) : type(n)).bonded_type;
+    }
     return types;
   }
 
@@ -76,36 +79,60 @@ struct Term {
   void note_word() const { line.molecule.note_word(line.record, Arity + (line.record.has_number(Arity) ? 1 : 0)); }
 
   /// `values` must hold `count` parameters, and may hold those of state B after them.
-  Values state_a(Values values, std::size_t count) const {
+  EndParameters both_states(const Values& values, std::size_t count) const {
     if (values.size() < count || values.size() > 2 * count) {
       fail(fmt::format("function {} of [ {} ] takes {} parameters, but has {}", function, line.section, count,
                        values.size()));
     }
-    if (!std::equal(values.begin() + count, values.end(), values.begin())) line.molecule.has_state_b = true;
-    values.resize(count);
-    return values;
+    const auto end_of_a = values.begin() + static_cast<std::ptrdiff_t>(count);
+    EndParameters ends{{values.begin(), end_of_a}, {values.begin(), end_of_a}};
+    std::copy(end_of_a, values.end(), ends.b.begin());
+    return ends;
   }
 
-  Values stated(std::size_t count) const {
-    line.record.refuse_remark(Arity, 1 + count);
-    return state_a(line.record.parameters(Arity + 1), count);
+  /// The parameters that hold whatever lambda is. `placed` are the atoms in the order in which the term has them.
+  Values unperturbed(EndParameters ends, const std::array<int, Arity>& placed) const {
+    if (ends.a == ends.b) return ends.a;
+    line.molecule.has_state_b = true;
+    return line.molecule.reads_state_b ? add_perturbed(line, placed, function, std::move(ends)) : ends.a;
   }
+
+  EndParameters stated_in_both(std::size_t count) const {
+    line.record.refuse_remark(Arity, 1 + count);
+    return both_states(line.record.parameters(Arity + 1), count);
+  }
+
+  Values stated(std::size_t count) const { return unperturbed(stated_in_both(count), atoms); }
 
   /// The parameters on the line, or else each set of them in the force field.
-  std::vector<Values> parameter_sets(Table table, std::size_t count) const {
-    if (has_parameters()) return {stated(count)};
+  std::vector<Values> parameter_sets(Table table, std::size_t count, const std::array<int, Arity>& placed) const {
+    if (has_parameters()) return {unperturbed(stated_in_both(count), placed)};
     const TypeEntry* entry = line.force_field.find(table, function, bonded_types());
     if (entry == nullptr) fail_missing();
     note_word();
-    std::vector<Values> sets;
-    for (Values values : entry->terms) {
+    const TypeEntry* in_b = line.force_field.find(table, function, bonded_types(true));
+    if (in_b == nullptr) {
+      line.molecule.note_doubt(line.record.place.text() +
+                               ": the types of state B have no parameters; as by grompp, those of A's types are used");
+      in_b = entry;
+    }
+    if (in_b->terms != entry->terms && (entry->terms.size() > 1 || in_b->terms.size() > 1)) {
+      fail(
+          "the types of the states A and B give different dihedrals of several terms; write the terms out, a line for "
+          "each");
+    }
+    const auto ends_of = [&](Values values) {
       if (table == Table::dihedrals && values.size() > 2 * count) values.resize(2 * count);  // as grompp does
-      sets.push_back(state_a(std::move(values), count));
+      return both_states(values, count);
+    };
+    std::vector<Values> sets;
+    for (std::size_t k = 0; k < entry->terms.size(); ++k) {
+      sets.push_back(unperturbed({ends_of(entry->terms[k]).a, ends_of(in_b->terms[k]).b}, placed));
     }
     return sets;
   }
 
-  Values parameters(Table table, std::size_t count) const { return parameter_sets(table, count)[0]; }
+  Values parameters(Table table, std::size_t count) const { return parameter_sets(table, count, atoms)[0]; }
 
   System::Restraint restraint(double k, double lower, double upper, double linear_above = HUGE_VAL) const {
     if (lower > upper) fail("the restraint's lower bound is above its upper one");
@@ -181,17 +208,32 @@ void read_pair(const TermLine& line) {
     return;
   }
   if (pair.function != 1) pair.refuse();
-  const System::Atom &a = pair.system.atoms[pair.atoms[0]], &b = pair.system.atoms[pair.atoms[1]];
-  std::optional<System::LennardJones> lj;
+  Molecule& molecule = line.molecule;
+  const auto [i, j] = pair.atoms;
+  const System::Atom &a = pair.system.atoms[i], &b = pair.system.atoms[j];
+  std::array<std::optional<System::LennardJones>, 2> lj;
   if (pair.has_parameters()) {
-    const Values p = pair.stated(2);
-    lj = force_field.lennard_jones(p[0], p[1]);
+    const EndParameters p = pair.stated_in_both(2);
+    lj = {force_field.lennard_jones(p.a[0], p.a[1]), force_field.lennard_jones(p.b[0], p.b[1])};
   } else {
-    lj = force_field.pair_between(a.lj_type, b.lj_type);
+    lj = {force_field.pair_between(a.lj_type, b.lj_type),
+          force_field.pair_between(molecule.type_in_b(i), molecule.type_in_b(j))};
     pair.note_word();
   }
-  if (!lj) pair.fail_missing();
-  pair.system.terms.of<Pair14>().push_back({pair.atoms, force_field.defaults().fudge_qq * a.charge * b.charge, *lj});
+  if (!lj[0]) pair.fail_missing();
+  const System::LennardJones in_a = *lj[0], in_b = lj[1].value_or(in_a);
+  const double fudge = force_field.defaults().fudge_qq;
+  const bool is_perturbed = in_a.c6 != in_b.c6 || in_a.c12 != in_b.c12 || molecule.perturbed(i) != nullptr ||
+                            molecule.perturbed(j) != nullptr;
+  molecule.has_state_b = molecule.has_state_b || is_perturbed;
+  if (!is_perturbed || !molecule.reads_state_b) {
+    return pair.system.terms.of<Pair14>().push_back({pair.atoms, fudge * a.charge * b.charge, in_a});
+  }
+  const auto charge_in_b = [&](int atom) {
+    return molecule.perturbed(atom) != nullptr ? molecule.perturbed(atom)->charge : pair.system.atoms[atom].charge;
+  };
+  pair.system.perturbed_pairs.push_back(
+      {pair.atoms, {fudge * a.charge * b.charge, fudge * charge_in_b(i) * charge_in_b(j)}, {in_a, in_b}, true});
 }
 
 void read_unscaled_pair(const TermLine& line) {
@@ -235,7 +277,7 @@ std::array<int, 4> improper_atoms(const Term<4>& improper) {
 void add_periodic(const Term<4>& dihedral) {
   const bool improper = dihedral.function == 4;
   const std::array<int, 4> atoms = improper ? improper_atoms(dihedral) : dihedral.atoms;
-  for (const Values& p : dihedral.parameter_sets(Table::dihedrals, 3)) {
+  for (const Values& p : dihedral.parameter_sets(Table::dihedrals, 3, atoms)) {
     const double periodicity = std::abs(p[2]);
     if (periodicity != std::round(periodicity) || periodicity > 100) {
       dihedral.fail(fmt::format("expected a whole multiplicity up to 100, found {}", p[2]));
@@ -260,15 +302,14 @@ void read_dihedral(const TermLine& line) {
   } else if (function == 1 || function == 4 || function == 9) {
     add_periodic(dihedral);
   } else if (function == 2) {
-    const Values p = dihedral.parameters(Table::dihedrals, 2);
-    dihedral.system.terms.of<Improper>().push_back({improper_atoms(dihedral), p[1], p[0] * degree});
+    const std::array<int, 4> atoms = improper_atoms(dihedral);
+    const Values p = dihedral.parameter_sets(Table::dihedrals, 2, atoms)[0];
+    dihedral.system.terms.of<Improper>().push_back({atoms, p[1], p[0] * degree});
   } else if (function == 3) {
     const Values c = dihedral.parameters(Table::dihedrals, 6);
     add_polynomial(dihedral, {c[0], c[1], c[2], c[3], c[4], c[5]});
   } else if (function == 5) {
-    const Values f = dihedral.parameters(Table::dihedrals, 4);  // the four Fourier coefficients of OPLS
-    add_polynomial(dihedral,
-                   {f[1] + (f[0] + f[2]) / 2, (3 * f[2] - f[0]) / 2, 4 * f[3] - f[1], -2 * f[2], -4 * f[3], 0});
+    add_polynomial(dihedral, fourier_as_polynomial(dihedral.parameters(Table::dihedrals, 4)));
   } else {
     dihedral.refuse({{8, "table"}, {10, "restricted dihedral"}, {11, "combined bending and torsion"}});
   }
@@ -420,6 +461,15 @@ void within_molecules(const TermLine& line) {
 }
 
 }  // namespace
+
+std::string section_key(std::string_view name) {
+  std::string key;
+  for (const char c : name) {
+    if (c != '_' && c != '-') key += c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  }
+  constexpr std::string_view old_name = "dummies";
+  return key.starts_with(old_name) ? "virtualsites" + key.substr(old_name.size()) : key;
+}
 
 TermReader term_reader(std::string_view section) {
   static const std::map<std::string_view, TermReader> readers = {

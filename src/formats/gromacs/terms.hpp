@@ -22,7 +22,10 @@ struct TermLine {
 
 using TermReader = void (*)(const TermLine&);
 
-/// The reader of a section, whose name is in lower case and has no '_' or '-'. Null if there is no such section.
+/// A section's name as grompp sees it, which ignores case, '_' and '-', and knows the old name of virtual sites.
+std::string section_key(std::string_view name);
+
+/// The reader of the section with that key. Null if there is no such section.
 TermReader term_reader(std::string_view section);
 
 }  // namespace tessera::gromacs

@@ -17,31 +17,25 @@
 namespace tessera::gromacs {
 namespace {
 
-/// grompp ignores case, '_' and '-', and knows the old name of virtual sites.
-std::string section_key(std::string_view name) {
-  std::string key;
-  for (const char c : name) {
-    if (c != '_' && c != '-') key += c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  }
-  constexpr std::string_view old_name = "dummies";
-  return key.starts_with(old_name) ? "virtualsites" + key.substr(old_name.size()) : key;
-}
+/// Numbers indices anew, in order of their first use.
+struct Renumbering {
+  std::vector<int> used;  // the old indices
+  std::vector<int> renumbered;
 
-/// Renumbers the values that `index` gives in order of first use, and returns the old ones.
-template <class Item>
-std::vector<int> compact(std::vector<Item>& items, int Item::*index) {
-  std::vector<int> used, renumbered;
-  for (Item& item : items) {
-    int& value = item.*index;
-    if (value >= std::ssize(renumbered)) renumbered.resize(value + 1, -1);
-    if (renumbered[value] < 0) {
-      renumbered[value] = static_cast<int>(used.size());
-      used.push_back(value);
+  template <class Item>
+  Renumbering& apply(std::vector<Item>& items, int Item::*index) {
+    for (Item& item : items) {
+      int& value = item.*index;
+      if (value >= std::ssize(renumbered)) renumbered.resize(value + 1, -1);
+      if (renumbered[value] < 0) {
+        renumbered[value] = static_cast<int>(used.size());
+        used.push_back(value);
+      }
+      value = renumbered[value];
     }
-    value = renumbered[value];
+    return *this;
   }
-  return used;
-}
+};
 
 class TopologyReader {
  public:
@@ -52,6 +46,7 @@ class TopologyReader {
         force_field_(notes_),
         items_left_(item_limit) {
     whole_.name = "the system";
+    whole_.reads_state_b = input.reads_state_b;
   }
 
   System read() {
@@ -69,7 +64,8 @@ class TopologyReader {
     system.family = Family::gromacs;
     tabulate(system);
     system.preferences = preferences(system);
-    if (whole_.has_state_b) notes_.emplace_back("the topology has a state B; only state A is used");
+    if (whole_.has_state_b && !input_.reads_state_b)
+      notes_.emplace_back("the topology has a state B; only state A is used, since there is no lambda-state");
     if (!whole_.doubt.empty()) notes_.push_back(whole_.doubt);
     system.notes = std::move(notes_);
     system.tested_macros = lines_.tested_macros();
@@ -153,6 +149,7 @@ class TopologyReader {
     current_ = &entry->second.molecule;
     current_->name = record[0];
     current_->place = record.place;
+    current_->reads_state_b = input_.reads_state_b;
     current_->excluded_bonds = record.integer(1, "the number of bonds to exclude (nrexcl)");
     names_in_upper_case_.emplace(upper_case(record[0]), record[0]);
   }
@@ -192,7 +189,10 @@ class TopologyReader {
 
   /// Keeps only the Lennard-Jones types and the maps that are used.
   void tabulate(System& system) const {
-    const std::vector<int> types = compact(system.atoms, &System::Atom::lj_type);
+    const std::vector<int> types = Renumbering()
+                                       .apply(system.atoms, &System::Atom::lj_type)
+                                       .apply(system.perturbed_atoms, &System::PerturbedAtom::lj_type)
+                                       .used;
     if (types.size() > max_lj_types) file_.fail(fmt::format("more than {} atom types are used", max_lj_types));
     system.lj_types = static_cast<int>(types.size());
     for (const int a : types) {
@@ -203,7 +203,8 @@ class TopologyReader {
                                in_quotes(force_field_.atom_type(a).name), in_quotes(force_field_.atom_type(b).name)));
       }
     }
-    for (const int map : compact(system.terms.of<CrossTerm>(), &CrossTerm::Term::map)) {
+    Renumbering maps;
+    for (const int map : maps.apply(system.terms.of<CrossTerm>(), &CrossTerm::Term::map).used) {
       system.correction_maps.push_back(force_field_.cmap(map));
     }
   }

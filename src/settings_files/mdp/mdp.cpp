@@ -170,6 +170,7 @@ void read(const Source& source, Translator& file) {
   find_index_file(file);
   read_forces(file);
   read_pulling(file);
+  read_free_energy(file);
   const bool has_frozen_atoms = read_frozen_groups(file);
   if (integrator == "steep" || integrator == "cg" || integrator == "l-bfgs") return read_minimization(file);
   read_dynamics(file, integrator, has_frozen_atoms);

@@ -12,6 +12,7 @@ void read_forces(Translator& file);
 void read_temperatures(Translator& file, bool is_stochastic);
 void read_pressure(Translator& file);
 void read_pulling(Translator& file);
+void read_free_energy(Translator& file);
 
 /// The selection for a group that `key` names.
 std::string group(Translator& file, std::string_view key, const std::string& name);

@@ -1,0 +1,9 @@
+// Compiled apart from the rest of the back end, which a change to the alchemical kernels then leaves alone.
+#include "cpu/executor/host.hpp"
+#include "domain/alchemy/term_impl.hpp"
+
+namespace tessera {
+
+template std::unique_ptr<ForceTerm> make_perturbed_term(const TermContext<cpu::Host>&, std::function<MeshView()>);
+
+}  // namespace tessera

@@ -1,0 +1,199 @@
+// The perturbed pairs and terms, as items of one loop. They hand their results to a sink; see sinks.hpp.
+#pragma once
+
+#include "core/bonded/perturbed.hpp"
+#include "domain/alchemy/waves.hpp"
+
+namespace tessera::alchemy {
+
+/// The region in which an atom may be within the cutoff of some consecutive perturbed atoms.
+struct alignas(16) Surroundings {
+  static constexpr int atoms = 8;
+
+  Fraction centre;
+  Float3 reach;  // in counts
+
+  TESSERA_INLINE bool holds(const Fraction& position) const {
+    const Float3 d = vec_cast<float>(difference(position, centre));
+    return std::abs(d.x) <= reach.x && std::abs(d.y) <= reach.y && std::abs(d.z) <= reach.z;
+  }
+};
+
+struct Items {
+  Members members;
+  PerturbedPairLaw law;
+  const LjPair* lj;  // by pair of types, and never scaled
+  int lj_types;
+  const std::uint32_t* exclusions;
+  const Term* terms;
+  const Pair* pairs;
+  int term_count, pair_count;
+  Waves waves;
+  Surroundings* surroundings;
+  // The owned atoms.
+  int home_atoms;
+  const Identity* identity;
+  const PairAtom* by_species;
+
+  TESSERA_INLINE int regions() const { return divide_up(members.perturbed, Surroundings::atoms); }
+  /// The items that involve members alone, and that every rank has.
+  TESSERA_INLINE int member_items() const { return term_count + pair_count + members.perturbed * members.count; }
+
+  /// Precedes `visit_atom`.
+  TESSERA_INLINE void enclose(int region) const {
+    const int first = region * Surroundings::atoms, end = lesser(first + Surroundings::atoms, members.perturbed);
+    const Fraction origin = members.fraction(first);
+    Int3 low{}, high{};
+    for (int member = first + 1; member < end; ++member) {
+      const Int3 d = difference(members.fraction(member), origin);
+      TESSERA_UNROLL
+      for (int axis = 0; axis < 3; ++axis) {
+        low[axis] = lesser(low[axis], d[axis]);
+        high[axis] = greater(high[axis], d[axis]);
+      }
+    }
+    const Int3 middle{low.x / 2 + high.x / 2, low.y / 2 + high.y / 2, low.z / 2 + high.z / 2};
+    const Float3 reach = 1.001F * mul_add(0.5F, vec_cast<float>(high) - vec_cast<float>(low), cutoff_in_counts());
+    surroundings[region] = {origin + vec_cast<std::uint32_t>(middle),
+                            has_cutoff() ? reach : Float3{0x1p32F, 0x1p32F, 0x1p32F}};
+  }
+
+  template <class Sink>
+  TESSERA_INLINE void visit_members(int item, const Point& at, Sink& sink) const {
+    if (item < term_count) return visit_term(terms[item], at, sink);
+    item -= term_count;
+    if (item < pair_count) return visit_pair(pairs[item], at, sink);
+    item -= pair_count;
+    if (const int i = item / members.count, j = item % members.count; j >= i) visit_nonbonded(i, j, item, at, sink);
+  }
+
+  /// The pairs of an owned atom with the perturbed ones, unless it is a member.
+  template <class Sink>
+  TESSERA_INLINE void visit_atom(int atom, const Point& at, Sink& sink) const {
+    const Fraction position = members.particle[atom].position;
+    int region = 0;
+    while (region < regions() && !surroundings[region].holds(position)) ++region;
+    if (region == regions()) return;
+    const PairAtom own = by_species[identity[atom].species];
+    if (own.is_member) return;
+
+    const Triangular<float> cutoffs = members.matrices->cutoffs;
+    const Float3 reach = cutoff_in_counts();
+    const bool is_thin = has_cutoff() && greater(reach.x, greater(reach.y, reach.z)) > 0x1p31F;
+    for (; region < regions(); ++region) {
+      if (!surroundings[region].holds(position)) continue;
+      Float3 total{};
+      const int first = region * Surroundings::atoms, end = lesser(first + Surroundings::atoms, members.perturbed);
+      for (int member = first; member < end; ++member) {
+        const Float3 counts = vec_cast<float>(difference(members.fraction(member), position));
+        const Float3 d = is_thin ? shortest(cutoffs, counts, reach) : cutoffs(counts);
+        const float r2 = norm2(d);
+        if (r2 >= 1 && has_cutoff()) continue;
+        const PairAtom other = members.atoms[member];
+        const MixedPair pair = PerturbedPair(law, r2, false).included(at.coulomb, at.lj, ends_of(other, own).of, true);
+        const float tempering = (own.is_tempered ? at.root : 1) * (other.is_tempered ? at.root : 1);
+        const Float3 quanta = (tempering * pair.force_over_r) * d;
+        sink.add_pair(pair, tempering * law.parameters.energy_unit, d, false);
+        sink.push_from_outside(member, quanta);
+        total -= quanta;
+      }
+      sink.push_atom(atom, total);
+    }
+  }
+
+ private:
+  struct Ends {
+    PairEnd of[2];
+  };
+
+  TESSERA_INLINE bool has_cutoff() const { return law.electrostatics != Electrostatics::direct; }
+
+  /// How far the cutoff can reach along each edge.
+  TESSERA_INLINE Float3 cutoff_in_counts() const {
+    const Triangular<float> c = members.matrices->counts;
+    return law.parameters.cutoff * Float3{norm(Float3{c.ax, c.bx, c.cx}), norm(Float3{0, c.by, c.cy}), c.cz};
+  }
+
+  /// In a cell under two cutoffs thick, the image within the cutoff may lie over half an edge away.
+  TESSERA_INLINE static Float3 shortest(const Triangular<float>& cutoffs, const Float3& counts, const Float3& reach) {
+    Float3 best = cutoffs(counts), beyond;
+    int doubtful = 0;  // a bit for each axis
+    TESSERA_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      beyond[axis] = counts[axis] - std::copysign(0x1p32F, counts[axis]);
+      doubtful |= std::abs(beyond[axis]) < reach[axis] ? 1 << axis : 0;
+    }
+    for (int n = doubtful; n != 0; n = (n - 1) & doubtful) {
+      const Float3 d = cutoffs(
+          {(n & 1) != 0 ? beyond.x : counts.x, (n & 2) != 0 ? beyond.y : counts.y, (n & 4) != 0 ? beyond.z : counts.z});
+      if (norm2(d) < norm2(best)) best = d;
+    }
+    return best;
+  }
+
+  TESSERA_INLINE Ends ends_of(const PairAtom& a, const PairAtom& b) const {
+    const auto end = [&](int state) {
+      return PairEnd{a.charge[state] * b.charge[state], lj[a.lj_type[state] * lj_types + b.lj_type[state]]};
+    };
+    return {{end(0), end(1)}};
+  }
+
+  /// Member j less member i, in cutoffs.
+  TESSERA_INLINE Float3 apart(int i, int j) const {
+    return (1 / law.parameters.cutoff) * vec_cast<float>(members.between(i, j));
+  }
+
+  template <class Sink>
+  TESSERA_INLINE void visit_nonbonded(int i, int j, int bit, const Point& at, Sink& sink) const {
+    const Float3 d = apart(i, j);
+    const PerturbedPair geometry(law, norm2(d), false);
+    const Ends ends = ends_of(members.atoms[i], members.atoms[j]);
+    const bool is_excluded = i == j || (exclusions[bit / 32] >> bit % 32 & 1) != 0;
+    const MixedPair pair =
+        is_excluded ? geometry.excluded(at.coulomb, ends.of) : geometry.included(at.coulomb, at.lj, ends.of, true);
+    const float tempering = members.tempering(i, at) * members.tempering(j, at);
+    const float unit = (i == j ? 0.5F : 1) * law.parameters.energy_unit;
+    sink.add_pair(pair, tempering * unit, d, false);
+    float force_over_r = tempering * pair.force_over_r;
+    if (j < members.charged && waves.count > 0) {
+      // The mesh's potential takes the place of the Gaussian's.
+      const PairTerm<float> screen = geometry.whole_screen();
+      const PairTerm<float> gaussian = waves.in_nearest_image(norm2(d), *members.matrices, law.parameters.cutoff);
+      const float charges = -members.charge_change(i, at) * members.charge_change(j, at);
+      const float missing = charges * (screen.force_over_r + gaussian.force_over_r);
+      Symmetric<float> virial{};
+      add_outer(virial, (unit * missing) * d, d);
+      sink.add_missing(unit * charges * (screen.energy + gaussian.energy), virial, at);
+      force_over_r = mul_add(missing_share(at), missing, force_over_r);
+    }
+    push_apart(i, j, force_over_r * d, sink);
+  }
+
+  template <class Sink>
+  TESSERA_INLINE void visit_pair(const Pair& pair, const Point& at, Sink& sink) const {
+    const int i = pair.atoms[0], j = pair.atoms[1];
+    const Float3 d = apart(i, j);
+    const MixedPair mixed =
+        PerturbedPair(law, norm2(d), true).included(at.coulomb, at.lj, pair.ends, pair.has_soft_core);
+    const float tempering = members.tempering(i, at) * members.tempering(j, at);
+    sink.add_pair(mixed, tempering * law.parameters.energy_unit, d, true);
+    push_apart(i, j, (tempering * mixed.force_over_r) * d, sink);
+  }
+
+  template <class Sink>
+  TESSERA_INLINE static void push_apart(int i, int j, const Float3& quanta, Sink& sink) {
+    if (quanta.x == 0 && quanta.y == 0 && quanta.z == 0) return;
+    sink.push_member(i, -quanta);
+    sink.push_member(j, quanta);
+  }
+
+  template <class Sink>
+  TESSERA_INLINE void visit_term(const Term& term, const Point& at, Sink& sink) const {
+    Double3 x[4]{};
+    for (int k = 1; k < term.arity; ++k) x[k] = x[k - 1] + members.between(term.atoms[k - 1], term.atoms[k]);
+    const double tempering = term.tempering == 0 ? 1 : term.tempering == 1 ? at.root : at.root * at.root;
+    sink.add_term(term, at.lambdas[term.law.component], tempering, x);
+  }
+};
+
+}  // namespace tessera::alchemy

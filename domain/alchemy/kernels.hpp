@@ -1,0 +1,156 @@
+// The loop bodies of the perturbed term.
+#pragma once
+
+#include "domain/alchemy/sinks.hpp"
+#include "domain/atoms/collect.hpp"
+#include "domain/atoms/copy_list.hpp"
+#include "domain/forces/return_force.hpp"
+#include "domain/mesh/mesh_potential.hpp"
+
+namespace tessera::alchemy {
+
+/// Runs a body with a tally, or without one at less cost.
+template <class Body>
+struct Untallied {
+  static constexpr bool starts_in_turn = true;
+  Body body;
+
+  TESSERA_INLINE void operator()(int item) const { body.template run<false>(item, nullptr); }
+};
+
+template <class Body>
+struct Tallied {
+  Body body;
+
+  TESSERA_INLINE void operator()(int item, EvaluationTally& tally) const { body.template run<true>(item, &tally); }
+};
+
+/// What both kernels of an evaluation work with.
+struct Step {
+  Items all;
+  const Point* at;
+  Targets targets;
+  bool is_root;  // and so reports the items that every rank has
+};
+
+/// The first kernel sums over the members.
+struct Survey : Step {
+  int count() const { return all.regions() + all.waves.count; }
+
+  template <bool WithTally>
+  TESSERA_INLINE void run(int item, EvaluationTally* tally) const {
+    if (item >= all.waves.count) return all.enclose(item - all.waves.count);
+    ForceSink<WithTally> sink{targets, is_root ? tally : nullptr};
+    if (missing_share(*at) != 0) all.waves.sum_wave(item, all.members, all.law.parameters, *at, sink);
+  }
+};
+
+/// The second adds all forces.
+struct Push : Step {
+  TESSERA_INLINE int wave_items() const { return all.members.charged * (all.waves.count / Waves::slice); }
+  int count() const { return all.member_items() + wave_items() + (all.regions() > 0 ? all.home_atoms : 0); }
+
+  template <bool WithTally>
+  TESSERA_INLINE void run(int item, EvaluationTally* tally) const {
+    ForceSink<WithTally> shared{targets, is_root ? tally : nullptr}, own{targets, tally};
+    if (item < all.member_items()) return all.visit_members(item, *at, shared);
+    item -= all.member_items();
+    if (item >= wave_items()) return all.visit_atom(item - wave_items(), *at, own);
+    if (missing_share(*at) == 0) return;
+    const int member = item % all.members.charged, first_wave = item / all.members.charged * Waves::slice;
+    own.push_member(member,
+                    (quanta_per_force * missing_share(*at)) * all.waves.force(member, first_wave, all.members, *at));
+  }
+};
+
+/// Follows an evaluation. The first state is the present one.
+struct Respond {
+  Items all;
+  const Point* states;
+  int first_state, state_count;  // of this launch, since the items of all states may outgrow 32 bits
+  bool is_root;
+  MeshView mesh;            // if there are waves
+  double background_slope;  // of the mesh's charges, in kJ/mol
+  ExactSum* sums;
+
+  TESSERA_INLINE int mesh_items() const { return all.waves.count > 0 ? all.members.charged : 0; }
+  TESSERA_INLINE int items_of_a_state() const { return (is_root ? all.member_items() : 0) + all.home_atoms; }
+  int count() const { return mesh_items() + (is_root ? all.waves.count : 0) + state_count * items_of_a_state(); }
+
+  TESSERA_INLINE void operator()(int item) const {
+    const int waves = is_root ? all.waves.count : 0, once = mesh_items() + waves;
+    const int state = first_state + (item < once ? 0 : (item - once) / items_of_a_state());
+    if (item < once && state > 0) return;
+    ResponseSink sink{state == 0};
+    const Point& at = states[state];
+    if (item < waves) {
+      all.waves.sum_wave(item, all.members, all.law.parameters, at, sink);
+      if (item == 0) sink.mesh_slope += background_slope;
+    } else if (const int member = item - waves; item < once) {
+      if (all.members.owned[member] < 0) return;
+      const double change = all.members.charge_change(member, at) / double{all.law.parameters.charge_scale};
+      sink.mesh_slope = change * mesh_potential(mesh, all.members.fraction(member));
+    } else if (const int place = (item - once) % items_of_a_state(); place < all.home_atoms) {
+      all.visit_atom(place, at, sink);
+    } else {
+      all.visit_members(place - all.home_atoms, at, sink);
+    }
+    sink.flush(sums, state);
+  }
+};
+
+/// On a lone rank, after a migration.
+struct FindMember {
+  AtomIndex index;
+  const Identity* identity;
+  const std::int32_t* ids;
+  std::int32_t* owned;
+
+  TESSERA_INLINE void operator()(int member) const { owned[member] = index.find(ids[member], identity); }
+};
+
+/// A rank's share of a force, in digits of 16 bits that a sum over ranks cannot overflow.
+struct ForceDigits {
+  static constexpr int digits = 4, bits = 16;
+
+  std::int32_t digit[3][digits];
+  std::int32_t not_finite;
+};
+
+struct SplitShare {
+  Forces shares;
+  ForceDigits* out;
+
+  TESSERA_INLINE void operator()(int member) const {
+    const Long3 quanta = ReturnForce{shares}.read(member);
+    ForceDigits& split = out[member];
+    split.not_finite = quanta.x == ReturnForce::not_finite ? 1 : 0;
+    for (int axis = 0; axis < 3; ++axis) {
+      for (int k = 0; k < ForceDigits::digits; ++k) {
+        const auto digit = static_cast<std::int32_t>(quanta[axis] >> ForceDigits::bits * k);
+        split.digit[axis][k] = k + 1 < ForceDigits::digits ? digit & 0xFFFF : digit;
+      }
+    }
+  }
+};
+
+struct AddShares {
+  const ForceDigits* sums;
+  Targets targets;
+
+  TESSERA_INLINE void operator()(int member) const {
+    if (targets.owned[member] < 0) return;
+    const ForceDigits& sum = sums[member];
+    Long3 quanta{};
+    bool is_finite = sum.not_finite == 0;
+    for (int axis = 0; axis < 3; ++axis) {
+      is_finite = is_finite && std::abs(sum.digit[axis][ForceDigits::digits - 1]) < 1 << 14;
+      for (int k = 0; k < ForceDigits::digits && is_finite; ++k) {
+        quanta[axis] += sum.digit[axis][k] * (std::int64_t{1} << ForceDigits::bits * k);
+      }
+    }
+    ReturnForce{targets.forces}.write(targets.owned[member], is_finite ? quanta : Long3{ReturnForce::not_finite, 0, 0});
+  }
+};
+
+}  // namespace tessera::alchemy

@@ -1,0 +1,9 @@
+// Compiled apart from the rest of the back end, which a change to the alchemical kernels then leaves alone.
+#include "domain/alchemy/term_impl.hpp"
+#include "gpu/executor/device.cuh"
+
+namespace tessera {
+
+template std::unique_ptr<ForceTerm> make_perturbed_term(const TermContext<gpu::Device>&, std::function<MeshView()>);
+
+}  // namespace tessera
