@@ -167,8 +167,8 @@ class Backend {
   /// Likewise; a back end starts in state A. Atoms whose mass changes keep their velocity, or else their kinetic
   /// energy. Constraints take their new lengths in the next step.
   virtual void set_lambdas(const Lambdas& lambdas, bool keeps_kinetic_energy) = 0;
-  /// Without the dispersion correction, and unless `is_moving` without masses and constraints. It leaves the forces, as
-  /// `evaluate` does.
+  /// Without the dispersion correction. `is_moving` says that dynamics has begun, and the constraints' forces are
+  /// otherwise those at rest. It leaves the forces, as `evaluate` does.
   virtual LambdaResponse lambda_response(std::span<const Lambdas> states, bool is_moving) = 0;
   /// The energy of the restraints alone, with each of these values in turn. The last stay set. Discards the forces.
   virtual std::vector<double> restraint_energies(std::span<const RestraintValues* const> all) = 0;

@@ -112,10 +112,11 @@ class PerturbedForces final : public ForceTerm {
       exec_.for_each(body.count(), body);
     }
     const Perturbation& perturbation = context_.setup.model.perturbation;
-    if (!request.is_moving || (perturbation.masses.empty() && perturbation.lengths.empty())) return;
-    sum_over_groups<lambda::count>(exec_, context_.store.atoms(), request.sums + ResponseRequest::linear_slopes,
-                                   MeasureMotionSlopes{mass_changes_.data(), length_changes_.data(),
-                                                       static_cast<float>(context_.setup.integration.dt)});
+    if (perturbation.masses.empty() && perturbation.lengths.empty()) return;
+    sum_over_groups<lambda::count>(
+        exec_, context_.store.atoms(), request.sums + ResponseRequest::linear_slopes,
+        MeasureMotionSlopes{mass_changes_.data(), length_changes_.data(),
+                            static_cast<float>(context_.setup.integration.dt), request.is_moving});
   }
 
  private:

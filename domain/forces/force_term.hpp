@@ -40,7 +40,7 @@ struct ResponseRequest {
   static constexpr int linear_slopes = 0, curved_slopes = lambda::count, energies = 2 * lambda::count;
 
   std::span<const Lambdas> states;
-  bool is_moving;  // whether the velocities and the constraints' forces count
+  bool is_moving;  // whether dynamics has begun, so that atoms are on their constraints
   ExactSum* sums;
 };
 

@@ -45,7 +45,7 @@ class Context {
   Energies energies();
   /// The temperature, pressure and so on, as in a row of the table of energies.
   Observation observe();
-  /// dH/dlambda, and the energy of each state of the schedule. Masses and constraints count once steps have begun.
+  /// dH/dlambda, and the energy of each state of the schedule.
   LambdaResponse lambda_response();
   /// In kJ/mol/nm.
   std::vector<Double3> forces();
