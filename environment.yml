@@ -21,7 +21,7 @@ dependencies:
   - numpy
   - openmpi=4.1.*=h*
   - pugixml
-  - python>=3.10
+  - python>=3.11
   - tk=8.6
   - xz
   - zlib

@@ -5,7 +5,7 @@ declare -A debian_packages=(
   [build]="cmake g++ libboost-program-options-dev libfftw3-dev libfmt-dev libgmock-dev libgtest-dev libnetcdf-dev
            libopenmpi-dev libpugixml-dev ninja-build nlohmann-json3-dev openmpi-bin python3 tcl8.6-dev zlib1g-dev"
   [bundle]="binutils xz-utils"
-  [test]="python3-matplotlib python3-mdtraj python3-numpy"
+  [test]="python3-matplotlib python3-mdtraj python3-numpy python3-venv"
   [lint]="clang-format clang-tidy-19 git python3-venv shellcheck"
   [fuzz]="clang-19 libclang-rt-19-dev libomp-19-dev"
   [slurm]="munge slurm-wlm"
@@ -60,6 +60,20 @@ require_plumed() {
   fi
   install_with_conda scripts/lib/build/plumed.yml
   export PLUMED_KERNEL=$conda_prefix/lib/libplumedKernel.so
+}
+
+# install_with_pip FOLDER ARGUMENT... makes FOLDER a virtual environment of $python, once for each list of arguments.
+install_with_pip() {
+  [[ $(cat "$1/versions" 2>/dev/null) != "${*:2}" ]] || return 0
+  say "Installing ${*:2} in $1"
+  "$python" -m venv --clear "$1"
+  "$1/bin/pip" install --quiet "${@:2}"
+  echo "${*:2}" >"$1/versions"
+}
+
+# Debian has no alchemlyb, which also needs a newer pandas than Debian's. scripts/free-energy looks in this folder.
+require_alchemlyb() {
+  [[ ${TESSERA_INSTALL:-} == none ]] || install_with_pip "$root/.tools/analysis" alchemlyb==2.5.0 pymbar==4.0.3
 }
 
 activate_conda() {

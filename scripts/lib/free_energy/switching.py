@@ -1,0 +1,60 @@
+"""The free energy from the work of switches in both directions, by Crooks's theorem."""
+
+import math
+from dataclasses import dataclass
+
+from lib.free_energy.files import Switches
+from lib.free_energy.statistics import Estimate, Leg, bennett, inefficiency, reduced, thermal_energy
+
+FEW_SWITCHES = 20
+
+
+@dataclass(frozen=True)
+class SwitchingLeg(Leg):
+    forward: Switches
+    reverse: Switches
+    overlap: float
+    inefficiency: float
+
+
+def analyse_switches(name: str, one: Switches, other: Switches) -> SwitchingLeg:
+    """The files say which is which: forward is towards the higher state."""
+    forward, reverse = sorted((one, other), key=lambda switches: switches.states)
+    if forward.states != reverse.states[::-1] or forward.states == reverse.states:
+        ways = [f"{each.path} goes from state {each.states[0]} to {each.states[1]}" for each in (one, other)]
+        raise ValueError(f"{' and '.join(ways)}, but each must be the other's reverse")
+    if one.temperature != other.temperature:
+        raise ValueError(f"{one.path} and {other.path} differ in the temperature")
+    if one.restraint_correction != other.restraint_correction:
+        raise ValueError(f"{one.path} and {other.path} differ in the restraint correction")
+
+    ahead, back = (reduced(each.work, each.temperature) for each in (forward, reverse))
+    pair = bennett(ahead, back)
+    # Switches from nearby frames are correlated. They are costly, so all are kept and the error is widened.
+    correlation = (inefficiency(ahead) + inefficiency(back)) / 2
+    result = Estimate(pair.estimate.value, pair.estimate.error * math.sqrt(correlation))
+
+    warnings = []
+    if pair.poor:
+        warnings.append(
+            f"the overlap of the work distributions ({pair.overlap:.3f}) is too poor to trust the result or its error; "
+            "switch more slowly, or more often"
+        )
+    for each in (forward, reverse):
+        if len(each.work) < FEW_SWITCHES:
+            warnings.append(f"{each.path} has fewer than {FEW_SWITCHES} switches")
+        if each.cut:
+            warnings.append(f"the last line of {each.path} has no line end, and is left out")
+    return SwitchingLeg(
+        name=name,
+        temperature=one.temperature,
+        method="BAR",
+        simulated=result.times(thermal_energy(one.temperature)),
+        restraint_correction=one.restraint_correction,
+        poor_overlap=pair.poor,
+        warnings=warnings,
+        forward=forward,
+        reverse=reverse,
+        overlap=pair.overlap,
+        inefficiency=correlation,
+    )

@@ -1,0 +1,1 @@
+tessera_python_test(free_energy free_energy_test.py)
