@@ -23,10 +23,12 @@ constexpr const char* heartbeat_variable = "TESSERA_HEARTBEAT_TIMEOUT";
 constexpr const char* wait_variable = "TESSERA_WAIT_TIMEOUT";
 
 using Clock = std::chrono::steady_clock;
-std::atomic<Clock::time_point> blocking_call_deadline = Clock::time_point::max();
+// Threads that are not stuck soon come to wait for one that is, and then no longer move the deadline.
+std::atomic<Clock::time_point> blocking_call_deadline;
+std::atomic<int> blocking_calls = 0;
 
 void limit_blocking_call() {
-  if (Clock::now() > blocking_call_deadline.load()) fail_waiting_for(-1);
+  if (const auto now = Clock::now(); blocking_calls > 0 && now > blocking_call_deadline.load()) fail_waiting_for(-1);
 }
 
 template <class Action>
@@ -205,8 +207,12 @@ bool threads_share_mpi() { return heartbeat != nullptr; }
 
 std::chrono::seconds wait_limit() { return the_wait_limit; }
 
-BlockingCall::BlockingCall() { blocking_call_deadline = Clock::now() + wait_limit(); }
-BlockingCall::~BlockingCall() { blocking_call_deadline = Clock::time_point::max(); }
+BlockingCall::BlockingCall() {
+  blocking_call_deadline = Clock::now() + wait_limit();
+  ++blocking_calls;
+}
+
+BlockingCall::~BlockingCall() { --blocking_calls; }
 
 BlockingMpiCall::BlockingMpiCall(const char* call, bool is_prompt) {
   const bool is_short = is_prompt && heartbeat && heartbeat->limit() < wait_limit();

@@ -39,7 +39,7 @@ bool threads_share_mpi();
 /// How long a rank that is alive may keep others waiting.
 std::chrono::seconds wait_limit();
 
-/// Applies that limit to a call that blocks inside a library. Does not nest.
+/// Applies that limit to a call that blocks inside a library. Several threads may be in one.
 class BlockingCall {
  public:
   BlockingCall();

@@ -10,7 +10,7 @@ namespace tessera {
 
 enum class GroupShape : std::uint8_t {
   water,    // a rigid isosceles triangle with its apex first and equal masses at the base
-  star,     // one to three atoms constrained to the first
+  star,     // one to three atoms constrained to the first, or two to four that only share a site
   single,   // one real atom
   general,  // anything else, fixed atoms with constraints and partly frozen atoms included
 };

@@ -35,6 +35,11 @@ class BatchIntegrator {
       if (type.shape == GroupShape::general) continue;
       const GroupRef group{atom, static_cast<std::uint32_t>(species.group_type), static_cast<std::uint32_t>(type.shape),
                            static_cast<std::uint32_t>(type.atoms), static_cast<std::uint32_t>(type.sites)};
+      if (type.shape == GroupShape::star && type.constraints == 0) {  // the vector solver would hold its arms
+        Group<GroupShape::star> loose(atoms_, group);
+        operation_(atoms_, loose);
+        continue;
+      }
       Queue& queue = queues_[group.shape];
       if (type.shape == GroupShape::water && queue.groups[0].type != group.type) integrate(queue);
       queue.groups[queue.count++] = group;

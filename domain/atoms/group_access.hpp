@@ -99,7 +99,7 @@ class Group {
     if constexpr (Shape == GroupShape::water) {
       return settle_positions(water_, x, step);
     } else if constexpr (Shape == GroupShape::star) {
-      return Star<float>(x, w).constrain_steps(type().length, step);
+      return is_loose() || Star<float>(x, w).constrain_steps(type().length, step);
     } else if constexpr (Shape == GroupShape::general) {
       return shake(constraints(), x, w, step, static_cast<float>(shake_tolerance), type().frozen);
     } else {
@@ -109,7 +109,9 @@ class Group {
 
   TESSERA_INLINE bool constrain_velocities(Vectors& velocities) const {
     if constexpr (Shape == GroupShape::water) settle_velocities(x, w, velocities);
-    if constexpr (Shape == GroupShape::star) Star<float>(x, w).constrain_velocities(velocities);
+    if constexpr (Shape == GroupShape::star) {
+      if (!is_loose()) Star<float>(x, w).constrain_velocities(velocities);
+    }
     if constexpr (Shape == GroupShape::general) {
       return rattle(constraints(), x, w, velocities, static_cast<float>(rattle_tolerance), type().frozen);
     }
@@ -151,6 +153,8 @@ class Group {
   }
 
   TESSERA_INLINE const GroupType& type() const { return atoms_.tables.group_types[ref_.type]; }
+  /// Whether nothing but a site ties the atoms together.
+  TESSERA_INLINE bool is_loose() const { return sites() > 0 && type().constraints == 0; }
   TESSERA_INLINE const GroupSite& site_rule(int s) const { return atoms_.tables.group_sites[type().first_site + s]; }
   TESSERA_INLINE std::span<const GroupConstraint> constraints() const {
     return {atoms_.tables.group_constraints + type().first_constraint, static_cast<std::size_t>(type().constraints)};

@@ -77,6 +77,7 @@ __global__ void __launch_bounds__(piece_threads, Order == 4 ? 4 : 2)
 
 /// Whether a block for each patch would leave much of the device idle, or many atoms outside the pieces.
 bool works_by_atom(const Device& device, const PieceArguments& a) {
+  if (const char* x = std::getenv("X_ATOM")) return *x == '1';
   return a.is_cut_short || 2 * a.inputs.patches < device.properties().multiProcessorCount;
 }
 

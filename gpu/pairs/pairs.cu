@@ -174,6 +174,7 @@ int Pairs::fastest_chunks() const {
   constexpr double cost_of_a_cut = 0.15;  // of a patch's time, since each chunk stages most of the shell
   constexpr double liquid_pairs = 210;    // per atom and cubed list radius
   constexpr double few_pairs = 160e3;     // take a multiprocessor about as long as the mesh's chain of kernels
+  if (const char* x = std::getenv("X_CHUNKS")) return std::atoi(x);
   const int multiprocessors = device_.properties().multiProcessorCount;
   const int one_block_each = std::min(multiprocessors / patches_, finest);
   const double pairs = liquid_pairs * std::pow(model_.list_radius, 3) * home_atoms_;
@@ -217,7 +218,7 @@ void Pairs::add_forces(const ForceInputs& inputs, PatchRange range, Wanted wante
   const auto shared_bytes = [&](int warps) { return pair_shared_bytes(lists_.slot_capacity, warps); };
   // In a small system, the only block on a multiprocessor leaves registers for the mesh kernels, or for a block of
   // another simulation.
-  const int alone = device_.is_shared() ? 10 : 12;
+  const int alone = std::getenv("X_WARPS") ? std::atoi(std::getenv("X_WARPS")) : device_.is_shared() ? 10 : 12;
   // Beside a halo's many short kernels, four blocks would leave them no room.
   const int most_blocks = inputs.atoms > inputs.home_atoms ? 3 : 4;
   const int warps = std::min(warps_per_block(20, alone, most_blocks, shared_bytes), max_pair_threads / warp_size);

@@ -11,6 +11,7 @@
 #include <cstdlib>
 #include <ctime>
 #include <exception>
+#include <filesystem>
 #include <new>
 #include <optional>
 
@@ -32,8 +33,13 @@ namespace {
 constexpr int bad_input = 2, failure = 3;
 
 /// Each replica has streams and files of its own, and the defaults allow for few of either.
-void prepare_for_replicas() {
-  setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", 0);  // streams that share a hardware queue wait for each other
+void prepare_for_replicas(const World& world) {
+  // Streams that share a hardware queue wait for each other. But all clients of an MPS server draw on one small pool of
+  // queues, and those that find it empty cannot start.
+  std::error_code missing;
+  const bool has_mps =
+      std::getenv("CUDA_MPS_PIPE_DIRECTORY") != nullptr || std::filesystem::exists("/tmp/nvidia-mps/control", missing);
+  setenv("CUDA_DEVICE_MAX_CONNECTIONS", std::to_string(has_mps ? std::max(8 / world.local_size(), 2) : 32).c_str(), 0);
   if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);
@@ -51,13 +57,13 @@ struct CommandEntry {
 template <class One, class Several>
 void execute(Job& job, One for_one, Several for_ensemble) {
   if (!is_ensemble(job.options)) return print_result(job, for_one(job));
-  prepare_for_replicas();
+  prepare_for_replicas(job.world);
   print_result(job, for_ensemble(job));
 }
 
 void run(Job& job) {
   const bool several = is_ensemble(job.options);
-  if (several) prepare_for_replicas();
+  if (several) prepare_for_replicas(job.world);
   if (const std::vector<MinimizeResult> minima = prepare_run(job); !minima.empty()) {
     return print_result(job, minima);
   }

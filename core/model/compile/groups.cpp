@@ -75,6 +75,7 @@ class GroupBuilder {
     if (triangle) check_triangle(real, constraints);
     const bool tree = constraints.size() + 1 == real.size() && constraints.size() <= max_star_arms;
     if (std::ranges::any_of(real, [&](int atom) { return mass(atom) == 0; })) return GroupShape::general;
+    if (constraints.empty() && real.size() <= max_star_arms + 1) return GroupShape::star;
     auto first = real.end();
     for (auto atom = real.begin(); atom != real.end(); ++atom) {
       const bool fits = triangle ? is_apex(*atom, constraints)

@@ -57,8 +57,8 @@ void add_exclusions(std::span<const Membership> members, Model& model) {
   };
   for (int atom = 0; atom < model.atoms(); ++atom) {
     const Species& species = model.species[model.species_of_atom[atom]];
-    const GroupShape shape = model.group_types[species.group_type].shape;
-    const bool compact = shape == GroupShape::water || shape == GroupShape::star;
+    const GroupType& type = model.group_types[species.group_type];
+    const bool compact = type.shape != GroupShape::general && type.constraints > 0;
     for (const int offset : std::span(model.exclusion_offsets).subspan(species.first_exclusion, species.exclusions)) {
       const int partner = atom + offset;
       if (partner < atom || (compact && members[partner].group == members[atom].group)) continue;

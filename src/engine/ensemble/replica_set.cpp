@@ -17,6 +17,10 @@
 namespace tessera {
 namespace {
 
+/// A thread that waits for one replica's barostat or report cannot feed the GPU with the others' steps. More threads
+/// than this only wait for each other in the driver.
+const int most_feeding_threads = std::getenv("X_THREADS") ? std::atoi(std::getenv("X_THREADS")) : 6;
+
 /// PLUMED and users' libraries are not known to be safe on several threads.
 bool has_outside_code(const Replica& replica) {
   const Options& options = replica.job.options;
@@ -88,13 +92,14 @@ Processors ReplicaSet::share_processors() {
   Processors processors = choose_processors(world(), choose_machine(job_.options), job_.log);
   std::string line = fmt::format("{}, {}", processors.describe(), describe_share(placement_, world().rank()));
   processors.simulations_on_device = static_cast<int>(local_.size());
-  if (processors.kind == BackendKind::cpu) {
-    const bool in_turn = std::ranges::any_of(local_, has_outside_code);
-    const int at_once = in_turn ? 1 : replicas_at_once(static_cast<int>(local_.size()), processors.threads);
-    pool_.emplace(at_once);
-    processors.threads /= at_once;
-    if (at_once > 1) line += fmt::format(", {} at once", at_once);
-  }
+  const int replicas = static_cast<int>(local_.size()),
+            threads = std::ranges::any_of(local_, has_outside_code) ? 1 : processors.threads;
+  on_gpu_ = processors.kind == BackendKind::cuda;
+  const int at_once =
+      on_gpu_ ? std::min({replicas, threads, most_feeding_threads}) : replicas_at_once(replicas, threads);
+  pool_.emplace(at_once);
+  processors.threads /= at_once;
+  if (at_once > 1) line += on_gpu_ ? fmt::format(", fed by {} threads", at_once) : fmt::format(", {} at once", at_once);
   ranks_ = world().all_gather(line);
   return processors;
 }
@@ -158,16 +163,13 @@ void ReplicaSet::pass_on_warnings() {
 
 void ReplicaSet::take_turns(const std::function<bool(int index)>& turn) {
   const auto replicas = static_cast<int>(local_.size());
-  if (pool_) {
-    return pool_->run(replicas, [&](int index) {
-      const Context::Scope scope(*local_[index].context);
-      for (bool more = true; more;) more = turn(index);
-    });
-  }
-  const Context::Scope scope(*local_.front().context);  // all have the same GPU
-  std::vector<int> waiting(replicas);
-  std::iota(waiting.begin(), waiting.end(), 0);
-  while (!waiting.empty()) std::erase_if(waiting, [&](int index) { return !turn(index); });
+  const int shares = on_gpu_ ? pool_->threads() : replicas;
+  pool_->run(shares, [&](int share) {
+    const Context::Scope scope(*local_[share].context);  // all have the same GPU
+    std::vector<int> waiting;
+    for (int index = share; index < replicas; index += shares) waiting.push_back(index);
+    while (!waiting.empty()) std::erase_if(waiting, [&](int index) { return !turn(index); });
+  });
 }
 
 std::string describe_share(const Placement& placement, int rank) {

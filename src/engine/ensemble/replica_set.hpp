@@ -57,9 +57,9 @@ class ReplicaSet {
   /// Passes the replicas' warnings on to the job's log, each once.
   void pass_on_warnings();
 
-  /// Not collective beyond the team. Calls `turn` with the index of each local replica until it returns false. On a GPU
-  /// the replicas take their turns in rounds, so that all have work in flight. On the CPU they may run on several
-  /// threads. `turn` must not throw.
+  /// Not collective beyond the team. Calls `turn` with the index of each local replica until it returns false. It may
+  /// run on several threads. On a GPU the replicas of one thread take their turns in rounds, so that all have work in
+  /// flight. `turn` must not throw.
   void take_turns(const std::function<bool(int index)>& turn);
 
  private:
@@ -72,7 +72,8 @@ class ReplicaSet {
   InputCache cache_;
   std::deque<Replica> local_;
   std::vector<std::string> ranks_;
-  std::optional<ThreadPool> pool_;  // on the CPU
+  bool on_gpu_ = false;
+  std::optional<ThreadPool> pool_;
 };
 
 /// Collective. The options of each replica. The job keeps those that they share.

@@ -26,6 +26,8 @@ class ThreadPool {
     meeting_.arrive_and_wait();
   }
 
+  int threads() const { return static_cast<int>(threads_.size()) + 1; }
+
   /// Calls work(i) for each i below `count`, and returns when all are done. `work` must not throw.
   void run(int count, const std::function<void(int)>& work) {
     work_ = &work;

@@ -11,6 +11,7 @@
 #include "src/engine/setup/alchemy/decoupling.hpp"
 #include "src/formats/read_once.hpp"
 #include "src/formats/selection/selection.hpp"
+#include "src/formats/text.hpp"
 
 namespace tessera {
 namespace {
