@@ -290,6 +290,16 @@ class Switching(ScriptTest):
         self.assertEqual(self.result("--switching", *first[::-1])["delta_g"], result["delta_g"])
         self.assert_near(self.result("--switching", *first, *second), 3012, 0.4)
 
+    def test_a_file_for_each_replica(self):
+        names = self.switch("a", 10, 2, (30, 30))
+        together = self.result("--switching", *names)["delta_g"]
+        header, *rows = Path("a0.work.csv").read_text().splitlines(keepends=True)
+        for replica, row in enumerate([*rows, ""]):
+            Path(f"apart.r{replica:03}.work.csv").write_text(header + row)
+        result = self.result("--switching", "apart", "a1")
+        self.assertEqual(result["delta_g"], together)
+        self.assertIn("1 switches have not finished", result["warnings"][0])
+
     def test_it_equals_pymbar_where_that_works(self):
         forward, reverse = self.random.normal(5, 2, 300), self.random.normal(-1, 2, 100)
         expected = bar(forward, reverse, uncertainty_method="MBAR")
@@ -334,7 +344,7 @@ class Switching(ScriptTest):
         path.write_text(whole)
         self.assert_refused("each must be the other's reverse", "--switching", "a0", "a0")
         self.assert_refused("a forward and a reverse run", "--switching", "a0")
-        self.fuzz(path, files.read_switches)
+        self.fuzz(path, lambda damaged: files.read_switches([damaged]))
 
 
 if __name__ == "__main__":

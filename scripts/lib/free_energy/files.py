@@ -10,6 +10,7 @@ import gzip
 import math
 import re
 import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,7 +48,7 @@ class Window:
 
 @dataclass(frozen=True)
 class Switches:
-    """The rows of one work.csv file, in kJ/mol."""
+    """The rows of one direction's work.csv files, in kJ/mol."""
 
     path: Path
     temperature: float
@@ -55,6 +56,7 @@ class Switches:
     restraint_correction: float | None
     work: Array  # in the order of the replicas
     cut: bool  # whether a last line without its end was left out
+    unfinished: int  # files without a row
 
 
 def find_files(name: str, extension: str) -> list[Path]:
@@ -169,26 +171,37 @@ def read_window(path: Path) -> Window:
     )
 
 
-def read_switches(path: Path) -> Switches:
-    lines, cut = read_lines(path)
+def read_work_rows(path: Path, lines: Lines) -> Iterator[tuple[str, dict[str, str]]]:
+    """Each row's place, and its words by column."""
     table = [(number, [word.strip(' \t"') for word in line.split(",")]) for number, line in lines if line[0] != "#"]
     names = [name.lower() for name in table[0][1]] if table else []
     if missing := [name for name in WORK_COLUMNS if name not in names]:
         raise ValueError(f"{path} is not a table of work values: it has no column {missing[0]}")
-    work: dict[float, float] = {}  # by replica
-    kinds = set()
     for number, words in table[1:]:
-        place = f"{path}:{number}"
         if len(words) != len(names):
-            raise ValueError(f"{place}: there are {len(words)} columns, but the header has {len(names)}")
-        replica, start, end, _, value = (finite_number(words[names.index(name)], place) for name in WORK_COLUMNS)
-        if replica in work:
-            raise ValueError(f"{place}: replica {replica:g} has a row already")
-        work[replica] = value
-        kinds.add((temperature_in(words[names.index("temperature")], place), (int(start), int(end))))
-        if len(kinds) > 1:
-            raise ValueError(f"{place}: the states or the temperature differ from those of the rows before")
+            raise ValueError(f"{path}:{number}: there are {len(words)} columns, but the header has {len(names)}")
+        yield f"{path}:{number}", dict(zip(names, words, strict=True))
+
+
+def read_switches(paths: list[Path]) -> Switches:
+    work: dict[float, float] = {}  # by replica
+    kinds, corrections, any_cut, unfinished = set(), set(), False, 0
+    for path in paths:
+        lines, cut = read_lines(path)
+        any_cut, before = any_cut or cut, len(work)
+        corrections.add(restraint_correction_in(path, lines))
+        for place, row in read_work_rows(path, lines):
+            replica, start, end, _, value = (finite_number(row[name], place) for name in WORK_COLUMNS)
+            if replica in work:
+                raise ValueError(f"{place}: replica {replica:g} has a row already")
+            work[replica] = value
+            kinds.add((temperature_in(row["temperature"], place), (int(start), int(end))))
+            if len(kinds) > 1:
+                raise ValueError(f"{place}: the states or the temperature differ from those of the rows before")
+        if len(corrections) > 1:
+            raise ValueError(f"{path}: the restraint correction differs from that of {paths[0]}")
+        unfinished += len(work) == before
     if len(work) < 2:
-        raise ValueError(f"{path} has fewer than two finished switches")
+        raise ValueError(f"{paths[0]} has fewer than two finished switches")
     values = np.array([work[replica] for replica in sorted(work)])
-    return Switches(path, *kinds.pop(), restraint_correction_in(path, lines), values, cut)
+    return Switches(paths[0], *kinds.pop(), corrections.pop(), values, any_cut, unfinished)

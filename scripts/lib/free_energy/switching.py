@@ -43,6 +43,8 @@ def analyse_switches(name: str, one: Switches, other: Switches) -> SwitchingLeg:
     for each in (forward, reverse):
         if len(each.work) < FEW_SWITCHES:
             warnings.append(f"{each.path} has fewer than {FEW_SWITCHES} switches")
+        if each.unfinished:
+            warnings.append(f"{each.unfinished} switches have not finished, which biases the result if they failed")
         if each.cut:
             warnings.append(f"the last line of {each.path} has no line end, and is left out")
     return SwitchingLeg(

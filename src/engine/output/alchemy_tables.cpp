@@ -98,8 +98,8 @@ class WorkTable final : public Reporter {
   WorkTable(std::int64_t last_step, std::int64_t replica)
       : Reporter(last_step, ReportFile{"work.csv", "the work of the run's switch"}), replica_(replica) {}
 
-  std::string header(const Problem& /*problem*/) const override {
-    return "replica,from_state,to_state,temperature,work\n";
+  std::string header(const Problem& problem) const override {
+    return correction_line(problem) + "replica,from_state,to_state,temperature,work\n";
   }
   bool is_due(const ReportedStep& now) const override { return now.step() == interval(); }
 

@@ -73,7 +73,7 @@ constexpr Key keys[] = {
     {"clambda klambda scalpha scbeta scmask* timask* crgmask logdvdl ifmbar mbar_* bar_* gti_* tishake saltcon rgbmax "
      "intdiel extdiel surften offset solvph ntcnstph ntrelax",
      no_effect, "", "While their feature is off"},
-    {"icfe ifsc", refused, "0", "Free-energy perturbation is not supported"},
+    {"icfe ifsc", refused, "0", "Amber's dual topologies are not read; see [alchemy](alchemy.md)"},
     {"numexchg", refused, "0", "Use [replicas](replicas.md)"},
     {"ipol ifqnt icnstph icnste iamd igamd isgld ips jar infe itgtmd iemap ineb ivcap gbsa idecomp ipb irism iamoeba "
      "lj1264 iscale scaledMD ithermostat ischeme",

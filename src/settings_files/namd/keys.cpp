@@ -90,7 +90,7 @@ constexpr Key keys[] = {
     {"alch* SMD* TMD* GBIS* solventDielectric ionConcentration alphaCutoff surfaceTension drude* accelMD* "
      "tclForcesScript tclBC* sphericalBC* cylindricalBC* IMD* consForce* mgridforce* gridforce*",
      no_effect, "", "While their feature is off"},
-    {"alch", refused, "off", "Free-energy perturbation is not supported"},
+    {"alch", refused, "off", "NAMD's dual topologies are not read; see [alchemy](alchemy.md)"},
     {"SMD TMD", refused, "off", "Use the [pull client](pulling.md)"},
     {"tclForces tclBC constantForce extForces sphericalBC cylindricalBC mgridforce gridforce", refused, "off",
      "Use a [client](clients.md)"},

@@ -56,7 +56,7 @@ class Keys(SettingsTest):
 
     def test_refusals_name_the_file_the_line_and_the_key(self) -> None:
         for kind, more, message in (
-            ("mdp", "free_energy = yes\n", "run.mdp:7: free_energy = 'yes': Free-energy"),
+            ("mdp", "free_energy = expanded\n", "run.mdp:7: free_energy = 'expanded'"),
             ("mdp", "\nnstlistt = 5\n", "run.mdp:8: unknown key 'nstlistt'; did you mean nstlist?"),
             ("mdp", "vdwtype = PME\n", "run.mdp:7: vdwtype = 'PME'"),
             ("mdp", "dt = 0.001\n", "run.mdp:7: 'dt' already has another value, at run.mdp:5"),
