@@ -42,8 +42,8 @@ struct ForceSink {
 
   /// A part of L(qB - qA); see waves.hpp.
   TESSERA_INLINE void add_missing(float energy, Symmetric<float> virial, const Point& at) const {
-    if (!Tallied || tally == nullptr) return;
     for (float& value : virial.value) value *= missing_share(at);
+    if (!Tallied || tally == nullptr) return;
     tally->add(term::coulomb, missing_share(at) * energy);
     tally->add(term::virial, virial);
   }
