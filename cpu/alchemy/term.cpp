@@ -1,6 +1,6 @@
 // Compiled apart from the rest of the back end, which a change to the alchemical kernels then leaves alone.
 #include "cpu/executor/host.hpp"
-#include "domain/alchemy/term_impl.hpp"
+#include "domain/alchemy/term.hpp"
 
 namespace tessera {
 

@@ -8,7 +8,7 @@ namespace tessera::alchemy {
 
 /// The region in which an atom may be within the cutoff of some consecutive perturbed atoms.
 struct alignas(16) Surroundings {
-  static constexpr int atoms = 8;
+  static constexpr int atoms = 32;  // one bit each in a word
 
   Fraction centre;
   Float3 reach;  // in counts
@@ -29,7 +29,7 @@ struct Items {
   const Pair* pairs;
   int term_count, pair_count;
   Waves waves;
-  Surroundings* surroundings;
+  Surroundings* surroundings;  // null in a system so small that it is quicker to try all pairs
   // The owned atoms.
   int home_atoms;
   const Identity* identity;
@@ -39,7 +39,7 @@ struct Items {
   /// The items that involve members alone, and that every rank has.
   TESSERA_INLINE int member_items() const { return term_count + pair_count + members.perturbed * members.count; }
 
-  /// Precedes `visit_atom`.
+  /// Precedes `near_members`.
   TESSERA_INLINE void enclose(int region) const {
     const int first = region * Surroundings::atoms, end = lesser(first + Surroundings::atoms, members.perturbed);
     const Fraction origin = members.fraction(first);
@@ -67,38 +67,37 @@ struct Items {
     if (const int i = item / members.count, j = item % members.count; j >= i) visit_nonbonded(i, j, item, at, sink);
   }
 
-  /// The pairs of an owned atom with the perturbed ones, unless it is a member.
-  template <class Sink>
-  TESSERA_INLINE void visit_atom(int atom, const Point& at, Sink& sink) const {
+  /// A bit for each perturbed atom of a region that is within the cutoff of an owned atom. None for a member.
+  TESSERA_INLINE std::uint32_t near_members(int atom, int region) const {
+    constexpr int batch = 8;  // of positions that are loaded together
     const Fraction position = members.particle[atom].position;
-    int region = 0;
-    while (region < regions() && !surroundings[region].holds(position)) ++region;
-    if (region == regions()) return;
-    const PairAtom own = by_species[identity[atom].species];
-    if (own.is_member) return;
-
-    const Triangular<float> cutoffs = members.matrices->cutoffs;
-    const Float3 reach = cutoff_in_counts();
-    const bool is_thin = has_cutoff() && greater(reach.x, greater(reach.y, reach.z)) > 0x1p31F;
-    for (; region < regions(); ++region) {
-      if (!surroundings[region].holds(position)) continue;
-      Float3 total{};
-      const int first = region * Surroundings::atoms, end = lesser(first + Surroundings::atoms, members.perturbed);
-      for (int member = first; member < end; ++member) {
-        const Float3 counts = vec_cast<float>(difference(members.fraction(member), position));
-        const Float3 d = is_thin ? shortest(cutoffs, counts, reach) : cutoffs(counts);
-        const float r2 = norm2(d);
-        if (r2 >= 1 && has_cutoff()) continue;
-        const PairAtom other = members.atoms[member];
-        const MixedPair pair = PerturbedPair(law, r2, false).included(at.coulomb, at.lj, ends_of(other, own).of, true);
-        const float tempering = (own.is_tempered ? at.root : 1) * (other.is_tempered ? at.root : 1);
-        const Float3 quanta = (tempering * pair.force_over_r) * d;
-        sink.add_pair(pair, tempering * law.parameters.energy_unit, d, false);
-        sink.push_from_outside(member, quanta);
-        total -= quanta;
+    if (surroundings != nullptr && !surroundings[region].holds(position)) return 0;
+    const Images images = images_in_reach();
+    const int first = region * Surroundings::atoms, count = lesser(Surroundings::atoms, members.perturbed - first);
+    std::uint32_t near = 0;
+    for (int start = 0; start < count; start += batch) {
+      Fraction others[batch];
+      TESSERA_UNROLL
+      for (int k = 0; k < batch; ++k) others[k] = members.fraction(first + lesser(start + k, count - 1));
+      TESSERA_UNROLL
+      for (int k = 0; k < batch; ++k) {
+        if (norm2(images.shortest(others[k], position)) < 1 || !has_cutoff()) near |= 1U << (start + k);
       }
-      sink.push_atom(atom, total);
     }
+    return near == 0 || by_species[identity[atom].species].is_member ? 0 : near & (~0U >> (32 - count));
+  }
+
+  /// The pair of an owned atom with a perturbed one that is near it.
+  template <class Sink>
+  TESSERA_INLINE void visit_near(int atom, int member, const Point& at, Sink& sink) const {
+    const PairAtom own = by_species[identity[atom].species], other = members.atoms[member];
+    const Float3 d = images_in_reach().shortest(members.fraction(member), members.particle[atom].position);
+    const MixedPair pair = PerturbedPair(law, norm2(d), false).included(at.coulomb, at.lj, ends_of(other, own).of, true);
+    const float tempering = (own.is_tempered ? at.root : 1) * (other.is_tempered ? at.root : 1);
+    const Float3 quanta = (tempering * pair.force_over_r) * d;
+    sink.add_pair(pair, tempering * law.parameters.energy_unit, d, false);
+    sink.push_from_outside(member, quanta);
+    sink.push_atom(atom, -quanta);
   }
 
  private:
@@ -114,21 +113,35 @@ struct Items {
     return law.parameters.cutoff * Float3{norm(Float3{c.ax, c.bx, c.cx}), norm(Float3{0, c.by, c.cy}), c.cz};
   }
 
-  /// In a cell under two cutoffs thick, the image within the cutoff may lie over half an edge away.
-  TESSERA_INLINE static Float3 shortest(const Triangular<float>& cutoffs, const Float3& counts, const Float3& reach) {
-    Float3 best = cutoffs(counts), beyond;
-    int doubtful = 0;  // a bit for each axis
-    TESSERA_UNROLL
-    for (int axis = 0; axis < 3; ++axis) {
-      beyond[axis] = counts[axis] - std::copysign(0x1p32F, counts[axis]);
-      doubtful |= std::abs(beyond[axis]) < reach[axis] ? 1 << axis : 0;
+  struct Images {
+    Triangular<float> cutoffs;
+    Float3 reach;
+    /// In a cell under two cutoffs thick, the image within the cutoff may lie over half an edge away.
+    bool is_thin;
+
+    /// `to` less `from`, in cutoffs.
+    TESSERA_INLINE Float3 shortest(const Fraction& to, const Fraction& from) const {
+      const Float3 counts = vec_cast<float>(difference(to, from));
+      Float3 best = cutoffs(counts), beyond;
+      if (!is_thin) return best;
+      int doubtful = 0;  // a bit for each axis
+      TESSERA_UNROLL
+      for (int axis = 0; axis < 3; ++axis) {
+        beyond[axis] = counts[axis] - std::copysign(0x1p32F, counts[axis]);
+        doubtful |= std::abs(beyond[axis]) < reach[axis] ? 1 << axis : 0;
+      }
+      for (int n = doubtful; n != 0; n = (n - 1) & doubtful) {
+        const Float3 d = cutoffs(
+            {(n & 1) != 0 ? beyond.x : counts.x, (n & 2) != 0 ? beyond.y : counts.y, (n & 4) != 0 ? beyond.z : counts.z});
+        if (norm2(d) < norm2(best)) best = d;
+      }
+      return best;
     }
-    for (int n = doubtful; n != 0; n = (n - 1) & doubtful) {
-      const Float3 d = cutoffs(
-          {(n & 1) != 0 ? beyond.x : counts.x, (n & 2) != 0 ? beyond.y : counts.y, (n & 4) != 0 ? beyond.z : counts.z});
-      if (norm2(d) < norm2(best)) best = d;
-    }
-    return best;
+  };
+
+  TESSERA_INLINE Images images_in_reach() const {
+    const Float3 reach = cutoff_in_counts();
+    return {members.matrices->cutoffs, reach, has_cutoff() && greater(reach.x, greater(reach.y, reach.z)) > 0x1p31F};
   }
 
   TESSERA_INLINE Ends ends_of(const PairAtom& a, const PairAtom& b) const {

@@ -1,6 +1,7 @@
 // The loop bodies of the perturbed term.
 #pragma once
 
+#include "core/numeric/bits.hpp"
 #include "domain/alchemy/sinks.hpp"
 #include "domain/atoms/collect.hpp"
 #include "domain/atoms/copy_list.hpp"
@@ -25,37 +26,85 @@ struct Tallied {
   TESSERA_INLINE void operator()(int item, EvaluationTally& tally) const { body.template run<true>(item, &tally); }
 };
 
+/// An owned atom and a perturbed one within the cutoff.
+struct alignas(8) NearPair {
+  std::int32_t atom = -1, member = 0;  // as in an empty slot
+};
+
+/// One kernel fills it and the next empties it, so that each costly pair gets a thread. Exact sums make its order free.
+struct PairQueue {
+  NearPair* slots;
+  std::int32_t* used;
+  int capacity;
+};
+
 /// What both kernels of an evaluation work with.
 struct Step {
   Items all;
   const Point* at;
   Targets targets;
+  PairQueue queue;
   bool is_root;  // and so reports the items that every rank has
+  int skip;//X_
 };
 
-/// The first kernel sums over the members.
+/// Precedes them in a large system.
+struct Enclose {
+  static constexpr bool starts_in_turn = true;
+  Items all;
+
+  TESSERA_INLINE void operator()(int region) const { all.enclose(region); }
+};
+
+/// The first kernel sums each wave over the members, and finds the near pairs.
 struct Survey : Step {
-  int count() const { return all.regions() + all.waves.count; }
+  int count() const { return all.waves.count + (all.regions() > 0 ? all.home_atoms * parts() : 0); }
+  /// The threads that share an atom's regions.
+  TESSERA_INLINE int parts() const { return all.surroundings != nullptr ? 1 : all.regions(); }
 
   template <bool WithTally>
   TESSERA_INLINE void run(int item, EvaluationTally* tally) const {
-    if (item >= all.waves.count) return all.enclose(item - all.waves.count);
-    ForceSink<WithTally> sink{targets, is_root ? tally : nullptr};
-    if (missing_share(*at) != 0) all.waves.sum_wave(item, all.members, all.law.parameters, *at, sink);
+    ForceSink<WithTally> shared{targets, is_root ? tally : nullptr}, own{targets, tally};
+    if (item < all.waves.count) {
+      if (missing_share(*at) != 0) all.waves.sum_wave(item, all.members, all.law.parameters, *at, shared);
+      return;
+    }
+    item -= all.waves.count;
+    const int atom = item % all.home_atoms;
+    for (int region = item / all.home_atoms; region < all.regions(); region += parts()) {
+      std::uint32_t near = all.near_members(atom, region);
+      if (near == 0) continue;
+      for (int slot = atomic_add(queue.used, count_bits(near)); near != 0; near &= near - 1, ++slot) {
+        const int member = region * Surroundings::atoms + lowest_bit(near);
+        if (slot < queue.capacity) {
+          queue.slots[slot] = {atom, member};
+        } else {
+          all.visit_near(atom, member, *at, own);
+        }
+      }
+    }
   }
 };
 
 /// The second adds all forces.
 struct Push : Step {
   TESSERA_INLINE int wave_items() const { return all.members.charged * (all.waves.count / Waves::slice); }
-  int count() const { return all.member_items() + wave_items() + (all.regions() > 0 ? all.home_atoms : 0); }
+  int count() const { return all.member_items() + wave_items() + queue.capacity; }
 
   template <bool WithTally>
   TESSERA_INLINE void run(int item, EvaluationTally* tally) const {
     ForceSink<WithTally> shared{targets, is_root ? tally : nullptr}, own{targets, tally};
+    if ((skip & 1) && item < all.term_count) return;//X_
+    if ((skip & 2) && item >= all.term_count && item < all.member_items()) return;//X_
     if (item < all.member_items()) return all.visit_members(item, *at, shared);
     item -= all.member_items();
-    if (item >= wave_items()) return all.visit_atom(item - wave_items(), *at, own);
+    if (const int slot = item - wave_items(); slot >= 0) {
+      if (slot == 0) *queue.used = 0;
+      const NearPair pair = queue.slots[slot];
+      if (pair.atom < 0) return;
+      queue.slots[slot] = {};
+      return all.visit_near(pair.atom, pair.member, *at, own);
+    }
     if (missing_share(*at) == 0) return;
     const int member = item % all.members.charged, first_wave = item / all.members.charged * Waves::slice;
     own.push_member(member,
@@ -91,7 +140,11 @@ struct Respond {
       const double change = all.members.charge_change(member, at) / double{all.law.parameters.charge_scale};
       sink.mesh_slope = change * mesh_potential(mesh, all.members.fraction(member));
     } else if (const int place = (item - once) % items_of_a_state(); place < all.home_atoms) {
-      all.visit_atom(place, at, sink);
+      for (int region = 0; region < all.regions(); ++region) {
+        for (std::uint32_t near = all.near_members(place, region); near != 0; near &= near - 1) {
+          all.visit_near(place, region * Surroundings::atoms + lowest_bit(near), at, sink);
+        }
+      }
     } else {
       all.visit_members(place - all.home_atoms, at, sink);
     }

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/nonbonded/nonbonded_model.hpp"
-#include "domain/alchemy/term.hpp"
+#include "domain/forces/perturbed_term.hpp"
 #include "domain/forces/bonded_term.hpp"
 #include "domain/forces/direct_sum.hpp"
 #include "domain/forces/external/electric_field.hpp"

@@ -1,5 +1,5 @@
 // Compiled apart from the rest of the back end, which a change to the alchemical kernels then leaves alone.
-#include "domain/alchemy/term_impl.hpp"
+#include "domain/alchemy/term.hpp"
 #include "gpu/executor/device.cuh"
 
 namespace tessera {

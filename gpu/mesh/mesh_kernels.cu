@@ -77,8 +77,9 @@ __global__ void __launch_bounds__(piece_threads, Order == 4 ? 4 : 2)
 
 /// Whether a block for each patch would leave much of the device idle, or many atoms outside the pieces.
 bool works_by_atom(const Device& device, const PieceArguments& a) {
-  if (const char* x = std::getenv("X_ATOM")) return *x == '1';
-  return a.is_cut_short || 2 * a.inputs.patches < device.properties().multiProcessorCount;
+  constexpr int few_atoms = 10'000;  // more take long to add to the mesh in global memory
+  const int idle_share = a.inputs.home_atoms < few_atoms ? 2 : 5;
+  return a.is_cut_short || idle_share * a.inputs.patches < device.properties().multiProcessorCount;
 }
 
 template <class Visitor>

@@ -174,7 +174,6 @@ int Pairs::fastest_chunks() const {
   constexpr double cost_of_a_cut = 0.15;  // of a patch's time, since each chunk stages most of the shell
   constexpr double liquid_pairs = 210;    // per atom and cubed list radius
   constexpr double few_pairs = 160e3;     // take a multiprocessor about as long as the mesh's chain of kernels
-  if (const char* x = std::getenv("X_CHUNKS")) return std::atoi(x);
   const int multiprocessors = device_.properties().multiProcessorCount;
   const int one_block_each = std::min(multiprocessors / patches_, finest);
   const double pairs = liquid_pairs * std::pow(model_.list_radius, 3) * home_atoms_;

@@ -34,5 +34,7 @@ def write_hybrid(
 
 def read_dhdl(path: Path) -> tuple[list[str], np.ndarray]:
     """The legends, and the rows with their time first."""
-    legends = [line.split('"')[1] for line in path.read_text().splitlines() if line.startswith("@ s") and "legend" in line]
+    legends = [
+        line.split('"')[1] for line in path.read_text().splitlines() if line.startswith("@ s") and "legend" in line
+    ]
     return legends, np.loadtxt(path, comments=("#", "@"), ndmin=2)

@@ -15,7 +15,15 @@ TIGHT = flags(ewald_tolerance=1e-5)
 # Images are 2.1 nm apart, but opposite faces under two cutoffs. The net charge changes, and pairs cross the faces.
 THIN = ((2.1, 0, 0), (0, 2.1, 0), (1.05, 1.05, 1.485))
 IONS = ("A 0.5 12 B -0.4 12", "A -0.3 12 D 0 12", "D 0 12 B 0.6 12", "B 0.2 12", "A -0.7 12", "D 0.3 12", "A 0.4 12")
-PLACES = ((0.1, 0.1, 0.1), (0.25, 0.2, 0.2), (0.2, 0.3, 0.95), (0.2, 0.1, 0.98), (1.2, 1, 0.6), (0.3, 0.25, 0.3), (1.6, 0.5, 0))
+PLACES = (
+    (0.1, 0.1, 0.1),
+    (0.25, 0.2, 0.2),
+    (0.2, 0.3, 0.95),
+    (0.2, 0.1, 0.98),
+    (1.2, 1, 0.6),
+    (0.3, 0.25, 0.3),
+    (1.6, 0.5, 0),
+)
 BONDS = "[ bonds ]\n1 2 1 0.2 900 0.22 500\n2 6 3 0.1 300 20 0.15 200 15\n[ pairs ]\n1 6 1\n"
 
 
@@ -39,10 +47,15 @@ class Hamiltonian(ProgramTest):
                     expected = states[other]["potential"] - states[own]["potential"]
                     self.assertAlmostEqual(states[own]["alchemy"]["delta_h"][other + 1], expected, delta=0.01)
                 near = self.energy(*job, fep_lambdas="0.392 0.396 0.4 0.404 0.408", lambda_state=2)["alchemy"]
-                self.assertAlmostEqual(near["dhdl"]["fep"], np.dot(near["delta_h"], (1, -8, 0, 8, -1)) / 0.048, delta=0.05)
+                self.assertAlmostEqual(
+                    near["dhdl"]["fep"], np.dot(near["delta_h"], (1, -8, 0, 8, -1)) / 0.048, delta=0.05
+                )
 
     def test_every_mesh_and_split_gives_the_same_slope_with_a_changing_net_charge(self) -> None:
-        job = [*write_hybrid(self.folder, IONS, PLACES, BONDS, THIN), *flags(fep_lambdas="0 0.3 1", lambda_state=1, cutoff=1)]
+        job = [
+            *write_hybrid(self.folder, IONS, PLACES, BONDS, THIN),
+            *flags(fep_lambdas="0 0.3 1", lambda_state=1, cutoff=1),
+        ]
         exact = self.energy(*job, *TIGHT)["alchemy"]["dhdl"]["fep"]
         for variant in ([], flags(halve_mesh="true"), flags(ewald_tolerance=1e-4)):
             whole = self.energy(*job, *variant)["alchemy"]
@@ -68,7 +81,9 @@ class Hamiltonian(ProgramTest):
 
             def at(places: Any, box: Any = THIN, function: str = function) -> dict[str, Any]:
                 files = write_hybrid(self.folder, IONS, places, BONDS, box)
-                return self.energy(*files, *TIGHT, "--lambda", "0.4", sc_function=function, cutoff=1, lj_modifier="switch")
+                return self.energy(
+                    *files, *TIGHT, "--lambda", "0.4", sc_function=function, cutoff=1, lj_modifier="switch"
+                )
 
             here, step = at(PLACES), 1e-3
             direction = np.random.default_rng(1).normal(size=(len(PLACES), 3)) / 3
@@ -81,7 +96,9 @@ class Hamiltonian(ProgramTest):
 
     def test_copies_have_the_energy_of_one(self) -> None:
         one, two = (self.energy(*CHAIN, *TIGHT, *LISTS, lambda_state=1, replicate=grid) for grid in ("1x1x1", "1x2x1"))
-        np.testing.assert_allclose(two["alchemy"]["delta_h"], 2 * np.array(one["alchemy"]["delta_h"]), rtol=1e-4, atol=0.01)
+        np.testing.assert_allclose(
+            two["alchemy"]["delta_h"], 2 * np.array(one["alchemy"]["delta_h"]), rtol=1e-4, atol=0.01
+        )
 
     def test_couple_starts_from_the_plain_system_and_ends_in_vacuum_in_every_family(self) -> None:
         data = ROOT / "tests/data"
@@ -117,8 +134,13 @@ class Hamiltonian(ProgramTest):
 
     def test_the_correction_for_six_restraints_is_their_integral(self) -> None:
         sections = "[ bonds ]\n3 4 6 0.5 0 0.5 8000\n[ angle_restraints ]\n3 2 3 4 1 70 0 1 70 400 1\n4 3 4 5 1 100 0 1 100 300 1\n"
-        sections += "[ dihedral_restraints ]\n" + "".join(f"{n} {n + 1} {n + 2} {n + 3} 1 30 0 0 30 0 200\n" for n in (1, 2, 3))
-        job = [*write_hybrid(self.folder, ["D 0 12"] * 6, PLACES[:6], sections), *flags(fep_lambdas="0 1", lambda_state=0)]
+        sections += "[ dihedral_restraints ]\n" + "".join(
+            f"{n} {n + 1} {n + 2} {n + 3} 1 30 0 0 30 0 200\n" for n in (1, 2, 3)
+        )
+        job = [
+            *write_hybrid(self.folder, ["D 0 12"] * 6, PLACES[:6], sections),
+            *flags(fep_lambdas="0 1", lambda_state=0),
+        ]
         self.result("run", *job, steps=0, output="held")
         stated = float((self.folder / "held.dhdl.xvg").read_text().split("restraint correction:")[1].split()[0])
         kt, r, angle = BOLTZMANN * 300, np.linspace(0, 1, 2001), np.linspace(0, math.pi, 2001)
@@ -135,11 +157,20 @@ class Hamiltonian(ProgramTest):
             (ligand, "lambda-state is needed: all, or a number from 0 to 19"),
             ([*ligand, "--lambda-state", "20"], "numbered from 0 to 19"),
             ([*DIPEPTIDE, *flags(couple="resname ALA", lambda_state=0)], "whole molecules, and leaves out atom 1 "),
-            ([*DIPEPTIDE, *flags(couple="all", lambda_state=0, replicate="2x1x1", couple_intramol="true")], "the limits are 2000"),
+            (
+                [*DIPEPTIDE, *flags(couple="all", lambda_state=0, replicate="2x1x1", couple_intramol="true")],
+                "the limits are 2000",
+            ),
             ([*CHAIN, *flags(couple="resname CHN", lambda_state=0)], "has a state B in the topology already"),
-            ([*CHAIN, *flags(fep_lambdas="0 1", vdw_lambdas="0 0.5 1", lambda_state=0)], "has 3 values, and fep-lambdas has 2"),
+            (
+                [*CHAIN, *flags(fep_lambdas="0 1", vdw_lambdas="0 0.5 1", lambda_state=0)],
+                "has 3 values, and fep-lambdas has 2",
+            ),
             ([*CHAIN, *flags(fep_lambdas="0 1.5", lambda_state=0)], "from 0 to 1"),
-            ([*CHAIN, *LISTS, *flags(sc_coul="false", lambda_state=0)], "state 1 has charges without their full repulsion"),
+            (
+                [*CHAIN, *LISTS, *flags(sc_coul="false", lambda_state=0)],
+                "state 1 has charges without their full repulsion",
+            ),
             ([*CHAIN, *flags(lambda_state=0, sc_function="gapsys", switch_distance=0.2)], "must end before the switch"),
             ([*CHAIN, *flags(lambda_state="all", replicas=3)], "it has 16 states, and there are 3 replicas"),
             ([*CHAIN, *flags(lambda_state="all", temperatures="300 to 400")], "all states need one temperature"),
@@ -157,7 +188,11 @@ class Hamiltonian(ProgramTest):
             ("A 0 12 B 0,5 12", "", "hybrid.top:10: "),
             ("A 0 12 B 0 0", "", "hybrid.top:10: the atom has a mass of 12 in state A, and of 0 in B"),
             ("A 0 12", "[ dihedrals ]\n1 2 3 4 9 0 1 2 0 1 3", "hybrid.top:15: the multiplicity differs"),
-            ("A 0 12", "[ position_restraints ]\n1 2 1 0.1 10 1 0.2 10", "hybrid.top:15: function 2 of [ position_restraints ] cannot"),
+            (
+                "A 0 12",
+                "[ position_restraints ]\n1 2 1 0.1 10 1 0.2 10",
+                "hybrid.top:15: function 2 of [ position_restraints ] cannot",
+            ),
         ):
             job = write_hybrid(self.folder, [atom, *["A 0 12"] * 3], PLACES[:4], sections)
             self.assertIn(cause, self.error(2, "energy", *job, lambda_state=0))

@@ -53,7 +53,9 @@ class Windows(AlchemyTest):
     def test_the_file_follows_its_state_and_has_the_energies_of_the_exchanges(self) -> None:
         """With REST2, and with masses, which the exchanges leave out."""
         job = [*chain_in_water("masses", "MASSES_B"), *LADDER, *flags(temper="resname CHN", solute_temperature=330)]
-        job += flags(fep_lambdas="0 0.02 0.04", mass_lambdas="0 0.5 1", dhdl_energy="potential", mbar_every=3, pressure=100)
+        job += flags(
+            fep_lambdas="0 0.02 0.04", mass_lambdas="0 0.5 1", dhdl_energy="potential", mbar_every=3, pressure=100
+        )
         self.result("run", *job, steps=24, output="md")
         self.result("run", *job, steps=13, output="parts", ranks=4)
         self.result("run", *job, steps=24, output="parts", ranks=2)
@@ -65,7 +67,9 @@ class Windows(AlchemyTest):
             path = self.folder / f"md.r00{state}.dhdl.xvg"
             legends, rows = read_dhdl(path)
             own = f"({state / 50:.4f}, {state / 2:.4f})"
-            self.assertIn(f'"T = 300 (K) \\xl\\f{{}} state {state}: (fep-lambda, mass-lambda) = {own}"', path.read_text())
+            self.assertIn(
+                f'"T = 300 (K) \\xl\\f{{}} state {state}: (fep-lambda, mass-lambda) = {own}"', path.read_text()
+            )
             self.assertEqual(legends[3 + state], rf"\xD\f{{}}H \xl\f{{}} to {own}")
             self.assertEqual((legends[0], legends[-1], len(legends)), ("Potential Energy (kJ/mol)", "pV (kJ/mol)", 7))
             reduced = np.array([list(row.values())[1:] for row in self.rows(f"md.r00{state}.mbar")])
@@ -73,13 +77,18 @@ class Windows(AlchemyTest):
             np.testing.assert_allclose(rows[:, 4:7] - by_mass, KT * (reduced - reduced[:, [state]]), atol=1e-3)
             for energies in self.rows(f"md.r00{state}")[::3]:
                 row = rows[round(energies["step"] / 3)]
-                np.testing.assert_allclose(row[[1, 7]], (energies["potential"], 6.02214076 * energies["volume"]), rtol=1e-7)
+                np.testing.assert_allclose(
+                    row[[1, 7]], (energies["potential"], 6.02214076 * energies["volume"]), rtol=1e-7
+                )
 
     def test_masses_lengths_and_springs_have_their_exact_mean_slopes(self) -> None:
         """A rigid dimer's partition function goes as its length squared, and with velocities as in `dhdl.xvg` as the
         inverse of M^1.5 times the reduced mass."""
         sections = "[ constraints ]\n1 2 1 0.1 0.104\n"
-        job = [*self.dimers("D 0 12 D 0 12.6", sections), *flags(bonded_lambdas="0 1", mass_lambdas="0 1", dhdl_every=10)]
+        job = [
+            *self.dimers("D 0 12 D 0 12.6", sections),
+            *flags(bonded_lambdas="0 1", mass_lambdas="0 1", dhdl_every=10),
+        ]
         result = self.result("run", *job, lambda_state="all", exchange_every=500, steps=10_000, output="md")
         for state, (mass, length) in enumerate(((12, 0.1), (12.6, 0.104))):
             _, by_mass, by_length = read_dhdl(self.folder / f"md.r00{state}.dhdl.xvg")[1][50:, :3].mean(axis=0)
@@ -113,7 +122,13 @@ class Windows(AlchemyTest):
         plain = "\n".join(" ".join(line.split()[:8]) for line in text[atoms].splitlines())
         (self.folder / "guest.itp").write_text(text.replace(text[atoms], plain + "\n"))
         (self.folder / "complex.top").write_text((example / "complex.top").read_text())
-        job += flags(topology="complex.top", include_dir=example, coordinates="bound.chk", couple="resname LIG", boresch="bound.dcd")
+        job += flags(
+            topology="complex.top",
+            include_dir=example,
+            coordinates="bound.chk",
+            couple="resname LIG",
+            boresch="bound.dcd",
+        )
         free, held = (self.result("energy", *job, lambda_state=state) for state in (0, 19))
         self.assertEqual(free["energy"]["restraint"], 0)
         self.assertAlmostEqual(held["energy"]["restraint"], free["alchemy"]["dhdl"]["restraint"], delta=1e-4)
@@ -127,7 +142,13 @@ class Windows(AlchemyTest):
 class Switches(AlchemyTest):
     def test_the_work_on_fixed_atoms_is_their_change_of_energy(self) -> None:
         job = [*chain_in_water("potential-switch", "ATOMS_B", "BONDED_B"), *flags(constraints="none")]
-        job += flags(coul_lambdas="0 1 1", vdw_lambdas="0 0 1", bonded_lambdas="0 0.5 1", ewald_tolerance=1e-5, dispersion_correction="true")
+        job += flags(
+            coul_lambdas="0 1 1",
+            vdw_lambdas="0 0 1",
+            bonded_lambdas="0 0.5 1",
+            ewald_tolerance=1e-5,
+            dispersion_correction="true",
+        )
         expected = self.result("energy", *job, lambda_state=0)["alchemy"]["delta_h"][2]
         for sign in (1, -1):
             result = self.result("run", *job, fix_atoms="all", lambda_rate=sign / 0.086, output=f"by{sign}")
@@ -143,14 +164,19 @@ class Switches(AlchemyTest):
         self.assert_same_files("whole", "parts", ("chk", "r000.work.csv", "r001.work.csv", "r001.dhdl.xvg"))
         self.result("run", *CHAIN, lambda_state=0, coordinates="a.chk", steps=0, output="end")
         self.assertAlmostEqual(self.rows("whole.r001")[0]["potential"], self.rows("end")[0]["potential"], delta=0.1)
-        self.assertIn("has 6 frames, and there are 7 replicas", self.error(2, "run", *CHAIN, start_frames="a.dcd", replicas=7, lambda_rate=10))
+        self.assertIn(
+            "has 6 frames, and there are 7 replicas",
+            self.error(2, "run", *CHAIN, start_frames="a.dcd", replicas=7, lambda_rate=10),
+        )
 
     def test_the_work_gives_the_exact_free_energy_in_both_directions(self) -> None:
         """The spring has no length, so each of a dimer's three axes gives kT/2 ln of the ratio of the constants."""
         job = self.dimers("D 0 12", "[ bonds ]\n1 2 1 0 500 0 600\n", count=20)
         works = []
         for state, rate in ((0, 2), (1, -2)):
-            self.result("run", *job, fep_lambdas="0 1", lambda_state=state, steps=6000, trajectory_every=100, output=state)
+            self.result(
+                "run", *job, fep_lambdas="0 1", lambda_state=state, steps=6000, trajectory_every=100, output=state
+            )
             self.result("run", *job, start_frames=f"{state}.dcd", replicas=30, lambda_rate=rate, output=f"from{state}")
             works.append(np.array(self.works(f"from{state}")))
         exact = 20 * 1.5 * KT * math.log(1.2)
