@@ -45,7 +45,6 @@ struct Step {
   Targets targets;
   PairQueue queue;
   bool is_root;  // and so reports the items that every rank has
-  int skip;//X_
 };
 
 /// Precedes them in a large system.
@@ -94,8 +93,6 @@ struct Push : Step {
   template <bool WithTally>
   TESSERA_INLINE void run(int item, EvaluationTally* tally) const {
     ForceSink<WithTally> shared{targets, is_root ? tally : nullptr}, own{targets, tally};
-    if ((skip & 1) && item < all.term_count) return;//X_
-    if ((skip & 2) && item >= all.term_count && item < all.member_items()) return;//X_
     if (item < all.member_items()) return all.visit_members(item, *at, shared);
     item -= all.member_items();
     if (const int slot = item - wave_items(); slot >= 0) {

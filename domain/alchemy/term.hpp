@@ -8,8 +8,8 @@
 #include "domain/alchemy/kernels.hpp"
 #include "domain/alchemy/motion.hpp"
 #include "domain/alchemy/state_tables.hpp"
-#include "domain/forces/perturbed_term.hpp"
 #include "domain/atoms/streams.hpp"
+#include "domain/forces/perturbed_term.hpp"
 #include "domain/mesh/influence.hpp"
 
 namespace tessera {
@@ -124,7 +124,7 @@ class PerturbedForces final : public ForceTerm {
   using Array = typename Exec::template Array<T>;
 
   static constexpr int few_pairs = 400'000;  // are tried in less time than it takes to enclose the perturbed atoms
-  static constexpr double dense = 120;       // atoms per nm^3 that the queue has room for; further pairs are only slower
+  static constexpr double dense = 120;  // atoms per nm^3 that the queue has room for; further pairs are only slower
 
   int member_count() const { return static_cast<int>(plan_.ids.size()); }
   Point point(const Lambdas& lambdas) const {
@@ -204,9 +204,11 @@ class PerturbedForces final : public ForceTerm {
   }
 
   void launch(Wanted wanted) {
-    const Step step{items(), present_.data(), targets(), {queue_.data(), queued_.data(), queue_capacity_}, context_.setup.world.is_root()
-, std::getenv("X_SKIP") ? std::atoi(std::getenv("X_SKIP")) : 0//X_
-};
+    const Step step{items(),
+                    present_.data(),
+                    targets(),
+                    {queue_.data(), queued_.data(), queue_capacity_},
+                    context_.setup.world.is_root()};
     if (step.all.surroundings != nullptr) exec_.for_each(step.all.regions(), Enclose{step.all});
     const auto run = [&]<class Body>(const Body& body) {
       if (wanted == Wanted::forces) return exec_.for_each(body.count(), Untallied<Body>{body});

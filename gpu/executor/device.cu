@@ -44,9 +44,7 @@ Device::Device(Transport& transport, int simulations)
   }
   // Half as many again as its share, since the others spend part of their steps in short kernels.
   const int multiprocessors = properties_.multiProcessorCount;
-  properties_.multiProcessorCount = std::min(
-      divide_up((std::getenv("X_SHARE") ? std::atoi(std::getenv("X_SHARE")) : 3) * multiprocessors, 2 * simulations),
-      multiprocessors);
+  properties_.multiProcessorCount = std::min(divide_up(3 * multiprocessors, 2 * simulations), multiprocessors);
   check(cudaDeviceGetStreamPriorityRange(&lowest, &highest));
   for (int number = 0; number < static_cast<int>(streams_.size()); ++number) {
     cudaStream_t stream = nullptr;

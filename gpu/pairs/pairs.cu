@@ -217,7 +217,7 @@ void Pairs::add_forces(const ForceInputs& inputs, PatchRange range, Wanted wante
   const auto shared_bytes = [&](int warps) { return pair_shared_bytes(lists_.slot_capacity, warps); };
   // In a small system, the only block on a multiprocessor leaves registers for the mesh kernels, or for a block of
   // another simulation.
-  const int alone = std::getenv("X_WARPS") ? std::atoi(std::getenv("X_WARPS")) : device_.is_shared() ? 10 : 12;
+  const int alone = device_.is_shared() ? 10 : 12;
   // Beside a halo's many short kernels, four blocks would leave them no room.
   const int most_blocks = inputs.atoms > inputs.home_atoms ? 3 : 4;
   const int warps = std::min(warps_per_block(20, alone, most_blocks, shared_bytes), max_pair_threads / warp_size);

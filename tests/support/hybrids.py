@@ -21,7 +21,7 @@ def chain_in_water(case: str, *macros: str) -> list[str]:
 def write_hybrid(
     folder: Path, atoms: Sequence[str], points: Sequence[Point], sections: str = "", box: Box = CUBE, copies: int = 1
 ) -> list[str]:
-    """Each of `atoms` is a type, a charge and a mass, and perhaps those of state B. Type D has no Lennard-Jones terms."""
+    """Each of `atoms` is a type, a charge and a mass, and perhaps those of state B. Type D has no Lennard-Jones."""
     lines = [f"{n} {atom.split()[0]} 1 MOL X{n} {n} {atom.split(maxsplit=1)[1]}" for n, atom in enumerate(atoms, 1)]
     (folder / "hybrid.top").write_text(
         "[ defaults ]\n1 2 yes 0.5 0.8\n[ atomtypes ]\nA 6 12 0 A 0.3 0.5\nB 7 14 0 A 0.35 0.3\nD 0 12 0 A 0 0\n"

@@ -16,7 +16,7 @@ CUTOFF = 0.9  # nm
 TIME_STEPS = (4.0, 2.0, 1.0, 0.5)  # fs
 PRESSURES = (1, 301)  # bar; the mean volumes then differ by about twice their spread
 THERMOSTATS: dict[str, dict[str, object]] = {"langevin": {"friction": 5}, "v-rescale": {"thermostat_time": 0.2}}
-# Ten times as quick as by default, and with twice the default's step: a 25th of the time constant.
+# Ten times as quick as by default. The step is still a 25th of the time constant.
 BAROSTATS: dict[str, dict[str, object]] = {"c-rescale": {"barostat_time": 0.5}, "monte-carlo": {}}
 # The rescaling methods forget more slowly, and need more steps for the same error.
 STEPS = {"langevin": 300_000, "v-rescale": 1_200_000, "c-rescale": 850_000, "monte-carlo": 300_000}

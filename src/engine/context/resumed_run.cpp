@@ -28,13 +28,14 @@ bool inherit_settings(Job& job) {
     options.resolve("seed", seed, resumes ? "from the checkpoint" : "drawn at random");
   const std::string reason = "as when the run began";
   if (resumes && saved("halve-mesh").empty()) options.prefer("halve-mesh", value::spelling(false), reason);
+  const auto keep = [&](const std::string& name) {
+    if (const std::string value = saved(name); !value.empty()) options.prefer(name, value, reason);
+  };
+  keep("barostat-every");
   if (!has_old_defaults) return false;
 
   options.prefer("restraint-scaling", "all", reason);
-  for (const auto* name :
-       {"rigid-water", "temperature", "barostat", "pressure", "pressure-coupling", "barostat-every"}) {
-    if (const std::string value = saved(name); !value.empty()) options.prefer(name, value, reason);
-  }
+  for (const auto* name : {"rigid-water", "temperature", "barostat", "pressure", "pressure-coupling"}) keep(name);
   return true;
 }
 

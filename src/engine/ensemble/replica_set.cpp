@@ -19,7 +19,7 @@ namespace {
 
 /// A thread that waits for one replica's barostat or report cannot feed the GPU with the others' steps. More threads
 /// than this only wait for each other in the driver.
-const int most_feeding_threads = std::getenv("X_THREADS") ? std::atoi(std::getenv("X_THREADS")) : 6;
+constexpr int most_feeding_threads = 6;
 
 /// PLUMED and users' libraries are not known to be safe on several threads.
 bool has_outside_code(const Replica& replica) {

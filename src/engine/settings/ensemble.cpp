@@ -74,7 +74,8 @@ void choose_cell_rescaling(Options& options, Physics& physics) {
   } else {
     ensemble.compressibility = options.number("compressibility");
   }
-  options.prefer("barostat-every", std::to_string(steps_between_actions(ensemble.barostat_time / 25, dt)),
+  options.prefer("barostat-every",
+                 std::to_string(steps_between_actions(ensemble.barostat_time / 25, dt, schedule_period)),
                  "from barostat-time");
   if (options.number("barostat-every") * dt > ensemble.barostat_time / 5) {
     options.fail("barostat-every",

@@ -22,7 +22,9 @@ double Ensemble::hottest_scheduled() const {
   return hottest;
 }
 
-int steps_between_actions(double time, double dt) { return static_cast<int>(std::clamp(time / dt + 1e-9, 1.0, 50.0)); }
+int steps_between_actions(double time, double dt, int most) {
+  return static_cast<int>(std::clamp<double>(time / dt + 1e-9, 1, most));
+}
 
 int coupling_interval(int most, int rebuild_interval) {
   int best = rebuild_interval;

@@ -55,8 +55,8 @@ struct Ensemble {
   double hottest_scheduled() const;
 };
 
-/// The steps in `time`, but no more than 50, at which a coupling costs only a few percent of a GPU's speed.
-int steps_between_actions(double time, double dt);
+/// The steps in `time`, but no more than `most`. At 50, a thermostat costs only a few percent of a GPU's speed.
+int steps_between_actions(double time, double dt, int most = 50);
 
 /// The greatest multiple of the rebuild interval that divides the schedule's period and is at most `most` steps, or
 /// else the rebuild interval.

@@ -133,7 +133,8 @@ class Hamiltonian(ProgramTest):
             del job[4:]
 
     def test_the_correction_for_six_restraints_is_their_integral(self) -> None:
-        sections = "[ bonds ]\n3 4 6 0.5 0 0.5 8000\n[ angle_restraints ]\n3 2 3 4 1 70 0 1 70 400 1\n4 3 4 5 1 100 0 1 100 300 1\n"
+        sections = "[ bonds ]\n3 4 6 0.5 0 0.5 8000\n"
+        sections += "[ angle_restraints ]\n3 2 3 4 1 70 0 1 70 400 1\n4 3 4 5 1 100 0 1 100 300 1\n"
         sections += "[ dihedral_restraints ]\n" + "".join(
             f"{n} {n + 1} {n + 2} {n + 3} 1 30 0 0 30 0 200\n" for n in (1, 2, 3)
         )
