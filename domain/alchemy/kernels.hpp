@@ -55,15 +55,20 @@ struct Enclose {
   TESSERA_INLINE void operator()(int region) const { all.enclose(region); }
 };
 
-/// The first kernel sums each wave over the members, and finds the near pairs.
+/// The first kernel computes the items among members, sums each wave over them, and finds the near pairs. It has all
+/// the code that needs many registers, and few threads.
 struct Survey : Step {
-  int count() const { return all.waves.count + (all.regions() > 0 ? all.home_atoms * parts() : 0); }
+  int count() const {
+    return all.member_items() + all.waves.count + (all.regions() > 0 ? all.home_atoms * parts() : 0);
+  }
   /// The threads that share an atom's regions.
   TESSERA_INLINE int parts() const { return all.surroundings != nullptr ? 1 : all.regions(); }
 
   template <bool WithTally>
   TESSERA_INLINE void run(int item, EvaluationTally* tally) const {
     ForceSink<WithTally> shared{targets, is_root ? tally : nullptr}, own{targets, tally};
+    if (item < all.member_items()) return all.visit_members(item, *at, shared);
+    item -= all.member_items();
     if (item < all.waves.count) {
       if (missing_share(*at) != 0) all.waves.sum_wave(item, all.members, all.law.parameters, *at, shared);
       return;
@@ -85,16 +90,14 @@ struct Survey : Step {
   }
 };
 
-/// The second adds all forces.
+/// The second adds the forces of the waves and of those pairs.
 struct Push : Step {
   TESSERA_INLINE int wave_items() const { return all.members.charged * (all.waves.count / Waves::slice); }
-  int count() const { return all.member_items() + wave_items() + queue.capacity; }
+  int count() const { return wave_items() + queue.capacity; }
 
   template <bool WithTally>
   TESSERA_INLINE void run(int item, EvaluationTally* tally) const {
-    ForceSink<WithTally> shared{targets, is_root ? tally : nullptr}, own{targets, tally};
-    if (item < all.member_items()) return all.visit_members(item, *at, shared);
-    item -= all.member_items();
+    ForceSink<WithTally> own{targets, tally};
     if (const int slot = item - wave_items(); slot >= 0) {
       if (slot == 0) *queue.used = 0;
       const NearPair pair = queue.slots[slot];
