@@ -67,8 +67,8 @@ struct PairTerm {
   Real force_over_r, energy;
 };
 
-/// The square of a distance in cutoffs. The offset is below its rounding. It keeps r^-8 finite where an atom passes
-/// through a vanished one, whose coefficients of zero would otherwise give NaN.
+/// The square of a distance in cutoffs. The offset keeps r^-8 finite where an atom passes through a vanished one, whose
+/// coefficients of zero would otherwise give NaN. It is below the rounding from 0.13 cutoffs on.
 template <class Real>
 TESSERA_INLINE Real pair_distance2(const Vec3<Real>& d) {
   return mul_add(d.z, d.z, mul_add(d.y, d.y, mul_add(d.x, d.x, Real(1e-9F))));

@@ -1,6 +1,7 @@
 // Compiled apart from the rest of the back end, which a change to the alchemical kernels then leaves alone.
-#include "cpu/executor/host.hpp"
 #include "domain/alchemy/term.hpp"
+
+#include "cpu/executor/host.hpp"
 
 namespace tessera {
 

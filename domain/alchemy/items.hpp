@@ -92,7 +92,8 @@ struct Items {
   TESSERA_INLINE void visit_near(int atom, int member, const Point& at, Sink& sink) const {
     const PairAtom own = by_species[identity[atom].species], other = members.atoms[member];
     const Float3 d = images_in_reach().shortest(members.fraction(member), members.particle[atom].position);
-    const MixedPair pair = PerturbedPair(law, norm2(d), false).included(at.coulomb, at.lj, ends_of(other, own).of, true);
+    const MixedPair pair =
+        PerturbedPair(law, norm2(d), false).included(at.coulomb, at.lj, ends_of(other, own).of, true);
     const float tempering = (own.is_tempered ? at.root : 1) * (other.is_tempered ? at.root : 1);
     const Float3 quanta = (tempering * pair.force_over_r) * d;
     sink.add_pair(pair, tempering * law.parameters.energy_unit, d, false);
@@ -131,8 +132,8 @@ struct Items {
         doubtful |= std::abs(beyond[axis]) < reach[axis] ? 1 << axis : 0;
       }
       for (int n = doubtful; n != 0; n = (n - 1) & doubtful) {
-        const Float3 d = cutoffs(
-            {(n & 1) != 0 ? beyond.x : counts.x, (n & 2) != 0 ? beyond.y : counts.y, (n & 4) != 0 ? beyond.z : counts.z});
+        const Float3 d = cutoffs({(n & 1) != 0 ? beyond.x : counts.x, (n & 2) != 0 ? beyond.y : counts.y,
+                                  (n & 4) != 0 ? beyond.z : counts.z});
         if (norm2(d) < norm2(best)) best = d;
       }
       return best;

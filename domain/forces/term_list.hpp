@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "core/nonbonded/nonbonded_model.hpp"
-#include "domain/forces/perturbed_term.hpp"
 #include "domain/forces/bonded_term.hpp"
 #include "domain/forces/direct_sum.hpp"
 #include "domain/forces/external/electric_field.hpp"
@@ -14,6 +13,7 @@
 #include "domain/forces/far_terms.hpp"
 #include "domain/forces/mesh_term.hpp"
 #include "domain/forces/pair_term.hpp"
+#include "domain/forces/perturbed_term.hpp"
 #include "domain/forces/solute_tempering.hpp"
 
 namespace tessera {

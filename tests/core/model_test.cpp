@@ -151,7 +151,7 @@ TEST(Model, SitesFollowTheRealAtomsOfTheirGroup) {
   EXPECT_THAT(words<Exclusion>(model), IsEmpty());
   EXPECT_EQ(model.degrees_of_freedom, 6);
   EXPECT_EQ(model.molecules, 1);
-  EXPECT_EQ(group_type_of(compile_model(system, flexible), site).shape, GroupShape::general);
+  EXPECT_EQ(group_type_of(compile_model(system, flexible), site).shape, GroupShape::star);
   system.sites[0].parents = {o, -1, -1};
   EXPECT_EQ(group_type_of(compile_model(system, flexible), site).shape, GroupShape::general);
   system.constraints = {{{site, o}, 0.1}};

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <span>
 
+#include "core/nonbonded/pair.hpp"
 #include "core/numeric/units.hpp"
 #include "tests/cpu/pair_sample.hpp"
 
@@ -56,7 +57,8 @@ bool PairSample::is_masked(int i, int j) const {
 void PairSample::add_pair(int i, int j, const Double3& apart, bool masked, PairReference& sum) const {
   const Interactions& settings = recipe_.interactions;
   if (masked && settings.electrostatics != Electrostatics::ewald && !settings.rf_excluded_pairs) return;
-  const double r = norm(apart), step = 1e-6, charges = units::coulomb * species_[i].charge * species_[j].charge;
+  const double r = settings.cutoff * std::sqrt(pair_distance2((1 / settings.cutoff) * apart));
+  const double step = 1e-6, charges = units::coulomb * species_[i].charge * species_[j].charge;
   const auto coulomb = [&](double x) { return charges * ((masked ? 0 : 1 / x) - screen(x)); };
   const auto lj = [&](double x) { return masked ? 0 : lj_energy(i, j, x); };
   const double lj_force = (lj(r - step) - lj(r + step)) / (2 * step);
@@ -64,10 +66,8 @@ void PairSample::add_pair(int i, int j, const Double3& apart, bool masked, PairR
   if (r < settings.cutoff) {
     sum.lj += lj(r) / 2;
     sum.coulomb += coulomb(r) / 2;
-    if (r > 0) {
-      sum.forces[i] += force / r * apart;
-      add_outer(sum.virial, apart, force / (2 * r) * apart);
-    }
+    sum.forces[i] += force / r * apart;
+    add_outer(sum.virial, apart, force / (2 * r) * apart);
   }
   // A pair at the cutoff may count or not.
   const double jump = std::abs(r / settings.cutoff - 1) < precision ? 1 : 0;

@@ -171,7 +171,7 @@ TEST(Pairs, WorkIsTheNumberOfListEntries) {
   EXPECT_EQ(std::reduce(work.begin(), work.end()), 4);
 }
 
-TEST(Pairs, ClashesSpillAndOverlapsStayFiniteWithEnergies) {
+TEST(Pairs, ClashesSpillAndOverlapsStayFinite) {
   // Atoms 0 and 5 exclude no later atom.
   PairSample system({.lattice = {4, 4, 4}, .lj_types = 1});
   system.place(0, {0.6, 0.6, 0.6});
@@ -189,7 +189,7 @@ TEST(Pairs, ClashesSpillAndOverlapsStayFiniteWithEnergies) {
     const PairResult overlap = evaluate(system, inputs, pairs);
     EXPECT_LT(std::abs(overlap.coulomb), 1e5);
     EXPECT_TRUE(std::isfinite(norm(overlap.forces[0])));
-    EXPECT_TRUE(std::isnan(norm(evaluate(system, inputs, pairs, Wanted::forces).forces[0])));
+    EXPECT_EQ(norm(evaluate(system, inputs, pairs, Wanted::forces).forces[0] - overlap.forces[0]), 0);
   }
 }
 

@@ -9,5 +9,6 @@ void tessera::fuzz(const Source& source) {
     if (path != "included.itp") return std::nullopt;
     return Source{path.string(), source.bytes.substr(split)};
   };
-  gromacs::parse_topology({source.name, source.bytes.substr(0, split)}, {.reads_state_b = source.bytes.size() % 2 == 0}, Includes(load, 1 << 16), 1 << 16);
+  gromacs::parse_topology({source.name, source.bytes.substr(0, split)}, {.reads_state_b = source.bytes.size() % 2 == 0},
+                          Includes(load, 1 << 16), 1 << 16);
 }

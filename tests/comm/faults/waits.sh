@@ -7,7 +7,10 @@ failed=0
 
 # judge NAME STATUS OUTPUT MESSAGE: the job must have ended with status 3 and that message.
 judge() {
-  if [[ $2 == 3 && $3 == *"$4"* ]]; then
+  local status=$2
+  # Open MPI's launcher now and then crashes while it cleans up after the job, having printed the job's status.
+  [[ $3 =~ Exit\ code:\ +([0-9]+).*PMIx_server_finalize ]] && status=${BASH_REMATCH[1]}
+  if [[ $status == 3 && $3 == *"$4"* ]]; then
     echo "ok: $1"
   else
     printf 'FAILED: %s gave status %s and:\n%s\n' "$1" "$2" "$3"
