@@ -7,10 +7,7 @@ failed=0
 
 # judge NAME STATUS OUTPUT MESSAGE: the job must have ended with status 3 and that message.
 judge() {
-  local status=$2
-  # Open MPI's launcher now and then crashes while it cleans up after the job, having printed the job's status.
-  [[ $3 =~ Exit\ code:\ +([0-9]+).*PMIx_server_finalize ]] && status=${BASH_REMATCH[1]}
-  if [[ $status == 3 && $3 == *"$4"* ]]; then
+  if [[ $2 == 3 && $3 == *"$4"* ]]; then
     echo "ok: $1"
   else
     printf 'FAILED: %s gave status %s and:\n%s\n' "$1" "$2" "$3"
@@ -40,5 +37,6 @@ stall() {
 stall MPI_Init TESSERA_WAIT_TIMEOUT
 stall MPI_Comm_split TESSERA_HEARTBEAT_TIMEOUT
 TESSERA_HEARTBEAT_TIMEOUT=0 stall MPI_Comm_split TESSERA_WAIT_TIMEOUT
-stall MPI_Finalize TESSERA_WAIT_TIMEOUT
+# Here both ranks stall. Open MPI 4's launcher may crash or hang if a job ends while one rank is in the real call.
+STALLED_CALL=MPI_Finalize stall MPI_Finalize TESSERA_WAIT_TIMEOUT
 exit $failed
