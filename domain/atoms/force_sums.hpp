@@ -2,7 +2,8 @@
 //
 // Each atom has a narrow sum of 32 bits, which is fast, and a wide one of 64. Neither may wrap unnoticed:
 //
-// - Sources with any number of contributions to one atom, such as restraints and clients, always add to the wide sum.
+// - Sources with any number of contributions to one atom, such as clients, add to the wide sum, unless all of those
+//   together could not be large.
 // - In an exact evaluation, so do the pairs and the tuples. All evaluations of the energy are exact, as are the steps
 //   after a start and those while some force exceeds `large_force`.
 // - In other steps only large contributions go to the wide sum. A narrow sum that has used half of its range counts as
@@ -71,6 +72,11 @@ struct Forces {
     } else {
       spill(atom, quanta);
     }
+  }
+
+  /// For a source that may make up to `count` contributions to an atom. It spares the integrator the wide sums.
+  TESSERA_INLINE void add_one_of(float count, int atom, const Float3& quanta) const {
+    Forces{narrow, wide, limit / count}.add(atom, quanta);
   }
 
   TESSERA_INLINE void add_narrow(int atom, const Int3& quanta) const {

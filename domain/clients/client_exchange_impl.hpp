@@ -200,7 +200,8 @@ class ClientExchangeImpl final : public ClientExchange {
                                        record,
                                        {alone_ && call.on_device != 0 ? last_time_.data() : nullptr, record},
                                        pass.steps_on,
-                                       pass.wanted != Wanted::forces};
+                                       pass.wanted != Wanted::forces,
+                                       static_cast<int>(round.calls.size())};
     exec_.template sum<evaluation_sums>(body.count(), pass.sums, body);
   }
 

@@ -1,6 +1,7 @@
 // The exchange's kernels on the root. They look atoms up by global index each time, so a migration changes nothing.
 #pragma once
 
+#include "core/numeric/early_start.hpp"
 #include "domain/clients/previous_forces.hpp"
 
 namespace tessera::exchange_steps {
@@ -56,6 +57,7 @@ TESSERA_INLINE Float3 in_quanta(const Double3& force) { return vec_cast<float>(d
 
 /// Writes the values of the root's own atoms. Those of other ranks arrive by `ClientMessages`.
 struct Collect {
+  static constexpr bool starts_in_turn = true;  // it follows the integrator
   AtomView atoms;
   ClientBuffers buffers;
   const std::int32_t *read, *total;
@@ -105,10 +107,12 @@ struct Deliver {
   Timer timer;
   int steps_on;
   bool tallied;
+  int clients;  // that are called in this evaluation
 
   int count() const { return greater(1, buffers.pushed); }
 
   TESSERA_INLINE void operator()(int entry, EvaluationTally& tally) const {
+    let_next_kernels_start();
     if (entry == 0) take_result(tally);
     if (entry >= buffers.pushed) return;
     const Double3 force = buffers.forces[entry];
@@ -116,7 +120,7 @@ struct Deliver {
     const std::int32_t id = pushed[entry];
     if (!is_usable(norm2(force))) return report(ClientFault::Kind::force, id < 0 ? ~id : id);
     const int atom = id < 0 ? -1 : find_owned(atoms.index, atoms.identity, atoms.home_atoms, id);
-    if (atom >= 0) atoms.forces.spill(atom, in_quanta(force));
+    if (atom >= 0) atoms.forces.add_one_of(static_cast<float>(clients) * buffers.pushed, atom, in_quanta(force));
   }
 
   TESSERA_INLINE void take_result(EvaluationTally& tally) const {

@@ -14,7 +14,8 @@ inline constexpr unsigned all_lanes = ~0U;
 inline constexpr int segment_threads = 128, sort_threads = 256;
 
 /// A loop body with this member never starts early. That suits one which follows a long kernel: its blocks would take
-/// room from the other streams for as long as they waited.
+/// room from the other streams for as long as they waited. It also suits one which follows the integrator on another
+/// stream: CUDA would then start the integrator in its turn, and that loses more.
 template <class Body>
 concept StartsInTurn = Body::starts_in_turn;
 

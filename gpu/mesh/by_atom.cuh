@@ -9,6 +9,7 @@ namespace tessera::gpu {
 /// A thread for each of an atom's points along z, so that a warp's additions fall in few memory sectors.
 template <int Order>
 struct SpreadAtom {
+  static constexpr bool starts_in_turn = true;  // it follows the integrator
   const Particle* particles;
   Forces forces;
   MeshView mesh;
