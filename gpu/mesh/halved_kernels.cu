@@ -14,7 +14,9 @@ using FineStencil = Stencil<halving::order>;
 template <int Side>
 struct HalvedArguments {
   static constexpr int coarse_side = halving::coarse_points(Side);
-  static constexpr int row = Side + 1, plane = Side * row;  // strides; an odd one spreads lines along z over the banks
+  /// Strides with which the lines of a warp meet least in the banks of shared memory. If both are even, lines along z
+  /// move two points at a time.
+  static constexpr int row = Side == 16 ? 18 : Side == 24 ? 25 : 22, plane = Side == 16 ? 299 : Side * row;
   static constexpr int words = Side * plane;
 
   ForceInputs inputs;
