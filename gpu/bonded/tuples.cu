@@ -124,11 +124,20 @@ void Tuples::add_forces(const TupleInputs& s, Wanted wanted) {
   const int capacity = std::clamp(s.inputs.home_atoms / s.inputs.patches * (corners + 1), 1024, 3072) / 4 * 4;
   const bool tallied = wanted != Wanted::forces || s.inputs.forces.is_exact();
   constexpr int finest = 16;
-  const int parts = std::clamp(device_.properties().multiProcessorCount / (2 * s.inputs.patches), 1, finest);
+  const int multiprocessors = device_.properties().multiProcessorCount;
+  const int parts = std::clamp(multiprocessors / (2 * s.inputs.patches), 1, finest);
   const auto usual = tallied ? add_tuple_forces<true, true> : add_tuple_forces<false, true>;
   const auto general = tallied ? add_tuple_forces<true, false> : add_tuple_forces<false, false>;
-  device_.launch(has_only_usual(s.kinds, AllForms{}) ? usual : general, s.inputs.patches * parts, threads,
-                 capacity * sizeof(Int3), s, capacity, parts);
+  const auto launch = [&] {
+    device_.launch(has_only_usual(s.kinds, AllForms{}) ? usual : general, s.inputs.patches * parts, threads,
+                   capacity * sizeof(Int3), s, capacity, parts);
+  };
+  // The tuples give way to the pairs, unless peers wait for them or the patches are so few that one block takes about
+  // as long as all pairs.
+  const bool has_halo = s.inputs.atoms > s.inputs.home_atoms;
+  if (has_halo || device_.is_shared() || 4 * s.inputs.patches < 3 * multiprocessors) return launch();
+  device_.fork(streams::filler, launch);
+  device_.join(streams::filler);
 }
 
 }  // namespace tessera::gpu

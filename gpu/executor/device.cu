@@ -48,7 +48,7 @@ Device::Device(Transport& transport, int simulations)
   check(cudaDeviceGetStreamPriorityRange(&lowest, &highest));
   for (int number = 0; number < static_cast<int>(streams_.size()); ++number) {
     cudaStream_t stream = nullptr;
-    const int priority = number == 0 ? lowest : lesser(highest + number - 1, lowest);  // smaller is more urgent
+    const int priority = lesser(highest + streams::place_in_line(number), lowest);  // smaller is more urgent
     check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, priority));
     streams_[number].stream.reset(stream);
     streams_[number].reached = make_event();
@@ -121,20 +121,43 @@ std::int64_t Device::bytes_in_use() const {
   return static_cast<std::int64_t>(total - free);
 }
 
+/// For a recording stream that has done nothing since it forked `branch`. Its own last node would otherwise stay a
+/// parent of the next one, and that idle edge slows every step.
+static void follow_only(cudaStream_t branch, cudaStream_t stream) {
+  cudaStreamCaptureStatus status{};
+  const cudaGraphNode_t* ends = nullptr;
+  std::size_t count = 0;
+#if CUDART_VERSION >= 13000
+  check(cudaStreamGetCaptureInfo(branch, &status, nullptr, nullptr, &ends, nullptr, &count));
+  std::vector nodes(ends, ends + count);
+  check(cudaStreamUpdateCaptureDependencies(stream, nodes.data(), nullptr, count, cudaStreamSetCaptureDependencies));
+#else
+  check(cudaStreamGetCaptureInfo(branch, &status, nullptr, nullptr, &ends, &count));
+  std::vector nodes(ends, ends + count);
+  check(cudaStreamUpdateCaptureDependencies(stream, nodes.data(), count, cudaStreamSetCaptureDependencies));
+#endif
+}
+
 void Device::order(int before, int after) {
   OperationLog::count(Operation::stream_order);
   check(cudaEventRecord(streams_[before].reached.get(), streams_[before].stream.get()));
   check(cudaStreamWaitEvent(streams_[after].stream.get(), streams_[before].reached.get()));
+  if (recording_ && before == streams::filler) follow_only(streams_[before].stream.get(), streams_[after].stream.get());
 }
 
-bool Device::can_await(const void* kernel) {
-  const auto [known, is_new] = ptx_versions_.try_emplace(kernel);
+const Device::KernelFacts& Device::facts_of(const void* kernel) {
+  const auto [known, is_new] = kernel_facts_.try_emplace(kernel);
   if (is_new) {
     cudaFuncAttributes attributes{};
     check(cudaFuncGetAttributes(&attributes, kernel));
-    known->second = attributes.ptxVersion;
+    // Each of a multiprocessor's four schedulers has a quarter of the registers, and gives them out eight at a time.
+    constexpr int schedulers = 4, granule = 8;
+    const int per_warp = divide_up(std::max(attributes.numRegs, 1), granule) * granule * warp_size;
+    known->second = {attributes.ptxVersion >= 90,
+                     std::min(properties_.regsPerMultiprocessor / schedulers / per_warp * schedulers,
+                              properties_.maxThreadsPerMultiProcessor / warp_size)};
   }
-  return known->second >= 90;
+  return known->second;
 }
 
 void Device::allow_shared(const void* kernel, std::size_t bytes) {

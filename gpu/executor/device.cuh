@@ -17,6 +17,7 @@
 #include "comm/operation_log.hpp"
 #include "comm/transport.hpp"
 #include "core/numeric/exact_sum.hpp"
+#include "domain/atoms/streams.hpp"
 #include "gpu/executor/block.cuh"
 #include "gpu/executor/bundle.cuh"
 #include "gpu/executor/item_kernels.cuh"
@@ -83,7 +84,7 @@ class Device {
   template <class... Parameters, class... Arguments>
   void launch_early(void (*kernel)(Parameters...), int blocks, int threads, std::size_t shared_bytes,
                     const Arguments&... arguments) {
-    if (!recording_ || is_shared_ || blocks <= 0 || !can_await(reinterpret_cast<const void*>(kernel))) {
+    if (!recording_ || is_shared_ || blocks <= 0 || !facts_of(reinterpret_cast<const void*>(kernel)).can_await) {
       return launch(kernel, blocks, threads, shared_bytes, arguments...);
     }
     if (shared_bytes > 0) allow_shared(reinterpret_cast<const void*>(kernel), shared_bytes);
@@ -216,12 +217,23 @@ class Device {
   /// With this simulation's share of the multiprocessors, and the shared memory that TESSERA_SHARED_KIB allows.
   const cudaDeviceProp& properties() const { return properties_; }
   bool is_shared() const { return is_shared_; }
+  /// The warps of a kernel that a multiprocessor has registers and slots for.
+  template <class... Parameters>
+  int resident_warps(void (*kernel)(Parameters...)) {
+    return facts_of(reinterpret_cast<const void*>(kernel)).resident_warps;
+  }
 
  private:
   struct StreamState {
     Owned<cudaStream_t, cudaStreamDestroy> stream;
     Event reached;
     DeviceArray<std::byte> scratch;
+  };
+
+  struct KernelFacts {
+    /// Whether its code has the wait of `core/numeric/early_start.hpp`, which that for older GPUs lacks on any device.
+    bool can_await;
+    int resident_warps;
   };
 
   struct Recording {
@@ -240,9 +252,7 @@ class Device {
     return std::clamp(properties_.multiProcessorCount / std::max(segments, 1), 1, 8);
   }
   void order(int before, int after);
-  /// Whether the kernel's code has the wait of `core/numeric/early_start.hpp`, which that for older GPUs lacks on any
-  /// device.
-  bool can_await(const void* kernel);
+  const KernelFacts& facts_of(const void* kernel);
   void allow_shared(const void* kernel, std::size_t bytes);
   /// A null source gives zeros.
   void copy_words(std::int32_t* target, const std::int32_t* source, std::size_t count);
@@ -251,13 +261,13 @@ class Device {
   Transport& transport_;
   bool is_shared_;
   cudaDeviceProp properties_{};
-  std::array<StreamState, 5> streams_;
+  std::array<StreamState, streams::count> streams_;
   int current_ = 0;
   bool recording_ = false;
   PinnedBytes bounce_;
   DeviceArray<std::byte> block_scratch_;
   std::map<const void*, std::size_t> allowed_shared_;
-  std::map<const void*, int> ptx_versions_;
+  std::map<const void*, KernelFacts> kernel_facts_;
   std::map<int, Recording> recordings_;
 };
 

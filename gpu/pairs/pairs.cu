@@ -14,6 +14,9 @@ namespace {
 constexpr int spare_rows = RowReader::spare_rows;
 constexpr std::size_t static_shared_bytes = 1024;
 
+/// Of a multiprocessor. CUDA has no property for it.
+int float_units(const cudaDeviceProp& device) { return 10 * device.major + device.minor <= 80 ? 64 : 128; }
+
 struct CountRows {
   ForceInputs inputs;
   const ClusterList* cluster;
@@ -86,7 +89,9 @@ void Pairs::build(const ForceInputs& inputs) {
   reserve(searched());
 
   const ListView lists = view(searched());
-  const int warps = warps_per_block(32, 32, 4, [&](int w) { return list_shared_bytes(lists.slot_capacity, w); });
+  const int allowed = device_.resident_warps(build_lists);
+  const int warps =
+      warps_per_block(allowed, allowed, 4, [&](int w) { return list_shared_bytes(lists.slot_capacity, w); });
   const int atoms_per_patch = home_atoms_ / patches_, parts = 1 + atoms_per_patch / clusters::tile;
   const int sorting_threads = atoms_per_patch < 400 ? 256 : clusters::tile;
   device_.launch(form_clusters, patches_ * parts, sorting_threads, 0, inputs, lists, parts);
@@ -100,7 +105,8 @@ void Pairs::prune(const ForceInputs& inputs) {
   if (patches_ == 0) return;
   reserve(lists_);
   const std::size_t bytes = ListPruner::shared_bytes(outer_.slot_capacity);
-  const int warps = warps_per_block(32, 32, 4, [&](int /*warps*/) { return bytes; });
+  const int allowed = device_.resident_warps(prune_lists);
+  const int warps = warps_per_block(allowed, allowed, 4, [&](int /*warps*/) { return bytes; });
   device_.launch(prune_lists, patches_ * chunks_per_patch_, warps * warp_size, bytes, inputs, view(outer_), view(),
                  model_.list_radius / model_.parameters.cutoff);
 }
@@ -166,14 +172,14 @@ int Pairs::greatest_slot_capacity(const Level& level) const {
   return slots;
 }
 
-// Cuts patches so that the multiprocessors have equal work. The constants were measured on Hopper; no result depends
-// on them.
+// Cuts patches so that the multiprocessors have equal work. No result depends on the cuts.
 int Pairs::fastest_chunks() const {
   constexpr int least_atoms = 4 * cluster_size;  // of a chunk
   const int finest = std::max(16, home_atoms_ / (patches_ * least_atoms));
   constexpr double cost_of_a_cut = 0.15;  // of a patch's time, since each chunk stages most of the shell
   constexpr double liquid_pairs = 210;    // per atom and cubed list radius
-  constexpr double few_pairs = 160e3;     // take a multiprocessor about as long as the mesh's chain of kernels
+  // A float unit does this many pairs in about the time of the mesh's chain of kernels, which latency bounds.
+  const double few_pairs = 1250.0 * float_units(device_.properties());
   const int multiprocessors = device_.properties().multiProcessorCount;
   const int one_block_each = std::min(multiprocessors / patches_, finest);
   const double pairs = liquid_pairs * std::pow(model_.list_radius, 3) * home_atoms_;
@@ -195,8 +201,10 @@ int Pairs::fastest_chunks() const {
 int Pairs::warps_per_block(int allowed, int alone, int most_blocks,
                            const std::function<std::size_t(int)>& shared_bytes) const {
   const cudaDeviceProp& device = device_.properties();
+  const int most_warps = device.maxThreadsPerBlock / warp_size;
   const auto fits = [&](int blocks, int warps) {
-    return blocks * (shared_bytes(warps) + 2 * static_shared_bytes) <= device.sharedMemPerMultiprocessor;
+    return blocks * (shared_bytes(warps) + static_shared_bytes + device.reservedSharedMemPerBlock) <=
+           device.sharedMemPerMultiprocessor;
   };
   const int per_multiprocessor = divide_up(patches_ * chunks_per_patch_, device.multiProcessorCount);
   int best = 0;
@@ -206,8 +214,8 @@ int Pairs::warps_per_block(int allowed, int alone, int most_blocks,
     const double time = static_cast<double>(divide_up(per_multiprocessor, blocks) * blocks) * (1 - 0.02 * blocks);
     if (best == 0 || time < best_time) best = allowed / blocks, best_time = time;
   }
-  if (best > 0) return best;
-  int warps = per_multiprocessor > 1 ? std::min(allowed, 32) : alone;
+  if (best > 0) return std::min(best, most_warps);
+  int warps = std::min(per_multiprocessor > 1 ? allowed : alone, most_warps);
   while (warps > 1 && shared_bytes(warps) + static_shared_bytes > device.sharedMemPerBlockOptin) --warps;
   return warps;
 }
@@ -215,13 +223,13 @@ int Pairs::warps_per_block(int allowed, int alone, int most_blocks,
 void Pairs::add_forces(const ForceInputs& inputs, PatchRange range, Wanted wanted) {
   const PairArguments arguments{inputs, model_, view(), range.first * chunks_per_patch_, wanted != Wanted::forces};
   const auto shared_bytes = [&](int warps) { return pair_shared_bytes(lists_.slot_capacity, warps); };
+  const PairKernel kernel = pair_kernel(model_.parameters, wanted == Wanted::energies || inputs.forces.is_exact());
   // In a small system, the only block on a multiprocessor leaves registers for the mesh kernels, or for a block of
   // another simulation.
-  const int alone = device_.is_shared() ? 10 : 12;
+  const int allowed = device_.resident_warps(kernel), alone = device_.is_shared() ? allowed / 2 : 3 * allowed / 5;
   // Beside a halo's many short kernels, four blocks would leave them no room.
   const int most_blocks = inputs.atoms > inputs.home_atoms ? 3 : 4;
-  const int warps = std::min(warps_per_block(20, alone, most_blocks, shared_bytes), max_pair_threads / warp_size);
-  const PairKernel kernel = pair_kernel(model_.parameters, wanted == Wanted::energies || inputs.forces.is_exact());
+  const int warps = std::min(warps_per_block(allowed, alone, most_blocks, shared_bytes), max_pair_threads / warp_size);
   const int blocks = range.count * chunks_per_patch_;
   // Starting early puts the pairs ahead of the mesh. That pays only if they take longer than the mesh's chain of
   // kernels.
