@@ -90,7 +90,7 @@ class SingleRun(ScriptTest):
         for name, counts in (("a", [60]), ("b", [27, 33])):
             for count in counts:
                 with self.simulation(VACUUM | INTERVALS, output=name, resume=True) as sim:
-                    sim.add_force(spring, [0, 1])
+                    sim.add_force(spring, [0, 1], on_host=True)
                     sim.step(count)
                     with self.assertRaisesRegex(tessera.InputError, "cannot change"):
                         sim.add_force(spring, [2])
@@ -134,7 +134,7 @@ class Replicas(ScriptTest):
     def test_each_replica_is_edited_as_it_would_be_alone(self) -> None:
         def edit(replica: tessera.Replica) -> None:
             replica.positions = 1.001 * replica.positions
-            replica.add_force(lambda x, _: (x[0, 0], [[-1, 0, 0]]), [3])
+            replica.add_force(lambda x, _: (x[0, 0], [[-1, 0, 0]]), [3], on_host=True)
 
         alone = self.simulation(VACUUM, replicas=2, replica=1)
         edit(alone)

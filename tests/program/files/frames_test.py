@@ -5,7 +5,7 @@ import unittest
 
 import numpy as np
 from beads import CUBE, scattered, write_beads
-from harness import DIPEPTIDE, OCTAHEDRON, ROOT, VACUUM, ProgramTest, flags
+from harness import DIPEPTIDE, OCTAHEDRON, VACUUM, ProgramTest, flags
 from trajectories import FORMATS, read_trr
 
 NPT = [*DIPEPTIDE, *flags(barostat="c-rescale", barostat_every=10, barostat_time=0.5, steps=20, energy_every=10)]
@@ -103,7 +103,7 @@ class FrameEnergies(ProgramTest):
         before = self.files()
         self.assertIn("a.csv", self.error(2, "energy", *VACUUM, trajectory="a.dcd", output="a"))
         self.assertIn("atoms, and the system has", self.error(2, "energy", *DIPEPTIDE, trajectory="a.dcd", output="b"))
-        self.assertIn("not a DCD", self.error(2, "energy", *VACUUM, trajectory=ROOT / "README.md", output="b"))
+        self.assertIn("not a DCD", self.error(2, "energy", *VACUUM, trajectory=__file__, output="b"))
         self.assertEqual(self.files(), before)
 
 
