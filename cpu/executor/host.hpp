@@ -187,6 +187,7 @@ class Host {
 
   void wait() { OperationLog::count(Operation::wait); }
   Stream stream() const { return nullptr; }
+  static bool is_filled_by(int /*blocks*/) { return false; }
 
   /// Runs `work` beside what follows, until `join`. Streams are numbered from 1, and lower ones have priority.
   template <class Work>

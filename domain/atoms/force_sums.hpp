@@ -4,8 +4,8 @@
 //
 // - Sources with any number of contributions to one atom, such as clients, add to the wide sum, unless all of those
 //   together could not be large.
-// - In an exact evaluation, so do the pairs and the tuples. All evaluations of the energy are exact, as are the steps
-//   after a start and those while some force exceeds `large_force`.
+// - In an exact evaluation, pairs and tuples always add to the wide sum. All evaluations of the energy are exact, as
+//   are the steps after a start and those while some force exceeds `large_force`.
 // - In other steps only large contributions go to the wide sum. A narrow sum that has used half of its range counts as
 //   not finite, which stops the run. To pass unnoticed, a force would have to triple from there within one step.
 #pragma once

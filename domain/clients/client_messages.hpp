@@ -65,9 +65,11 @@ class ClientMessages {
   /// After that: enqueues their round, and adds them to the atoms.
   void return_forces(const Pass& pass) {
     const Inbox inbox = down_->exchange(exec_.stream());
+    float forces = 0;
+    for (const auto& call : own_) forces += static_cast<float>(call[TESSERA_PUSHED_ATOMS].count);
     for (const auto& call : own_) {
       const message_steps::Held& pushed = call[TESSERA_PUSHED_ATOMS];
-      exec_.for_each(pushed.count, message_steps::Push{pass.atoms, pushed, inbox});
+      exec_.for_each(pushed.count, message_steps::Push{pass.atoms, pushed, inbox, forces});
     }
   }
 

@@ -138,10 +138,12 @@ struct Push {
   AtomView atoms;
   Held pushed;
   Inbox inbox;
+  float forces;  // that this rank gets from all clients
 
   TESSERA_INLINE void operator()(int i) const {
     const int atom = atoms.index.find(pushed.ids[pushed.entries[i]], atoms.identity);
-    atoms.forces.spill(atom, reinterpret_cast<const Float3*>(inbox.from<std::byte>(0) + pushed.offset.down)[i]);
+    const auto* quanta = reinterpret_cast<const Float3*>(inbox.from<std::byte>(0) + pushed.offset.down);
+    atoms.forces.add_one_of(forces, atom, quanta[i]);
   }
 };
 

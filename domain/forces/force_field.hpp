@@ -119,7 +119,10 @@ class ForceField {
     if constexpr (requires { exec_.backlog; }) {
       if (!shared && !timed_.running()) return add_forces_beside_backlog(wanted, has_mesh);
     }
-    exec_.fork(streams::halo, [] {});
+    // Bonded terms give way to the pairs, unless peers wait for them or the patches are so few that one patch's terms
+    // take about as long as all pairs.
+    const int side = !shared && exec_.is_filled_by(inputs().patches) ? streams::filler : streams::halo;
+    exec_.fork(side, [] {});
     on_halo([&] { store_.halo().start_out(positions); });
     if (has_mesh) {
       exec_.fork(streams::mesh, [&] {
@@ -130,7 +133,7 @@ class ForceField {
     // Whatever may block the host comes after the interior pairs are enqueued.
     run(Phase::interior);
     on_halo([&] { store_.halo().finish_out(positions); });
-    exec_.resume(streams::halo, [&] {
+    exec_.resume(side, [&] {
       // A lone rank has no boundary. Joining an empty branch would give its graph an edge that slows every step.
       if (!shared) return run(Phase::bonded);
       exec_.fork(streams::bonded, [&] { run(Phase::bonded); });
@@ -146,7 +149,7 @@ class ForceField {
       exec_.join(streams::mesh);
     }
     on_halo([&] { store_.halo().finish_back(forces); });
-    exec_.join(streams::halo);
+    exec_.join(side);
   }
 
   /// For the sites that the groups do not take care of. The first follows all forces, and the second any move of atoms.

@@ -128,16 +128,8 @@ void Tuples::add_forces(const TupleInputs& s, Wanted wanted) {
   const int parts = std::clamp(multiprocessors / (2 * s.inputs.patches), 1, finest);
   const auto usual = tallied ? add_tuple_forces<true, true> : add_tuple_forces<false, true>;
   const auto general = tallied ? add_tuple_forces<true, false> : add_tuple_forces<false, false>;
-  const auto launch = [&] {
-    device_.launch(has_only_usual(s.kinds, AllForms{}) ? usual : general, s.inputs.patches * parts, threads,
-                   capacity * sizeof(Int3), s, capacity, parts);
-  };
-  // The tuples give way to the pairs, unless peers wait for them or the patches are so few that one block takes about
-  // as long as all pairs.
-  const bool has_halo = s.inputs.atoms > s.inputs.home_atoms;
-  if (has_halo || device_.is_shared() || 4 * s.inputs.patches < 3 * multiprocessors) return launch();
-  device_.fork(streams::filler, launch);
-  device_.join(streams::filler);
+  device_.launch(has_only_usual(s.kinds, AllForms{}) ? usual : general, s.inputs.patches * parts, threads,
+                 capacity * sizeof(Int3), s, capacity, parts);
 }
 
 }  // namespace tessera::gpu

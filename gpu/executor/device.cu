@@ -121,28 +121,10 @@ std::int64_t Device::bytes_in_use() const {
   return static_cast<std::int64_t>(total - free);
 }
 
-/// For a recording stream that has done nothing since it forked `branch`. Its own last node would otherwise stay a
-/// parent of the next one, and that idle edge slows every step.
-static void follow_only(cudaStream_t branch, cudaStream_t stream) {
-  cudaStreamCaptureStatus status{};
-  const cudaGraphNode_t* ends = nullptr;
-  std::size_t count = 0;
-#if CUDART_VERSION >= 13000
-  check(cudaStreamGetCaptureInfo(branch, &status, nullptr, nullptr, &ends, nullptr, &count));
-  std::vector nodes(ends, ends + count);
-  check(cudaStreamUpdateCaptureDependencies(stream, nodes.data(), nullptr, count, cudaStreamSetCaptureDependencies));
-#else
-  check(cudaStreamGetCaptureInfo(branch, &status, nullptr, nullptr, &ends, &count));
-  std::vector nodes(ends, ends + count);
-  check(cudaStreamUpdateCaptureDependencies(stream, nodes.data(), count, cudaStreamSetCaptureDependencies));
-#endif
-}
-
 void Device::order(int before, int after) {
   OperationLog::count(Operation::stream_order);
   check(cudaEventRecord(streams_[before].reached.get(), streams_[before].stream.get()));
   check(cudaStreamWaitEvent(streams_[after].stream.get(), streams_[before].reached.get()));
-  if (recording_ && before == streams::filler) follow_only(streams_[before].stream.get(), streams_[after].stream.get());
 }
 
 const Device::KernelFacts& Device::facts_of(const void* kernel) {

@@ -217,6 +217,8 @@ class Device {
   /// With this simulation's share of the multiprocessors, and the shared memory that TESSERA_SHARED_KIB allows.
   const cudaDeviceProp& properties() const { return properties_; }
   bool is_shared() const { return is_shared_; }
+  /// Whether no other simulation shares the device, and that many blocks reach most of its multiprocessors.
+  bool is_filled_by(int blocks) const { return !is_shared_ && 4 * blocks >= 3 * properties_.multiProcessorCount; }
   /// The warps of a kernel that a multiprocessor has registers and slots for.
   template <class... Parameters>
   int resident_warps(void (*kernel)(Parameters...)) {
