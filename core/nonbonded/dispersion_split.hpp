@@ -20,6 +20,9 @@ TESSERA_INLINE float dispersion_root(const LjPair* table, int types, int type) {
   return std::sqrt(table[type * (types + 1)].c6);
 }
 
+/// What turns such a root into the mesh's source, which is the root of a C6 in kJ/mol nm^6.
+inline float dispersion_source_unit(double cutoff) { return 1 / std::sqrt(make_lj_pair(1, 0, cutoff).c6); }
+
 /// Takes back the mesh's part of a pair, be it excluded or not. Requires r2 <= 1, where 1 stands for anything beyond
 /// the cutoff. `shift` is `PairParameters::shift6`, or zero for an excluded pair. `base` is added to the force.
 template <class Real>

@@ -25,7 +25,11 @@ PerturbedPairLaw make_perturbed_pair_law(const Interactions& interactions, const
   const SoftCore& core = interactions.soft_core;
   const bool is_gapsys = core.function == SoftCore::Function::gapsys;
   const auto sigma6 = static_cast<float>(std::pow(core.sigma / interactions.cutoff, 6));
-  return {parameters, interactions.electrostatics, is_gapsys, sigma6, core.softens_coulomb && !is_gapsys ? sigma6 : 0};
+  const float least_sigma6 = core.softens_coulomb && !is_gapsys ? sigma6 : 0;
+  const float shift4 = interactions.lj_modifier == LjModifier::shift ? std::pow(parameters.lj_end2, -2.0F) : 0;
+  return {parameters, interactions.electrostatics, is_gapsys, sigma6, least_sigma6, shift4};
 }
+
+float make_c4(double c4, double cutoff) { return static_cast<float>(4 * c4 * quanta_per_force / std::pow(cutoff, 5)); }
 
 }  // namespace tessera

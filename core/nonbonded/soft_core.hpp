@@ -8,7 +8,7 @@
 
 #include <bit>
 
-#include "core/nonbonded/pair.hpp"
+#include "core/nonbonded/dispersion_split.hpp"
 
 namespace tessera {
 
@@ -28,6 +28,7 @@ struct PerturbedPairLaw {
   Electrostatics electrostatics;
   bool is_gapsys;
   float default_sigma6, least_sigma6;
+  float shift4;  // subtracted from r^-4 in the energy
 };
 
 PerturbedPairLaw make_perturbed_pair_law(const Interactions& interactions, const PairParameters& parameters);
@@ -38,8 +39,12 @@ inline constexpr float inflection_of_lj = 1.2444551F;  // (26/7)^(1/6)
 /// A pair in one state.
 struct PairEnd {
   float charges;  // their product
+  float c4;       // 4 C4 of the 12-6-4 model
   LjPair lj;
 };
+
+/// From kJ/mol nm^4.
+float make_c4(double c4, double cutoff);
 
 struct MixedPair {
   float force_over_r;
@@ -91,8 +96,8 @@ class PerturbedPair {
         add(coulomb, sum.coulomb, sum.coulomb_slope,
             [&](float softness) { return soft_coulomb(end.charges, sigma6, softness, softens_screen); });
       }
-      if (end.lj.c6 != 0 || end.lj.c12 != 0) {
-        add(lj, sum.lj, sum.lj_slope, [&](float softness) { return soft_lj(end.lj, sigma6, softness); });
+      if (end.lj.c6 != 0 || end.lj.c12 != 0 || end.c4 != 0) {
+        add(lj, sum.lj, sum.lj_slope, [&](float softness) { return soft_lj(end.lj, end.c4, sigma6, softness); });
       }
     }
     return sum;
@@ -110,6 +115,24 @@ class PerturbedPair {
     if (law_.electrostatics != Electrostatics::ewald) return {};
     const float inv_r = inverse_sqrt(r2_);
     return {-inv_r * inv_r * inv_r, -inv_r};
+  }
+
+  /// Under LJ-PME it is minus what the mesh gives a pair whose geometric mean of C6 is one.
+  TESSERA_INLINE PairTerm<float> whole_dispersion() const {
+    if (r2_ < 1) return undo_mesh(r2_, 1.0F, 0.0F, 0.0F);
+    const float inv_r2 = 1 / r2_, inv_r6 = inv_r2 * inv_r2 * inv_r2;
+    return {inv_r6 * inv_r2, inv_r6 / 6};
+  }
+
+  /// Takes that back, for the means in the states A and B. Like a screen, it is taken at the true distance.
+  TESSERA_INLINE void undo_dispersion_mesh(const Mixing& lj, float in_a, float in_b, bool is_excluded,
+                                           MixedPair& pair) const {
+    const PairTerm<float> unit =
+        is_excluded ? whole_dispersion() : undo_mesh(saturate(r2_), 1.0F, law_.parameters.shift6, 0.0F);
+    const float mean = mul_add(lj.weight[0], in_a, lj.weight[1] * in_b);
+    pair.force_over_r = mul_add(mean, unit.force_over_r, pair.force_over_r);
+    pair.lj = mul_add(mean, unit.energy, pair.lj);
+    pair.lj_slope = mul_add(in_b - in_a, unit.energy, pair.lj_slope);
   }
 
  private:
@@ -143,17 +166,22 @@ class PerturbedPair {
     });
   }
 
-  TESSERA_INLINE Softened soft_lj(const LjPair& lj, float sigma6, float softness) const {
+  TESSERA_INLINE Softened soft_lj(const LjPair& lj, float c4, float sigma6, float softness) const {
     const auto hard = [&](float r2, float inv_r) {
-      return bare_    ? lennard_jones<LjForm::plain, float>({}, 0, inv_r, lj.c6, lj.c12, 0)
-             : r2 < 1 ? lennard_jones(law_.parameters, r2, inv_r, lj.c6, lj.c12, 0)
-                      : PairTerm<float>{};
+      const PairTerm<float> term = bare_    ? lennard_jones<LjForm::plain, float>({}, 0, inv_r, lj.c6, lj.c12, 0)
+                                   : r2 < 1 ? lennard_jones(law_.parameters, r2, inv_r, lj.c6, lj.c12, 0)
+                                            : PairTerm<float>{};
+      if (c4 == 0 || (!bare_ && r2 >= law_.parameters.lj_end2)) return term;
+      const float inv_r2 = inv_r * inv_r, inv_r4 = inv_r2 * inv_r2;
+      return PairTerm<float>{mul_add(-c4 * inv_r2, inv_r4, term.force_over_r),
+                             mul_add(-0.25F * c4, inv_r4 - (bare_ ? 0 : law_.shift4), term.energy)};
     };
     if (!law_.is_gapsys) return beutler(sigma6, softness, hard);
     const float length = inflection_of_lj / inverse_sixth_root(sigma6);
     return gapsys(softness * length, length, hard, [&](float inv_r) {
       const float inv_r2 = inv_r * inv_r, inv_r6 = inv_r2 * inv_r2 * inv_r2, inv_r8 = inv_r6 * inv_r2;
-      return Bends{(13 * lj.c12 * inv_r6 - 7 * lj.c6) * inv_r8, (56 * lj.c6 - 182 * lj.c12 * inv_r6) * inv_r8 * inv_r};
+      return Bends{(13 * lj.c12 * inv_r6 - 7 * lj.c6) * inv_r8 - 5 * c4 * inv_r6,
+                   ((56 * lj.c6 - 182 * lj.c12 * inv_r6) * inv_r8 + 30 * c4 * inv_r6) * inv_r};
     });
   }
 

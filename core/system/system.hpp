@@ -125,6 +125,7 @@ struct System {
     EndValues charge_product;
     std::array<LennardJones, 2> lj;
     bool has_soft_core;
+    double c4 = 0;  // in both states
   };
 
   /// The Monte Carlo barostat of an OpenMM System.

@@ -5,6 +5,6 @@
 
 namespace tessera {
 
-template std::unique_ptr<ForceTerm> make_perturbed_term(const TermContext<cpu::Host>&, std::function<MeshView()>);
+template std::unique_ptr<ForceTerm> make_perturbed_term(const TermContext<cpu::Host>&, PerturbedMeshes);
 
 }  // namespace tessera

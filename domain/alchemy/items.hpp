@@ -23,6 +23,7 @@ struct Items {
   Members members;
   PerturbedPairLaw law;
   const LjPair* lj;  // by pair of types, and never scaled
+  const float* c4;   // likewise, as in `PairEnd`; null without 12-6-4 ions
   int lj_types;
   const std::uint32_t* exclusions;
   const Term* terms;
@@ -38,6 +39,22 @@ struct Items {
   TESSERA_INLINE int regions() const { return divide_up(members.perturbed, Surroundings::atoms); }
   /// The items that involve members alone, and that every rank has.
   TESSERA_INLINE int member_items() const { return term_count + pair_count + members.perturbed * members.count; }
+
+  /// The items of all meshes: one for each wave, and one for each member whose source may change.
+  TESSERA_INLINE int wave_items() const { return (members.roots != nullptr ? 2 : 1) * waves.count; }
+  TESSERA_INLINE int source_items() const {
+    return waves.count > 0 ? Charges::changing(members) + DispersionRoots::changing(members) : 0;
+  }
+
+  /// These call `visit` with such an item's kind of sources, and its wave or member.
+  template <class Visit>
+  TESSERA_INLINE void visit_wave(int item, const Visit& visit) const {
+    item < waves.count ? visit(Charges{}, item) : visit(DispersionRoots{}, item - waves.count);
+  }
+  template <class Visit>
+  TESSERA_INLINE void visit_source(int item, const Visit& visit) const {
+    item < members.charged ? visit(Charges{}, item) : visit(DispersionRoots{}, item - members.charged);
+  }
 
   /// Precedes `near_members`.
   TESSERA_INLINE void enclose(int region) const {
@@ -92,8 +109,7 @@ struct Items {
   TESSERA_INLINE void visit_near(int atom, int member, const Point& at, Sink& sink) const {
     const PairAtom own = by_species[identity[atom].species], other = members.atoms[member];
     const Float3 d = images_in_reach().shortest(members.fraction(member), members.particle[atom].position);
-    const MixedPair pair =
-        PerturbedPair(law, norm2(d), false).included(at.coulomb, at.lj, ends_of(other, own).of, true);
+    const MixedPair pair = mix(PerturbedPair(law, norm2(d), false), other, own, false, at);
     const float tempering = (own.is_tempered ? at.root : 1) * (other.is_tempered ? at.root : 1);
     const Float3 quanta = (tempering * pair.force_over_r) * d;
     sink.add_pair(pair, tempering * law.parameters.energy_unit, d, false);
@@ -102,10 +118,6 @@ struct Items {
   }
 
  private:
-  struct Ends {
-    PairEnd of[2];
-  };
-
   TESSERA_INLINE bool has_cutoff() const { return law.electrostatics != Electrostatics::direct; }
 
   /// How far the cutoff can reach along each edge.
@@ -145,11 +157,20 @@ struct Items {
     return {members.matrices->cutoffs, reach, has_cutoff() && greater(reach.x, greater(reach.y, reach.z)) > 0x1p31F};
   }
 
-  TESSERA_INLINE Ends ends_of(const PairAtom& a, const PairAtom& b) const {
+  TESSERA_INLINE MixedPair mix(const PerturbedPair& geometry, const PairAtom& a, const PairAtom& b, bool is_excluded,
+                               const Point& at) const {
     const auto end = [&](int state) {
-      return PairEnd{a.charge[state] * b.charge[state], lj[a.lj_type[state] * lj_types + b.lj_type[state]]};
+      const int types = a.lj_type[state] * lj_types + b.lj_type[state];
+      return PairEnd{a.charge[state] * b.charge[state], c4 != nullptr ? c4[types] : 0, lj[types]};
     };
-    return {{end(0), end(1)}};
+    const PairEnd ends[2] = {end(0), end(1)};
+    MixedPair pair =
+        is_excluded ? geometry.excluded(at.coulomb, ends) : geometry.included(at.coulomb, at.lj, ends, true);
+    if (members.roots != nullptr) {
+      const auto mean = [&](int state) { return members.roots[a.lj_type[state]] * members.roots[b.lj_type[state]]; };
+      geometry.undo_dispersion_mesh(at.lj, mean(0), mean(1), is_excluded, pair);
+    }
+    return pair;
   }
 
   /// Member j less member i, in cutoffs.
@@ -161,25 +182,27 @@ struct Items {
   TESSERA_INLINE void visit_nonbonded(int i, int j, int bit, const Point& at, Sink& sink) const {
     const Float3 d = apart(i, j);
     const PerturbedPair geometry(law, norm2(d), false);
-    const Ends ends = ends_of(members.atoms[i], members.atoms[j]);
     const bool is_excluded = i == j || (exclusions[bit / 32] >> bit % 32 & 1) != 0;
-    const MixedPair pair =
-        is_excluded ? geometry.excluded(at.coulomb, ends.of) : geometry.included(at.coulomb, at.lj, ends.of, true);
+    const MixedPair pair = mix(geometry, members.atoms[i], members.atoms[j], is_excluded, at);
     const float tempering = members.tempering(i, at) * members.tempering(j, at);
     const float unit = (i == j ? 0.5F : 1) * law.parameters.energy_unit;
     sink.add_pair(pair, tempering * unit, d, false);
     float force_over_r = tempering * pair.force_over_r;
-    if (j < members.charged && waves.count > 0) {
-      // The mesh's potential takes the place of the Gaussian's.
-      const PairTerm<float> screen = geometry.whole_screen();
-      const PairTerm<float> gaussian = waves.in_nearest_image(norm2(d), *members.matrices, law.parameters.cutoff);
-      const float charges = -members.charge_change(i, at) * members.charge_change(j, at);
-      const float missing = charges * (screen.force_over_r + gaussian.force_over_r);
+    // The mesh's potential takes the place of the Gaussian's.
+    const auto add_missing = [&]<class Sources>(Sources of) {
+      if (j >= Sources::changing(members) || waves.count == 0) return;
+      const PairTerm<float> undone = Sources::undone(geometry);
+      const PairTerm<float> smooth =
+          Sources::smoothed(norm2(d), waves.alpha(*members.matrices) * law.parameters.cutoff);
+      const float product = -Sources::change(members, i, at) * Sources::change(members, j, at);
+      const float missing = product * (undone.force_over_r + smooth.force_over_r);
       Symmetric<float> virial{};
       add_outer(virial, (unit * missing) * d, d);
-      sink.add_missing(unit * charges * (screen.energy + gaussian.energy), virial, at);
-      force_over_r = mul_add(missing_share(at), missing, force_over_r);
-    }
+      sink.add_missing(of, unit * product * (undone.energy + smooth.energy), virial, at);
+      force_over_r = mul_add(Sources::missing_share(at), missing, force_over_r);
+    };
+    add_missing(Charges{});
+    add_missing(DispersionRoots{});
     push_apart(i, j, force_over_r * d, sink);
   }
 

@@ -59,7 +59,7 @@ struct Enclose {
 /// the code that needs many registers, and few threads.
 struct Survey : Step {
   int count() const {
-    return all.member_items() + all.waves.count + (all.regions() > 0 ? all.home_atoms * parts() : 0);
+    return all.member_items() + all.wave_items() + (all.regions() > 0 ? all.home_atoms * parts() : 0);
   }
   /// The threads that share an atom's regions.
   TESSERA_INLINE int parts() const { return all.surroundings != nullptr ? 1 : all.regions(); }
@@ -69,11 +69,13 @@ struct Survey : Step {
     ForceSink<WithTally> shared{targets, is_root ? tally : nullptr}, own{targets, tally};
     if (item < all.member_items()) return all.visit_members(item, *at, shared);
     item -= all.member_items();
-    if (item < all.waves.count) {
-      if (missing_share(*at) != 0) all.waves.sum_wave(item, all.members, all.law.parameters, *at, shared);
-      return;
+    if (item < all.wave_items()) {
+      return all.visit_wave(item, [&]<class Sources>(Sources /*of*/, int wave) {
+        if (Sources::missing_share(*at) == 0) return;
+        all.waves.sum_wave<Sources>(wave, all.members, all.law.parameters, *at, shared);
+      });
     }
-    item -= all.waves.count;
+    item -= all.wave_items();
     const int atom = item % all.home_atoms;
     for (int region = item / all.home_atoms; region < all.regions(); region += parts()) {
       std::uint32_t near = all.near_members(atom, region);
@@ -92,24 +94,33 @@ struct Survey : Step {
 
 /// The second adds the forces of the waves and of those pairs.
 struct Push : Step {
-  TESSERA_INLINE int wave_items() const { return all.members.charged * (all.waves.count / Waves::slice); }
-  int count() const { return wave_items() + queue.capacity; }
+  TESSERA_INLINE int slice_items() const { return all.source_items() * (all.waves.count / Waves::slice); }
+  int count() const { return slice_items() + queue.capacity; }
 
   template <bool WithTally>
   TESSERA_INLINE void run(int item, EvaluationTally* tally) const {
     ForceSink<WithTally> own{targets, tally};
-    if (const int slot = item - wave_items(); slot >= 0) {
+    if (const int slot = item - slice_items(); slot >= 0) {
       if (slot == 0) *queue.used = 0;
       const NearPair pair = queue.slots[slot];
       if (pair.atom < 0) return;
       queue.slots[slot] = {};
       return all.visit_near(pair.atom, pair.member, *at, own);
     }
-    if (missing_share(*at) == 0) return;
-    const int member = item % all.members.charged, first_wave = item / all.members.charged * Waves::slice;
-    own.push_member(member,
-                    (quanta_per_force * missing_share(*at)) * all.waves.force(member, first_wave, all.members, *at));
+    const int first_wave = item / all.source_items() * Waves::slice;
+    all.visit_source(item % all.source_items(), [&]<class Sources>(Sources /*of*/, int member) {
+      const float share = Sources::missing_share(*at);
+      if (share == 0) return;
+      own.push_member(member,
+                      (quanta_per_force * share) * all.waves.force<Sources>(member, first_wave, all.members, *at));
+    });
   }
+};
+
+struct SolvedMesh {
+  MeshView view;
+  double unit;             // on the mesh, of a source of one in the units of pairs
+  double zero_wave_slope;  // by lambda, in kJ/mol; the mesh's potential lacks that wave
 };
 
 /// Follows an evaluation. The first state is the present one.
@@ -118,27 +129,30 @@ struct Respond {
   const Point* states;
   int first_state, state_count;  // of this launch, since the items of all states may outgrow 32 bits
   bool is_root;
-  MeshView mesh;            // if there are waves
-  double background_slope;  // of the mesh's charges, in kJ/mol
+  SolvedMesh meshes[2];  // those that have waves
   ExactSum* sums;
 
-  TESSERA_INLINE int mesh_items() const { return all.waves.count > 0 ? all.members.charged : 0; }
   TESSERA_INLINE int items_of_a_state() const { return (is_root ? all.member_items() : 0) + all.home_atoms; }
-  int count() const { return mesh_items() + (is_root ? all.waves.count : 0) + state_count * items_of_a_state(); }
+  int count() const { return all.source_items() + (is_root ? all.wave_items() : 0) + state_count * items_of_a_state(); }
 
   TESSERA_INLINE void operator()(int item) const {
-    const int waves = is_root ? all.waves.count : 0, once = mesh_items() + waves;
+    const int waves = is_root ? all.wave_items() : 0, once = all.source_items() + waves;
     const int state = first_state + (item < once ? 0 : (item - once) / items_of_a_state());
     if (item < once && state > 0) return;
     ResponseSink sink{state == 0};
     const Point& at = states[state];
     if (item < waves) {
-      all.waves.sum_wave(item, all.members, all.law.parameters, at, sink);
-      if (item == 0) sink.mesh_slope += background_slope;
-    } else if (const int member = item - waves; item < once) {
-      if (all.members.owned[member] < 0) return;
-      const double change = all.members.charge_change(member, at) / double{all.law.parameters.charge_scale};
-      sink.mesh_slope = change * mesh_potential(mesh, all.members.fraction(member));
+      all.visit_wave(item, [&]<class Sources>(Sources /*of*/, int wave) {
+        all.waves.sum_wave<Sources>(wave, all.members, all.law.parameters, at, sink);
+        if (wave == 0) sink.mesh_slopes[Sources::mesh] += meshes[Sources::mesh].zero_wave_slope;
+      });
+    } else if (item < once) {
+      all.visit_source(item - waves, [&]<class Sources>(Sources /*of*/, int member) {
+        if (all.members.owned[member] < 0) return;
+        const SolvedMesh& mesh = meshes[Sources::mesh];
+        sink.mesh_slopes[Sources::mesh] = mesh.unit * Sources::change(all.members, member, at) *
+                                          mesh_potential(mesh.view, all.members.fraction(member));
+      });
     } else if (const int place = (item - once) % items_of_a_state(); place < all.home_atoms) {
       for (int region = 0; region < all.regions(); ++region) {
         for (std::uint32_t near = all.near_members(place, region); near != 0; near &= near - 1) {

@@ -11,6 +11,7 @@ namespace tessera::alchemy {
 struct Members {
   int charged, perturbed, count;  // as in `Plan`
   const PairAtom* atoms;
+  const float* roots;         // `dispersion_root` by Lennard-Jones type, and never scaled; null without LJ-PME
   const std::int32_t* owned;  // each one's local number, or -1 if it is another rank's
   const Unwrapped* copies;    // their positions; null on a lone rank, which reads them where they are
   const Particle* particle;
@@ -35,11 +36,6 @@ struct Members {
 
   /// What REST2 multiplies a member's charge and the root of its Lennard-Jones terms by.
   TESSERA_INLINE float tempering(int member, const Point& at) const { return atoms[member].is_tempered ? at.root : 1; }
-
-  /// B's less A's, times `PairParameters::charge_scale`.
-  TESSERA_INLINE float charge_change(int member, const Point& at) const {
-    return tempering(member, at) * (atoms[member].charge[1] - atoms[member].charge[0]);
-  }
 };
 
 }  // namespace tessera::alchemy

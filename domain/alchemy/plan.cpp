@@ -6,6 +6,7 @@
 #include <map>
 
 #include "core/error.hpp"
+#include "domain/atoms/tables.hpp"
 
 namespace tessera::alchemy {
 namespace {
@@ -30,6 +31,14 @@ std::vector<PairAtom> describe_species(const Model& model, float charge_scale) {
   }
   for (const int atom : model.perturbation.neighbours) all[model.species_of_atom[atom]].is_member = true;
   return all;
+}
+
+void add_tables(const Model& model, const PairParameters& p, Plan& plan) {
+  plan.lj = make_lj_table(model, p.cutoff);
+  for (const double c4 : model.c4) plan.c4.push_back(make_c4(c4, p.cutoff));
+  for (int type = 0; type < model.lj_types && p.lj_form == LjForm::beside_mesh; ++type) {
+    plan.roots.push_back(dispersion_root(plan.lj.data(), model.lj_types, type));
+  }
 }
 
 void list_members(const Model& model, int copies, Plan& plan) {
@@ -62,7 +71,7 @@ void add_terms(const Model& model, int first_id, const std::map<int, int>& membe
   for (const System::PerturbedPair& pair : model.perturbation.pairs) {
     const auto end = [&](int state) {
       return PairEnd{static_cast<float>(pair.charge_product.at(state) * p.charge_scale * p.charge_scale),
-                     make_lj_pair(pair.lj.at(state).c6, pair.lj.at(state).c12, p.cutoff)};
+                     make_c4(pair.c4, p.cutoff), make_lj_pair(pair.lj.at(state).c6, pair.lj.at(state).c12, p.cutoff)};
     };
     plan.pairs.push_back({{member_of.at(first_id + pair.atoms[0]), member_of.at(first_id + pair.atoms[1])},
                           {end(0), end(1)},
@@ -81,6 +90,7 @@ Plan make_plan(const Model& model, int copies, const PairParameters& parameters)
                     members, max_perturbed_atoms, max_members));
   }
   Plan plan{.by_species = describe_species(model, parameters.charge_scale)};
+  add_tables(model, parameters, plan);
   list_members(model, copies, plan);
   std::map<int, int> member_of;
   for (const std::int32_t id : plan.ids) member_of.emplace(id, member_of.size());

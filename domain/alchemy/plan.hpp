@@ -43,6 +43,9 @@ struct Plan {
   std::vector<std::uint32_t> exclusions;  // bit i * members + j, for each perturbed atom i
   std::vector<Term> terms;
   std::vector<Pair> pairs;
+  /// By pair of Lennard-Jones types, and by type. The second is only for 12-6-4 ions, and the third for LJ-PME.
+  std::vector<LjPair> lj;
+  std::vector<float> c4, roots;
 };
 
 /// Throws InputError if too many atoms take part.

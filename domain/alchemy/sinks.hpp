@@ -41,10 +41,11 @@ struct ForceSink {
   }
 
   /// A part of L(qB - qA); see waves.hpp.
-  TESSERA_INLINE void add_missing(float energy, Symmetric<float> virial, const Point& at) const {
-    for (float& value : virial.value) value *= missing_share(at);
+  template <class Sources>
+  TESSERA_INLINE void add_missing(Sources /*of*/, float energy, Symmetric<float> virial, const Point& at) const {
+    for (float& value : virial.value) value *= Sources::missing_share(at);
     if (!Tallied || tally == nullptr) return;
-    tally->add(term::coulomb, missing_share(at) * energy);
+    tally->add(Sources::reported, Sources::missing_share(at) * energy);
     tally->add(term::virial, virial);
   }
 
@@ -65,7 +66,7 @@ struct ForceSink {
 /// Sums one thread's items under one state.
 struct ResponseSink {
   bool is_present;  // whether that is the state which the simulation is in
-  double energy = 0, slopes[lambda::count] = {}, mesh_slope = 0;
+  double energy = 0, slopes[lambda::count] = {}, mesh_slopes[2] = {};
 
   TESSERA_INLINE void push_atom(int /*atom*/, const Float3& /*quanta*/) const {}
   TESSERA_INLINE void push_member(int /*member*/, const Float3& /*quanta*/) const {}
@@ -77,8 +78,9 @@ struct ResponseSink {
     slopes[lambda::vdw] += double{unit} * pair.lj_slope;
   }
 
-  TESSERA_INLINE void add_missing(float missing, const Symmetric<float>& /*virial*/, const Point& at) {
-    mesh_slope += (1 - 2 * at.lambdas[lambda::coul]) * missing;
+  template <class Sources>
+  TESSERA_INLINE void add_missing(Sources /*of*/, float missing, const Symmetric<float>& /*virial*/, const Point& at) {
+    mesh_slopes[Sources::mesh] += (1 - 2 * at.lambdas[Sources::component]) * missing;
   }
 
   TESSERA_INLINE void add_term(const Term& term, double lambda, double scale, const Double3* x) {
@@ -95,7 +97,8 @@ struct ResponseSink {
     if (!is_present) return;
     TESSERA_UNROLL
     for (int k = 0; k < lambda::count; ++k) add_exactly(sums[ResponseRequest::curved_slopes + k], slopes[k]);
-    add_exactly(sums[ResponseRequest::linear_slopes + lambda::coul], mesh_slope);
+    add_exactly(sums[ResponseRequest::linear_slopes + lambda::coul], mesh_slopes[electrostatic_mesh]);
+    add_exactly(sums[ResponseRequest::linear_slopes + lambda::vdw], mesh_slopes[dispersion_mesh]);
   }
 };
 

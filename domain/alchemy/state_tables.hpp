@@ -1,4 +1,4 @@
-// Keeps the charges, masses and constraint lengths in back-end memory at their values for the present lambdas.
+// Keeps the meshes' sources, the masses and the constraint lengths in back-end memory at their present values.
 #pragma once
 
 #include <vector>
@@ -29,20 +29,27 @@ template <class Exec>
 class StateTables {
  public:
   /// Takes the perturbed atoms out of the ordinary Lennard-Jones terms. Call `set` next.
-  explicit StateTables(const TermContext<Exec>& context) : context_(context) {
+  StateTables(const TermContext<Exec>& context, float* dispersion_roots)
+      : context_(context), dispersion_roots_(dispersion_roots) {
     const Model& model = context.setup.model;
     for (const Perturbation::Atom& b : model.perturbation.atoms) context.exec.zero(&species_of(b.atom)->lj_type, 1);
   }
 
-  void set(const Lambdas& lambdas, double root, std::span<const PairAtom> by_species, bool keeps_kinetic_energy) {
+  void set(const Lambdas& lambdas, double root, const Plan& plan, bool keeps_kinetic_energy) {
     const Model& model = context_.setup.model;
     Tables<Exec>& tables = context_.store.tables();
     std::vector<Overwrite> all;
     for (const Perturbation::Atom& b : model.perturbation.atoms) {
       const int species = model.species_of_atom[b.atom];
-      const double charge = mix({model.species[species].charge, b.charge}, lambdas[lambda::coul]);
-      const auto tempered = static_cast<float>(by_species[species].is_tempered ? root * charge : charge);
-      all.push_back({&species_of(b.atom)->charge, hidden_from_pairs(std::abs(tempered) < least_charge ? 0 : tempered)});
+      const PairAtom& atom = plan.by_species[species];
+      const auto source = [&](const EndValues& ends, lambda::Component component) {
+        return static_cast<float>((atom.is_tempered ? root : 1) * mix(ends, lambdas[component]));
+      };
+      const float charge = source({model.species[species].charge, b.charge}, lambda::coul);
+      all.push_back({&species_of(b.atom)->charge, hidden_from_pairs(std::abs(charge) < least_charge ? 0 : charge)});
+      if (dispersion_roots_ == nullptr) continue;
+      const EndValues roots{plan.roots[atom.lj_type[0]], plan.roots[atom.lj_type[1]]};
+      all.push_back({dispersion_roots_ + species, source(roots, lambda::vdw)});
     }
     for (const auto& [atom, ends] : model.perturbation.masses) {
       const auto mass = static_cast<float>(mix(ends, lambdas[lambda::mass]));
@@ -66,6 +73,7 @@ class StateTables {
   }
 
   TermContext<Exec> context_;
+  float* dispersion_roots_;  // as in `PerturbedMeshes`
   typename Exec::template Array<Overwrite> overwrites_;
 };
 

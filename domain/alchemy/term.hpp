@@ -4,13 +4,12 @@
 #include <algorithm>
 #include <optional>
 
-#include "core/nonbonded/splitting.hpp"
 #include "domain/alchemy/kernels.hpp"
 #include "domain/alchemy/motion.hpp"
 #include "domain/alchemy/state_tables.hpp"
+#include "domain/alchemy/zero_wave.hpp"
 #include "domain/atoms/streams.hpp"
 #include "domain/forces/perturbed_term.hpp"
-#include "domain/mesh/influence.hpp"
 
 namespace tessera {
 namespace alchemy {
@@ -19,13 +18,13 @@ template <class Exec>
 class PerturbedForces final : public ForceTerm {
  public:
   /// It starts in state A.
-  PerturbedForces(const TermContext<Exec>& context, std::function<MeshView()> mesh)
+  PerturbedForces(const TermContext<Exec>& context, PerturbedMeshes meshes)
       : ForceTerm({Phase::collect, Phase::whole}),
         context_(context),
         exec_(context.exec),
-        mesh_(std::move(mesh)),
+        meshes_(std::move(meshes)),
         plan_(make_plan(context.setup.model, context.setup.copies, context.pair_model.parameters)),
-        tables_(context) {
+        tables_(context, meshes_.dispersion_roots) {
     upload_plan();
     upload_motion();
     if (context.store.alone()) {
@@ -38,11 +37,10 @@ class PerturbedForces final : public ForceTerm {
       exec_.upload(narrow_shares_, std::vector<NarrowForce>(plan_.perturbed));
       exec_.upload(wide_shares_, std::vector<Long3>(plan_.perturbed));
     }
-    if (mesh_) {
-      const Interactions& interactions = context.setup.interactions;
-      unit_background_ = background_coefficient(choose_splitting(interactions).chi, interactions.cutoff, 1) /
-                         interactions.relative_permittivity;
-    }
+    const BackendSetup& setup = context.setup;
+    if (meshes_.electrostatic) background_ = make_background(setup.model, setup.copies, setup.interactions, plan_);
+    if (meshes_.dispersion)
+      mean_dispersion_ = make_mean_dispersion(setup.model, setup.copies, setup.interactions, plan_);
     renew(false);
   }
 
@@ -58,13 +56,14 @@ class PerturbedForces final : public ForceTerm {
 
   void set_cell(const Cell& cell) override {
     volume_ = cell.volume();
-    if (!mesh_ || plan_.charged == 0 || !wave_list_.fit(cell)) return;
+    const int changing = meshes_.dispersion ? plan_.perturbed : meshes_.electrostatic ? plan_.charged : 0;
+    if (changing == 0 || !wave_list_.fit(cell)) return;
     // The count only grows, so that a shape which goes back and forth leaves recorded steps valid.
     if (const auto needed = static_cast<int>(wave_list_.waves.size()); needed > wave_count_) {
       wave_count_ = divide_up(needed, Waves::slice) * Waves::slice;
       exec_.wait();
       exec_.forget();
-      amplitudes_.reserve(wave_count_);
+      amplitudes_.reserve(mesh_names.size() * wave_count_);
     }
     wave_list_.waves.resize(wave_count_);
     exec_.upload(waves_, wave_list_.waves);
@@ -90,9 +89,7 @@ class PerturbedForces final : public ForceTerm {
 
   /// The mesh has the background of state A's net charge. This adds what lambda changes in that.
   void add_totals(Wanted wanted, Evaluation& evaluation) override {
-    const auto [in_a, change] = net_charge();
-    const double energy =
-        unit_background_ * (std::pow(in_a + lambdas_[lambda::coul] * change, 2) - in_a * in_a) / volume_;
+    const double energy = (background_.energy(lambdas_[lambda::coul], root_) - background_.energy(0, root_)) / volume_;
     if (wanted == Wanted::energies) evaluation.energy[term::coulomb] += energy;
     for (int axis = 0; axis < 3; ++axis) evaluation.virial.value[axis] += energy;
   }
@@ -100,13 +97,17 @@ class PerturbedForces final : public ForceTerm {
   void add_response(const ResponseRequest& request) override {
     std::vector<Point> states{point(lambdas_)};
     for (const Lambdas& other : request.states) states.push_back(point(other));
-    const auto [in_a, change] = net_charge();
-    Respond body{.all = items(),
-                 .states = exec_.upload(states_, states),
-                 .is_root = context_.setup.world.is_root(),
-                 .mesh = mesh_ ? mesh_() : MeshView{},
-                 .background_slope = 2 * unit_background_ * (in_a + lambdas_[lambda::coul] * change) * change / volume_,
-                 .sums = request.sums};
+    const auto solved = [&](const auto& view, double unit, const ZeroWave& zero, lambda::Component component) {
+      return view ? SolvedMesh{view(), unit, zero.slope(lambdas_[component], root_) / volume_} : SolvedMesh{};
+    };
+    const PairParameters& p = context_.pair_model.parameters;
+    Respond body{
+        .all = items(),
+        .states = exec_.upload(states_, states),
+        .is_root = context_.setup.world.is_root(),
+        .meshes = {solved(meshes_.electrostatic, 1.0 / p.charge_scale, background_, lambda::coul),
+                   solved(meshes_.dispersion, dispersion_source_unit(p.cutoff), mean_dispersion_, lambda::vdw)},
+        .sums = request.sums};
     const int count = static_cast<int>(states.size()), at_once = std::max((1 << 30) / (body.items_of_a_state() + 1), 1);
     for (; body.first_state < count; body.first_state += at_once) {
       body.state_count = std::min(at_once, count - body.first_state);
@@ -138,7 +139,9 @@ class PerturbedForces final : public ForceTerm {
     exec_.upload(exclusions_, plan_.exclusions);
     exec_.upload(terms_, plan_.terms);
     exec_.upload(pairs_, plan_.pairs);
-    exec_.upload(lj_, make_lj_table(context_.setup.model, context_.setup.interactions.cutoff));
+    exec_.upload(lj_, plan_.lj);
+    exec_.upload(c4_, plan_.c4);
+    exec_.upload(roots_, plan_.roots);
     const std::int64_t atoms = std::int64_t{context_.setup.copies} * context_.setup.model.atoms();
     if (atoms * plan_.perturbed > few_pairs) surroundings_.reserve(divide_up(plan_.perturbed, Surroundings::atoms));
     const double sphere = 4 * std::numbers::pi / 3 * std::pow(context_.pair_model.parameters.cutoff, 3);
@@ -161,29 +164,18 @@ class PerturbedForces final : public ForceTerm {
 
   void renew(bool keeps_kinetic_energy) {
     exec_.upload(present_, {point(lambdas_)});
-    tables_.set(lambdas_, root_, plan_.by_species, keeps_kinetic_energy);
-  }
-
-  /// That of state A, and what B adds to it, in e.
-  std::pair<double, double> net_charge() const {
-    const Model& model = context_.setup.model;
-    double change = 0;
-    for (const Perturbation::Atom& b : model.perturbation.atoms) {
-      const int species = model.species_of_atom[b.atom];
-      change += (plan_.by_species[species].is_tempered ? root_ : 1) * (b.charge - model.species[species].charge);
-    }
-    const int copies = context_.setup.copies;
-    return {copies * (model.total_charge + (root_ - 1) * model.tempering.charge), copies * change};
+    tables_.set(lambdas_, root_, plan_, keeps_kinetic_energy);
   }
 
   Items items() const {
     const AtomView atoms = context_.store.atoms();
     const Model& model = context_.setup.model;
-    return {{plan_.charged, plan_.perturbed, member_count(), members_.data(),
+    return {{plan_.charged, plan_.perturbed, member_count(), members_.data(), roots_.data(),
              copy_list_ ? copy_list_->owned() : owned_.data(), copies_.data(), atoms.particle, atoms.anchor,
              atoms.matrices, model.open_axes},
             make_perturbed_pair_law(context_.setup.interactions, context_.pair_model.parameters),
             lj_.data(),
+            c4_.data(),
             model.lj_types,
             exclusions_.data(),
             terms_.data(),
@@ -233,16 +225,17 @@ class PerturbedForces final : public ForceTerm {
 
   TermContext<Exec> context_;
   Exec& exec_;
-  std::function<MeshView()> mesh_;
+  PerturbedMeshes meshes_;
   Plan plan_;
   StateTables<Exec> tables_;
   Lambdas lambdas_{};
   double root_ = 1, volume_ = 1;
-  double unit_background_ = 0;  // kJ/mol nm^3 for a net charge of 1 e; zero without Ewald sums
+  ZeroWave background_, mean_dispersion_;  // of the two meshes
 
   Array<Point> present_, states_;
   Array<PairAtom> members_, by_species_;
   Array<LjPair> lj_;
+  Array<float> c4_, roots_;  // null if empty
   Array<std::uint32_t> exclusions_;
   Array<Term> terms_;
   Array<Pair> pairs_;
@@ -271,8 +264,8 @@ class PerturbedForces final : public ForceTerm {
 }  // namespace alchemy
 
 template <class Exec>
-std::unique_ptr<ForceTerm> make_perturbed_term(const TermContext<Exec>& context, std::function<MeshView()> mesh) {
-  return std::make_unique<alchemy::PerturbedForces<Exec>>(context, std::move(mesh));
+std::unique_ptr<ForceTerm> make_perturbed_term(const TermContext<Exec>& context, PerturbedMeshes meshes) {
+  return std::make_unique<alchemy::PerturbedForces<Exec>>(context, std::move(meshes));
 }
 
 }  // namespace tessera

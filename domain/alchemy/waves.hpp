@@ -1,8 +1,9 @@
-// What one mesh of mixed charges lacks.
+// What one mesh of mixed sources lacks.
 //
-// The long-range energy L is to be (1 - lambda) L(qA) + lambda L(qB). The mesh carries L(q) of the mixed charges, which
-// is less by lambda (1 - lambda) L(qB - qA). That term involves only the few atoms whose charge changes. They get an
+// The long-range energy L is to be (1 - lambda) L(qA) + lambda L(qB). The mesh carries L(q) of the mixed sources, which
+// is less by lambda (1 - lambda) L(qB - qA). That term involves only the few atoms whose source changes. They get an
 // Ewald sum of their own, with a Gaussian so wide that some 400 waves and each pair's nearest image are enough.
+// `Sources` is one of the kinds in mesh_sources.hpp.
 #pragma once
 
 #include <numbers>
@@ -10,7 +11,7 @@
 
 #include "core/numeric/complex.hpp"
 #include "core/numeric/random_math.hpp"
-#include "domain/alchemy/members.hpp"
+#include "domain/alchemy/mesh_sources.hpp"
 
 namespace tessera::alchemy {
 
@@ -38,7 +39,7 @@ struct Waves {
   int count;  // a multiple of that
   const Wave* waves;
   const float* width;
-  Complex* amplitudes;  // the structure factors times twice the influence function
+  Complex* amplitudes;  // by mesh and wave: the structure factor times twice the influence function
 
   /// In 1/nm.
   TESSERA_INLINE float alpha(const CellMatrices& matrices) const {
@@ -58,34 +59,32 @@ struct Waves {
   }
 
   /// Stores the wave's amplitude, and gives the sink its part of L(qB - qA).
-  template <class Sink>
+  template <class Sources, class Sink>
   TESSERA_INLINE void sum_wave(int wave, const Members& members, const PairParameters& p, const Point& at,
                                Sink& sink) const {
-    constexpr float pi = std::numbers::pi_v<float>;
     const Int3 periods = waves[wave].periods;
     Complex sum{};
 #ifdef __CUDA_ARCH__
 #pragma unroll 4
 #endif
-    for (int member = 0; member < members.charged; ++member) {
-      sum = mul_add(members.charge_change(member, at), phase(periods, members.fraction(member)), sum);
+    for (int member = 0; member < Sources::changing(members); ++member) {
+      sum = mul_add(Sources::change(members, member, at), phase(periods, members.fraction(member)), sum);
     }
     const CellMatrices& matrices = *members.matrices;
     const Float3 k = vector_of(matrices, vec_cast<float>(periods));
-    const float k2 = norm2(k), spread = 0.25F / (alpha(matrices) * alpha(matrices));
-    // Charges come scaled so that their product over a distance in cutoffs is in the pairs' unit of energy.
-    const float scale = 4 * pi * p.energy_unit * p.cutoff / static_cast<float>(matrices.cell.volume());
-    const float background = wave == 0 ? -0.5F * scale * spread : 0;
-    const float factor = k2 == 0 ? background : scale * std::exp(-k2 * spread) / k2;
-    amplitudes[wave] = (2 * factor) * sum;
+    const Influence influence = Sources::influence(norm2(k), alpha(matrices), p);
+    // Each wave but the first stands for its opposite too.
+    const float weight = (wave == 0 ? 0.5F : norm2(k) == 0 ? 0 : 1) / static_cast<float>(matrices.cell.volume());
+    amplitudes[Sources::mesh * count + wave] = (2 * weight * influence.factor) * sum;
 
-    const float energy = factor * mul_add(sum.re, sum.re, sum.im * sum.im);
+    const float power = weight * mul_add(sum.re, sum.re, sum.im * sum.im), energy = power * influence.factor;
     Symmetric<float> virial{{energy, energy, energy, 0, 0, 0}};
-    if (k2 != 0) add_outer(virial, (-2 * energy * (1 / k2 + spread)) * k, k);
-    sink.add_missing(energy, virial, at);
+    add_outer(virial, (2 * power * influence.slope) * k, k);
+    sink.add_missing(Sources{}, energy, virial, at);
   }
 
   /// Minus the gradient of that, for one member and one slice of the waves, in kJ/mol/nm.
+  template <class Sources>
   TESSERA_INLINE Float3 force(int member, int first_wave, const Members& members, const Point& at) const {
     const Fraction position = members.fraction(member);
     Float3 sum{};
@@ -94,22 +93,11 @@ struct Waves {
 #endif
     for (int wave = first_wave; wave < first_wave + slice; ++wave) {
       const Int3 periods = waves[wave].periods;
-      const Complex own = phase(periods, position), all = amplitudes[wave];
+      const Complex own = phase(periods, position), all = amplitudes[Sources::mesh * count + wave];
       sum = mul_add(mul_add(own.im, all.re, -(own.re * all.im)), vec_cast<float>(periods), sum);
     }
-    return members.charge_change(member, at) * vector_of(*members.matrices, sum);
-  }
-
-  /// What the waves give a pair of unit charges in its nearest image, in the units of pairs.
-  TESSERA_INLINE PairTerm<float> in_nearest_image(float r2, const CellMatrices& matrices, float cutoff) const {
-    constexpr float least_r2 = 1e-6F;  // the force vanishes there, and only its rounding errors grow
-    const float a = alpha(matrices) * cutoff, square = greater(r2, least_r2), inv_r = inverse_sqrt(square);
-    const float energy = std::erf(a * square * inv_r) * inv_r;
-    return {(energy - 2 * std::numbers::inv_sqrtpi_v<float> * a * std::exp(-a * a * square)) * inv_r * inv_r, energy};
+    return Sources::change(members, member, at) * vector_of(*members.matrices, sum);
   }
 };
-
-/// The weight of L(qB - qA) in the energy.
-TESSERA_INLINE float missing_share(const Point& at) { return at.coulomb.weight[0] * at.coulomb.weight[1]; }
 
 }  // namespace tessera::alchemy

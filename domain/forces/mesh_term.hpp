@@ -21,12 +21,15 @@ struct SetDispersionSource {
   ForceInputs inputs;
   const LjPair* lj;
   int lj_types;
-  float unit;  // the root of a C6 of one in that table, in kJ/mol and nm
+  const float* perturbed_roots;
+  float unit;  // see `dispersion_source_unit`
   Particle* sources;
 
   TESSERA_INLINE void operator()(int atom) const {
-    const int type = inputs.species[inputs.identity[atom].species].lj_type;
-    sources[atom] = {inputs.particle[atom].position, unit * dispersion_root(lj, lj_types, type)};
+    const int species = inputs.identity[atom].species;
+    float root = dispersion_root(lj, lj_types, inputs.species[species].lj_type);
+    if (perturbed_roots != nullptr) root += perturbed_roots[species];
+    sources[atom] = {inputs.particle[atom].position, unit * root};
   }
 };
 
@@ -34,7 +37,13 @@ struct SetDispersionSource {
 template <class Exec>
 class DispersionSources {
  public:
-  explicit DispersionSources(const TermContext<Exec>& context) : context_(context) {}
+  explicit DispersionSources(const TermContext<Exec>& context) : context_(context) {
+    const Model& model = context.setup.model;
+    if (!model.perturbation.empty()) context.exec.upload(perturbed_roots_, std::vector<float>(model.species.size()));
+  }
+
+  /// By species: the roots of perturbed atoms, which have none in the pairs' table. Null without alchemy.
+  float* perturbed_roots() const { return perturbed_roots_.data(); }
 
   void make_room() {
     if (const int atoms = context_.inputs().home_atoms; atoms > capacity_) {
@@ -48,9 +57,9 @@ class DispersionSources {
   void renew() {
     const PairModel& pairs = context_.pair_model;
     const ForceInputs inputs = context_.inputs();
-    const float unit = 1 / std::sqrt(make_lj_pair(1, 0, context_.setup.interactions.cutoff).c6);
-    context_.exec.for_each(inputs.home_atoms,
-                           SetDispersionSource{inputs, pairs.lj, pairs.lj_types, unit, sources_.data()});
+    const float unit = dispersion_source_unit(context_.setup.interactions.cutoff);
+    context_.exec.for_each(inputs.home_atoms, SetDispersionSource{inputs, pairs.lj, pairs.lj_types, perturbed_roots(),
+                                                                  unit, sources_.data()});
   }
 
   const Particle* operator()(const ForceInputs& /*inputs*/) const { return sources_.data(); }
@@ -58,6 +67,7 @@ class DispersionSources {
  private:
   TermContext<Exec> context_;
   typename Exec::template Array<Particle> sources_;
+  typename Exec::template Array<float> perturbed_roots_;
   int capacity_ = 0;
 };
 

@@ -9,9 +9,14 @@
 
 namespace tessera {
 
-/// `mesh` gives the electrostatic mesh as it is now, and is empty without Ewald sums. Each back end instantiates this
-/// in a file of its own.
+/// Those of other terms, on which perturbed atoms have their mixed sources.
+struct PerturbedMeshes {
+  std::function<MeshView()> electrostatic, dispersion;  // each as it is now; empty if there is none
+  float* dispersion_roots = nullptr;                    // see `DispersionSources::perturbed_roots`
+};
+
+/// Each back end instantiates this in a file of its own.
 template <class Exec>
-std::unique_ptr<ForceTerm> make_perturbed_term(const TermContext<Exec>& context, std::function<MeshView()> mesh);
+std::unique_ptr<ForceTerm> make_perturbed_term(const TermContext<Exec>& context, PerturbedMeshes meshes);
 
 }  // namespace tessera

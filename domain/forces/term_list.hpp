@@ -49,7 +49,7 @@ std::vector<std::unique_ptr<ForceTerm>> make_terms(const TermContext<Exec>& cont
   if (!model.tempering.numbers.empty()) terms.push_back(std::make_unique<SoluteTempering<Exec>>(context));
   if (model.custom.offsets) terms.push_back(std::make_unique<OffsetTables<Exec>>(context));
   for (const auto& force : model.custom.pairs) terms.push_back(make_custom_pair_term(context, *force));
-  std::function<MeshView()> mesh_view;
+  PerturbedMeshes meshes;
   if (interactions.model) {
     terms.push_back(make_model_term(context, pairs));
   } else if (interactions.electrostatics == Electrostatics::direct) {
@@ -59,16 +59,20 @@ std::vector<std::unique_ptr<ForceTerm>> make_terms(const TermContext<Exec>& cont
     if (interactions.electrostatics == Electrostatics::ewald) {
       auto mesh = std::make_unique<MeshForces<Kernels, PointCharges>>(context, electrostatic_mesh, PointCharges{},
                                                                       point_charge_law(context.setup));
-      mesh_view = [solved = mesh.get()] { return solved->view(); };
+      meshes.electrostatic = [solved = mesh.get()] { return solved->view(); };
       terms.push_back(std::move(mesh));
     }
     if (interactions.lj_pme) {
-      terms.push_back(std::make_unique<MeshForces<Kernels, DispersionSources<Exec>>>(
-          context, electrostatic_mesh, DispersionSources<Exec>(context), make_dispersion_law(model, interactions)));
+      DispersionSources<Exec> sources(context);
+      meshes.dispersion_roots = sources.perturbed_roots();
+      auto mesh = std::make_unique<MeshForces<Kernels, DispersionSources<Exec>>>(
+          context, electrostatic_mesh, std::move(sources), make_dispersion_law(model, interactions));
+      meshes.dispersion = [solved = mesh.get()] { return solved->view(); };
+      terms.push_back(std::move(mesh));
     }
   }
   // It follows the tempering, whose charges of perturbed atoms it replaces.
-  if (!model.perturbation.empty()) terms.push_back(make_perturbed_term(context, mesh_view));
+  if (!model.perturbation.empty()) terms.push_back(make_perturbed_term(context, std::move(meshes)));
   return terms;
 }
 

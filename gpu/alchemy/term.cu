@@ -4,6 +4,6 @@
 
 namespace tessera {
 
-template std::unique_ptr<ForceTerm> make_perturbed_term(const TermContext<gpu::Device>&, std::function<MeshView()>);
+template std::unique_ptr<ForceTerm> make_perturbed_term(const TermContext<gpu::Device>&, PerturbedMeshes);
 
 }  // namespace tessera

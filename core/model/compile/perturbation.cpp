@@ -169,7 +169,6 @@ class PerturbationBuilder {
 void add_perturbation(const System& system, const ConstraintSettings& settings, const Rigidity& rigidity,
                       std::span<const Membership> members, std::span<const int> lj_types, Model& model) {
   if (system.nonbonded) throw InputError("alchemy needs point charges and Lennard-Jones terms");
-  if (!system.c4.empty()) throw InputError("alchemy cannot be combined with 12-6-4 terms");
   PerturbationBuilder builder(system, rigidity, members, model);
   builder.add_atoms(lj_types);
   builder.add_masses(settings);

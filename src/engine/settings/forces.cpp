@@ -133,10 +133,11 @@ void choose_lj_pme(Options& options, const System& system, Interactions& interac
   if (!interactions.lj_pme) return;
   if (interactions.electrostatics != Electrostatics::ewald) options.fail("lj-pme", "it needs electrostatics = ewald");
   if (interactions.lj_cutoff) options.fail("lj-cutoff", "with lj-pme it must equal the cutoff");
-  for (const System::Atom& atom : system.atoms) {
-    if (system.lj[atom.lj_type * (system.lj_types + std::size_t{1})].c6 < 0) {
-      options.fail("lj-pme", "an atom's C6 with itself is negative, and so has no geometric mean with the others'");
-    }
+  const auto repels = [&](const auto& atom) {
+    return system.lj[atom.lj_type * (system.lj_types + std::size_t{1})].c6 < 0;
+  };
+  if (std::ranges::any_of(system.atoms, repels) || std::ranges::any_of(system.perturbed_atoms, repels)) {
+    options.fail("lj-pme", "an atom's C6 with itself is negative, and so has no geometric mean with the others'");
   }
   options.prefer("lj-modifier", name_of(LjModifier::shift), "lj-pme is on");
   options.prefer("dispersion-correction", value::spelling(false), "lj-pme is on");

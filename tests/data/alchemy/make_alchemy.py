@@ -2,7 +2,8 @@
 
 Each case is warmed for 1 ps in its own state, so that water enters its soft cores, and then evaluated with a converged
 mesh. GROMACS's ΔH is checked against its potential energies in the first and the last state. Arguments pick cases by
-name. If GMX_DOUBLE names a GROMACS in double precision, its agreement is noted in each reference.
+name. If GMX_DOUBLE names a GROMACS in double precision, its agreement is noted in each reference. It is the reference for
+LJ-PME, under which version 2026.3 gives these chains energies of 1e32.
 """
 
 from __future__ import annotations
@@ -36,7 +37,10 @@ MODEL = {
     "ewald-rtol": 1e-7, "fourierspacing": 0.04, "pme-order": 8, "verlet-buffer-tolerance": -1, "rlist": 0.94,
     "free-energy": "yes", "init-lambda-state": 2, "calc-lambda-neighbors": -1, "nstdhdl": 1, "nstcalcenergy": 1,
 }  # fmt: skip
-COARSE_MESH = {"ewald-rtol": 1e-5, "fourierspacing": 0.12, "pme-order": 4, "nstdhdl": 0, "nstcalcenergy": 100}
+COARSE_MESH = {
+    "ewald-rtol": 1e-5, "fourierspacing": 0.12, "pme-order": 4, "vdwtype": "Cut-off", "nstdhdl": 0,
+    "nstcalcenergy": 100,
+}  # fmt: skip
 RELAXING = COARSE_MESH | {"integrator": "steep", "nsteps": 40, "continuation": "no"}
 WARMING = COARSE_MESH | {
     "integrator": "sd", "nsteps": 1000, "dt": 0.001, "continuation": "no", "tc-grps": "System", "tau-t": 0.1,
@@ -50,6 +54,7 @@ SWITCH = {"vdw-modifier": "Potential-switch", "rvdw-switch": 0.55, "DispCorr": "
 FIELD = {"coulombtype": "Reaction-Field", "epsilon-rf": 60}
 # With a sharper splitting, GROMACS's mixed precision is inexact for excluded pairs so far beyond the cutoff.
 SHORT = {"rcoulomb": 0.65, "rvdw": 0.65, "ewald-rtol": 1e-6}
+LJ_PME = {"vdwtype": "PME", "ewald-rtol-lj": 1e-5, "DispCorr": "no"}
 NEARLY_GONE = {"coul-lambdas": "0 0.5 0.85 0.95 1", "vdw-lambdas": "0 0.5 0.9 0.95 1"}
 UNEVEN = "0 0.15 0.4 0.7 1"
 
@@ -92,11 +97,14 @@ CASES = {
     "couple-from-q": Case("PLAIN_ATOMS", BEUTLER | coupling("q", "vdw", "no")),
     "couple-to-q": Case("PLAIN_ATOMS", BEUTLER | coupling("vdw-q", "q", "yes") | {"init-lambda-state": 1}),
     "three-copies": Case("PLAIN_ATOMS", BEUTLER | coupling("vdw-q", "none", "no"), chains=3),
+    "lj-pme": Case("ATOMS_B", BEUTLER | LJ_PME),
+    "lj-pme-far-exclusions": Case("PLAIN_ATOMS", GAPSYS | coupling("vdw-q", "none", "no") | SHORT | LJ_PME),
 }
 TERMS = {
     "Bond": "bond", "Angle": "angle", "U-B": "angle", "Proper Dih.": "torsion", "Ryckaert-Bell.": "torsion",
     "Fourier Dih.": "torsion", "LJ-14": "lj", "LJ (SR)": "lj", "Disper. corr.": "lj", "Coulomb-14": "coulomb",
-    "Coulomb (SR)": "coulomb", "Coul. recip.": "coulomb", "Position Rest.": "restraint", "Potential": "potential",
+    "Coulomb (SR)": "coulomb", "Coul. recip.": "coulomb", "LJ recip.": "lj", "Position Rest.": "restraint",
+    "Potential": "potential",
 }  # fmt: skip
 
 
@@ -202,10 +210,10 @@ def constraint_slope(structure: str, forces: np.ndarray) -> float:
     return slope
 
 
-def check_delta_h(settings: dict, start: str, potential: float, delta_h: np.ndarray) -> None:
+def check_delta_h(settings: dict, start: str, program: str, potential: float, delta_h: np.ndarray) -> None:
     for state in (0, len(delta_h) - 1):
-        simulate(settings | {"init-lambda-state": state}, start, "end.gro")
-        np.testing.assert_allclose(delta_h[state], energies()["potential"] - potential, rtol=2e-5, atol=0.03)
+        simulate(settings | {"init-lambda-state": state}, start, "end.gro", program)
+        np.testing.assert_allclose(delta_h[state], energies(program)["potential"] - potential, rtol=2e-5, atol=0.03)
 
 
 def agreement(settings: dict, start: str, program: str, first: tuple[dict, dict, np.ndarray]) -> str:
@@ -242,14 +250,16 @@ def make(name: str, case: Case) -> None:
         structure = with_overlap(structure) if name.startswith("no-lj") else structure
         Path(start).write_text(structure)
 
-    energy, alchemy, forces = found = evaluate(settings, start)
-    method = f"{version()}, mixed precision, zero steps"
-    if program := os.environ.get("GMX_DOUBLE"):
-        method += agreement(settings, start, program, found)
+    double, needs_double = os.environ.get("GMX_DOUBLE"), "vdwtype" in settings
+    program = os.environ["GMX_DOUBLE"] if needs_double else "gmx"
+    energy, alchemy, forces = found = evaluate(settings, start, program)
+    method = f"{version()}, {'double' if needs_double else 'mixed'} precision, zero steps"
+    if double and not needs_double:
+        method += agreement(settings, start, double, found)
     own, delta_h = alchemy["state"], np.array(alchemy["delta_h"])
     if name == "masses":
         np.testing.assert_allclose(alchemy["dhdl"]["mass"], slope := mass_slope(structure), atol=0.01)
-        method += "; GROMACS 2022 leaves the masses out of delta_h" if program else ""
+        method += "; GROMACS 2022 leaves the masses out of delta_h" if double else ""
         delta_h -= slope * (lambdas(settings, "mass") - lambdas(settings, "mass")[own])
     if name == "constraints":
         # GROMACS finds the tensions from a finite step, so its value is only near their limit.
@@ -258,7 +268,7 @@ def make(name: str, case: Case) -> None:
         steps = lambdas(settings, "bonded") - lambdas(settings, "bonded")[own]
         delta_h -= alchemy["dhdl"]["bonded"] * steps
         alchemy |= {"dhdl": {"bonded": slope}, "delta_h": list(slope * steps)}
-    check_delta_h(settings, start, energy["potential"], delta_h)
+    check_delta_h(settings, start, program, energy["potential"], delta_h)
 
     files = {
         "case.ini": f"topology = topol.top\ncoordinates = {start}.gz\nmdp = run.mdp\n",

@@ -39,6 +39,7 @@ class Hamiltonian(ProgramTest):
             flags(electrostatics="reaction-field", lj_modifier="charmm-switch", sc_power=2),
             flags(electrostatics="direct"),
             flags(temper="resname CHN", solute_temperature=700, dispersion_correction="true"),
+            flags(temper="resname CHN", solute_temperature=700, lj_pme="true"),
         ):
             with self.subTest(variant):
                 job = [*CHAIN, *TIGHT, *variant]

@@ -5,7 +5,7 @@ import re
 import unittest
 
 import numpy as np
-from harness import AMBER, ProgramTest
+from harness import AMBER, DIPEPTIDE, ProgramTest, flags
 
 CASE = AMBER / "ions-12-6-4"
 IONS = ["-c", str(CASE / "case.ini")]
@@ -43,6 +43,33 @@ class Ions(ProgramTest):
         self.assertAlmostEqual(energy("all", 0.5) / full, 0.25, delta=1e-4)
         half, quarter = energy("water", 0.5), energy("water", 0.25)  # pairs of two ions stay as they are
         self.assertAlmostEqual((full - half) / (half - quarter), 2, delta=1e-3)
+
+    def test_an_ion_vanishes_with_its_energy_between_it_and_the_rest(self) -> None:
+        for modifier in ("none", "shift"):
+            job = [*IONS, *flags(lj_modifier=modifier, dispersion_correction="false")]
+            plain = self.result("energy", *job, energy_between="resname MG, not resname MG", forces="plain.txt")
+            job += flags(couple="resname MG", coul_lambdas="0 0", vdw_lambdas="0 1", lambda_state=0)
+            coupled = self.result("energy", *job, forces="coupled.txt")
+            self.assertAlmostEqual(coupled["energy"]["lj"], plain["energy"]["lj"], delta=0.01)
+            self.assertAlmostEqual(coupled["alchemy"]["delta_h"][1], -plain["between"][0]["lj"], delta=0.01)
+            forces = (np.loadtxt(self.folder / name) for name in ("plain.txt", "coupled.txt"))
+            np.testing.assert_allclose(*forces, atol=0.1)
+
+    def test_soft_cores_soften_it_and_dhdl_is_its_slope(self) -> None:
+        job = [*IONS, *flags(couple="resname MG", couple_lambda0="vdw", fep_lambdas="0.792 0.796 0.8 0.804 0.808")]
+        for function in ("beutler", "gapsys"):
+            near = self.result("energy", *job, sc_function=function, lambda_state=2)["alchemy"]
+            slope = np.dot(near["delta_h"], (1, -8, 0, 8, -1)) / 0.048
+            self.assertAlmostEqual(near["dhdl"]["fep"], slope, delta=0.05)
+
+    def test_a_vanished_molecule_keeps_the_terms_within_it(self) -> None:
+        text = gzip.decompress((AMBER / "dipeptide/system.prmtop.gz").read_bytes()).decode()
+        dispersion = re.findall(r"%FLAG LENNARD_JONES_BCOEF.*?(?=%FLAG)", text, flags=re.S)[0]
+        (self.folder / "all.prmtop").write_text(text + dispersion.replace("BCOEF", "CCOEF"))
+        job = [*DIPEPTIDE, *flags(topology="all.prmtop", cutoff=1.1, lj_modifier="none")]
+        plain = self.result("energy", *job)["energy"]["potential"]
+        coupled = self.result("energy", *job, couple="not water", couple_intramol="false")["energy"]["potential"]
+        self.assertAlmostEqual(coupled / plain, 1, delta=1e-6)
 
     def test_ranks_and_a_restart_change_no_bit(self) -> None:
         job = [*IONS, "--replicate", "2x1x1", "--energy-every", "10", "--trajectory-every", "20"]

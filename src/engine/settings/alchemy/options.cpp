@@ -118,7 +118,13 @@ bool bares_a_charge(const Options& options, const LambdaSchedule& schedule) {
   return is_bare(schedule.start) || std::ranges::any_of(schedule.states, is_bare) || is_bare(schedule.along(0.5));
 }
 
-SoftCore choose_soft_core(Options& options, const LambdaSchedule& schedule) {
+bool perturbs_charged_atoms(const System& system) {
+  return std::ranges::any_of(system.perturbed_atoms, [&](const System::PerturbedAtom& b) {
+    return b.charge != 0 || system.atoms[b.atom].charge != 0;
+  });
+}
+
+SoftCore choose_soft_core(Options& options, const LambdaSchedule& schedule, const System& system) {
   options.prefer("sc-function", "beutler", "default");
   SoftCore core{.function = options.choice<SoftCore::Function>("sc-function")};
   const bool is_gapsys = core.function == SoftCore::Function::gapsys, is_bare = bares_a_charge(options, schedule);
@@ -141,8 +147,9 @@ SoftCore choose_soft_core(Options& options, const LambdaSchedule& schedule) {
   core.alpha = options.number("sc-alpha");
   core.power = static_cast<int>(options.integer("sc-power"));
   core.softens_coulomb = options.boolean("sc-coul") && core.alpha > 0;
+  if (core.alpha == 0 || core.softens_coulomb || !perturbs_charged_atoms(system)) return core;
   const auto is_between = [](double lambda) { return lambda > 0 && lambda < 1; };
-  for (std::size_t k = 0; k < schedule.states.size() && core.alpha > 0 && !core.softens_coulomb; ++k) {
+  for (std::size_t k = 0; k < schedule.states.size(); ++k) {
     if (!is_between(schedule.states[k][lambda::coul]) || !is_between(schedule.states[k][lambda::vdw])) continue;
     options.fail(
         "sc-coul",
@@ -212,7 +219,6 @@ void choose_alchemy(Options& options, Input& input, Physics& physics, InputCache
     }
     return;
   }
-  if (physics.interactions.lj_pme) options.fail("lj-pme", "it cannot be combined with alchemy");
   System& system = input.system;
   choose_coupling(options, system, cache);
   require_a_change(options, system);
@@ -224,7 +230,7 @@ void choose_alchemy(Options& options, Input& input, Physics& physics, InputCache
   if (options.has("boresch") && schedule.states.back()[lambda::restraint] == 0) {
     options.fail("boresch", "no list turns the restraints on; give restraint-lambdas");
   }
-  physics.interactions.soft_core = choose_soft_core(options, schedule);
+  physics.interactions.soft_core = choose_soft_core(options, schedule, system);
 }
 
 }  // namespace tessera

@@ -30,9 +30,11 @@ void keep_intramolecular_pairs(System& system, std::span<const int> atoms, const
       const int j = atoms[second];
       if (molecules.molecule_of_atom[i] != molecules.molecule_of_atom[j] || excluded.contains({i, j})) continue;
       const System::Atom &a = system.atoms[i], &b = system.atoms[j];
-      const System::LennardJones lj = system.lj[static_cast<std::size_t>(a.lj_type) * system.lj_types + b.lj_type];
+      const std::size_t types = static_cast<std::size_t>(a.lj_type) * system.lj_types + b.lj_type;
+      const System::LennardJones lj = system.lj[types];
+      const double c4 = system.c4.empty() ? 0 : system.c4[types];
       system.exclusions.push_back({i, j});
-      system.perturbed_pairs.push_back({{i, j}, {a.charge * b.charge, a.charge * b.charge}, {lj, lj}, false});
+      system.perturbed_pairs.push_back({{i, j}, {a.charge * b.charge, a.charge * b.charge}, {lj, lj}, false, c4});
     }
   }
 }
@@ -41,9 +43,13 @@ void keep_intramolecular_pairs(System& system, std::span<const int> atoms, const
 
 int add_inert_type(System& system) {
   const int inert = system.lj_types++;
-  std::vector<System::LennardJones> table(static_cast<std::size_t>(system.lj_types) * system.lj_types);
-  for (std::size_t k = 0; k < system.lj.size(); ++k) table[k + k / inert] = system.lj[k];
-  system.lj = std::move(table);
+  const auto widen = [&]<class Entry>(std::vector<Entry>& table) {
+    std::vector<Entry> wider(static_cast<std::size_t>(system.lj_types) * system.lj_types);
+    for (std::size_t k = 0; k < table.size(); ++k) wider[k + k / inert] = table[k];
+    table = std::move(wider);
+  };
+  widen(system.lj);
+  if (!system.c4.empty()) widen(system.c4);
   return inert;
 }
 
