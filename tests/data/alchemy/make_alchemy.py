@@ -2,8 +2,8 @@
 
 Each case is warmed for 1 ps in its own state, so that water enters its soft cores, and then evaluated with a converged
 mesh. GROMACS's ΔH is checked against its potential energies in the first and the last state. Arguments pick cases by
-name. If GMX_DOUBLE names a GROMACS in double precision, its agreement is noted in each reference. It is the reference for
-LJ-PME, under which version 2026.3 gives these chains energies of 1e32.
+name. If GMX_DOUBLE names a GROMACS in double precision, its agreement is noted in each reference. It is the reference
+for LJ-PME, under which version 2026.3 gives these chains energies of 1e32.
 """
 
 from __future__ import annotations
