@@ -13,7 +13,9 @@ import numpy as np
 SCRIPTS = Path(__file__).resolve().parents[2] / "scripts"
 sys.path.insert(0, str(SCRIPTS))
 
+from lib.benchmark.gromacs import Gromacs  # noqa: E402
 from lib.benchmark.openmm import replicate_xml  # noqa: E402
+from lib.benchmark.systems import SYSTEMS  # noqa: E402
 from lib.benchmark.tessera import Evaluation, drift_of  # noqa: E402
 
 
@@ -120,6 +122,22 @@ class ArithmeticTest(unittest.TestCase):
             replicate_xml(f"<Torsions>{item.format(0, 7)}</Torsions>", 10, 2),
             f"<Torsions>{item.format(0, 7)}{item.format(10, 17)}</Torsions>",
         )
+
+
+class SearchTest(unittest.TestCase):
+    def test_gromacs_gets_past_one_slow_timing_but_not_past_two(self):
+        times, tried = {10: 2300, 20: 1500, 30: 2000, 40: 1200, 50: 1250, 60: 1300}, []
+
+        class Timed(Gromacs):
+            def time(self, settings, _steps):
+                tried.append(settings.search_every)
+                return times[settings.search_every] * (1 if settings.bonded == "gpu" else 2)
+
+        with tempfile.TemporaryDirectory() as folder:
+            (Path(folder) / "md.log").write_text("GROMACS version: 2026.3")
+            *_, best = Timed("gmx", True, 1, SYSTEMS["martini"], Path(folder)).search(100)
+        self.assertEqual(best["us_per_step"], 1200)
+        self.assertEqual(tried, [20, 10, 30, 40, 50, 60, 40])
 
 
 if __name__ == "__main__":

@@ -148,7 +148,8 @@ class Gromacs:
             yield {"search_every": interval // 2}
             for halves in range(3, 11):
                 yield {"search_every": interval * halves // 2}
-                if best.search_every != interval * halves // 2:
+                # One timing that does not help may be noise.
+                if best.search_every < interval * (halves - 1) // 2:
                     break
             yield {"bonded": "cpu"}
 
