@@ -8,7 +8,7 @@ import unittest
 
 import numpy as np
 from beads import scattered
-from harness import DIPEPTIDE, ROOT, ProgramTest, flags, kill_with_ranks
+from harness import AMBER, DIPEPTIDE, ROOT, ProgramTest, flags, kill_with_ranks
 from hybrids import BOLTZMANN, chain_in_water, read_dhdl, write_hybrid
 
 KILLS = int(os.environ.get("TESSERA_KILLS", "3"))
@@ -54,6 +54,21 @@ class Windows(AlchemyTest):
         for output in ("md", "whole"):
             self.result("run", *job, steps=steps, output=output)
         self.assert_same_files("md", "whole", files_of(4))
+
+    def test_ranks_and_a_kill_change_no_bit_with_lj_pme_or_12_6_4_ions(self) -> None:
+        meshed = flags(lj_pme="true", lj_modifier="shift", dispersion_correction="false", mesh="distributed")
+        for name, system in (
+            ("meshed", [*DIPEPTIDE, *meshed, "--couple", "not water"]),
+            ("ions", ["-c", str(AMBER / "ions-12-6-4/case.ini"), *flags(replicate="2x1x1", couple="resname MG")]),
+        ):
+            job = [*system, *OFTEN, *flags(lambda_state=12, barostat="monte-carlo", barostat_every=20)]
+            process = self.start("run", *job, steps=10**9, output=name, ranks=4)
+            self.wait_until(process, lambda name=name: self.size(f"{name}.dhdl.xvg") > 6000)  # type: ignore[misc]
+            kill_with_ranks(process)
+            job += flags(steps=3 * len(read_dhdl(self.folder / f"{name}.dhdl.xvg")[1]) + 40)
+            self.result("run", *job, output=name, ranks=3)
+            self.result("run", *job, output=f"whole-{name}")
+            self.assert_same_files(f"whole-{name}", name, ("csv", "dcd", "chk", "dhdl.xvg"))
 
     def test_the_file_follows_its_state_and_has_the_energies_of_the_exchanges(self) -> None:
         """With REST2, and with masses, which the exchanges leave out."""

@@ -97,14 +97,12 @@ class LjPme(ProgramTest):
         self.assertAlmostEqual(4 * quarter, full, delta=0.02)
 
     def test_ranks_and_a_restart_change_no_bit(self) -> None:
-        vanishing = flags(couple="not water", lambda_state=12, dhdl_every=10)
-        for barostat, mesh, more in (("c-rescale", "replicated", []), ("monte-carlo", "distributed", vanishing)):
-            job = [*MESHED, *more, *flags(barostat=barostat, barostat_every=20, mesh=mesh, energy_every=10)]
+        for barostat, mesh in (("c-rescale", "replicated"), ("monte-carlo", "distributed")):
+            job = [*MESHED, *flags(barostat=barostat, barostat_every=20, mesh=mesh, energy_every=10)]
             self.result("run", *job, trajectory_every=20, steps=80, output=f"one-{mesh}")
             self.result("run", *job, trajectory_every=20, steps=35, output=mesh, ranks=4)
             self.result("run", *job, trajectory_every=20, steps=80, output=mesh, ranks=3)
             self.assert_same_files(f"one-{mesh}", mesh)
-        self.assert_same_files("one-distributed", "distributed", ("dhdl.xvg",))
 
     def test_what_it_cannot_go_with_is_refused(self) -> None:
         for options, cause in (
