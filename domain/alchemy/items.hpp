@@ -36,6 +36,9 @@ struct Items {
   const Identity* identity;
   const PairAtom* by_species;
 
+  /// Without LJ-PME and 12-6-4 ions. A sink that says so leaves their code out of the kernel.
+  bool is_usual() const { return members.roots == nullptr && c4 == nullptr; }
+
   TESSERA_INLINE int regions() const { return divide_up(members.perturbed, Surroundings::atoms); }
   /// The items that involve members alone, and that every rank has.
   TESSERA_INLINE int member_items() const { return term_count + pair_count + members.perturbed * members.count; }
@@ -47,13 +50,13 @@ struct Items {
   }
 
   /// These call `visit` with such an item's kind of sources, and its wave or member.
-  template <class Visit>
+  template <bool Usual, class Visit>
   TESSERA_INLINE void visit_wave(int item, const Visit& visit) const {
-    item < waves.count ? visit(Charges{}, item) : visit(DispersionRoots{}, item - waves.count);
+    Usual || item < waves.count ? visit(Charges{}, item) : visit(DispersionRoots{}, item - waves.count);
   }
-  template <class Visit>
+  template <bool Usual, class Visit>
   TESSERA_INLINE void visit_source(int item, const Visit& visit) const {
-    item < members.charged ? visit(Charges{}, item) : visit(DispersionRoots{}, item - members.charged);
+    Usual || item < members.charged ? visit(Charges{}, item) : visit(DispersionRoots{}, item - members.charged);
   }
 
   /// Precedes `near_members`.
@@ -109,7 +112,7 @@ struct Items {
   TESSERA_INLINE void visit_near(int atom, int member, const Point& at, Sink& sink) const {
     const PairAtom own = by_species[identity[atom].species], other = members.atoms[member];
     const Float3 d = images_in_reach().shortest(members.fraction(member), members.particle[atom].position);
-    const MixedPair pair = mix(PerturbedPair(law, norm2(d), false), other, own, false, at);
+    const MixedPair pair = mix<Sink::is_usual>(PerturbedPair(law, norm2(d), false), other, own, false, at);
     const float tempering = (own.is_tempered ? at.root : 1) * (other.is_tempered ? at.root : 1);
     const Float3 quanta = (tempering * pair.force_over_r) * d;
     sink.add_pair(pair, tempering * law.parameters.energy_unit, d, false);
@@ -157,16 +160,17 @@ struct Items {
     return {members.matrices->cutoffs, reach, has_cutoff() && greater(reach.x, greater(reach.y, reach.z)) > 0x1p31F};
   }
 
+  template <bool Usual>
   TESSERA_INLINE MixedPair mix(const PerturbedPair& geometry, const PairAtom& a, const PairAtom& b, bool is_excluded,
                                const Point& at) const {
     const auto end = [&](int state) {
       const int types = a.lj_type[state] * lj_types + b.lj_type[state];
-      return PairEnd{a.charge[state] * b.charge[state], c4 != nullptr ? c4[types] : 0, lj[types]};
+      return PairEnd{a.charge[state] * b.charge[state], !Usual && c4 != nullptr ? c4[types] : 0, lj[types]};
     };
     const PairEnd ends[2] = {end(0), end(1)};
     MixedPair pair =
         is_excluded ? geometry.excluded(at.coulomb, ends) : geometry.included(at.coulomb, at.lj, ends, true);
-    if (members.roots != nullptr) {
+    if (!Usual && members.roots != nullptr) {
       const auto mean = [&](int state) { return members.roots[a.lj_type[state]] * members.roots[b.lj_type[state]]; };
       geometry.undo_dispersion_mesh(at.lj, mean(0), mean(1), is_excluded, pair);
     }
@@ -183,7 +187,7 @@ struct Items {
     const Float3 d = apart(i, j);
     const PerturbedPair geometry(law, norm2(d), false);
     const bool is_excluded = i == j || (exclusions[bit / 32] >> bit % 32 & 1) != 0;
-    const MixedPair pair = mix(geometry, members.atoms[i], members.atoms[j], is_excluded, at);
+    const MixedPair pair = mix<Sink::is_usual>(geometry, members.atoms[i], members.atoms[j], is_excluded, at);
     const float tempering = members.tempering(i, at) * members.tempering(j, at);
     const float unit = (i == j ? 0.5F : 1) * law.parameters.energy_unit;
     sink.add_pair(pair, tempering * unit, d, false);
@@ -202,7 +206,7 @@ struct Items {
       force_over_r = mul_add(Sources::missing_share(at), missing, force_over_r);
     };
     add_missing(Charges{});
-    add_missing(DispersionRoots{});
+    if (!Sink::is_usual) add_missing(DispersionRoots{});
     push_apart(i, j, force_over_r * d, sink);
   }
 

@@ -11,19 +11,21 @@
 namespace tessera::alchemy {
 
 /// Runs a body with a tally, or without one at less cost.
-template <class Body>
+template <class Body, bool Usual>
 struct Untallied {
   static constexpr bool starts_in_turn = true;
   Body body;
 
-  TESSERA_INLINE void operator()(int item) const { body.template run<false>(item, nullptr); }
+  TESSERA_INLINE void operator()(int item) const { body.template run<false, Usual>(item, nullptr); }
 };
 
 template <class Body>
 struct Tallied {
   Body body;
 
-  TESSERA_INLINE void operator()(int item, EvaluationTally& tally) const { body.template run<true>(item, &tally); }
+  TESSERA_INLINE void operator()(int item, EvaluationTally& tally) const {
+    body.template run<true, false>(item, &tally);
+  }
 };
 
 /// An owned atom and a perturbed one within the cutoff.
@@ -64,13 +66,13 @@ struct Survey : Step {
   /// The threads that share an atom's regions.
   TESSERA_INLINE int parts() const { return all.surroundings != nullptr ? 1 : all.regions(); }
 
-  template <bool WithTally>
+  template <bool WithTally, bool Usual>
   TESSERA_INLINE void run(int item, EvaluationTally* tally) const {
-    ForceSink<WithTally> shared{targets, is_root ? tally : nullptr}, own{targets, tally};
+    ForceSink<WithTally, Usual> shared{targets, is_root ? tally : nullptr}, own{targets, tally};
     if (item < all.member_items()) return all.visit_members(item, *at, shared);
     item -= all.member_items();
     if (item < all.wave_items()) {
-      return all.visit_wave(item, [&]<class Sources>(Sources /*of*/, int wave) {
+      return all.visit_wave<Usual>(item, [&]<class Sources>(Sources /*of*/, int wave) {
         if (Sources::missing_share(*at) == 0) return;
         all.waves.sum_wave<Sources>(wave, all.members, all.law.parameters, *at, shared);
       });
@@ -97,9 +99,9 @@ struct Push : Step {
   TESSERA_INLINE int slice_items() const { return all.source_items() * (all.waves.count / Waves::slice); }
   int count() const { return slice_items() + queue.capacity; }
 
-  template <bool WithTally>
+  template <bool WithTally, bool Usual>
   TESSERA_INLINE void run(int item, EvaluationTally* tally) const {
-    ForceSink<WithTally> own{targets, tally};
+    ForceSink<WithTally, Usual> own{targets, tally};
     if (const int slot = item - slice_items(); slot >= 0) {
       if (slot == 0) *queue.used = 0;
       const NearPair pair = queue.slots[slot];
@@ -108,7 +110,7 @@ struct Push : Step {
       return all.visit_near(pair.atom, pair.member, *at, own);
     }
     const int first_wave = item / all.source_items() * Waves::slice;
-    all.visit_source(item % all.source_items(), [&]<class Sources>(Sources /*of*/, int member) {
+    all.visit_source<Usual>(item % all.source_items(), [&]<class Sources>(Sources /*of*/, int member) {
       const float share = Sources::missing_share(*at);
       if (share == 0) return;
       own.push_member(member,
@@ -142,12 +144,12 @@ struct Respond {
     ResponseSink sink{state == 0};
     const Point& at = states[state];
     if (item < waves) {
-      all.visit_wave(item, [&]<class Sources>(Sources /*of*/, int wave) {
+      all.visit_wave<false>(item, [&]<class Sources>(Sources /*of*/, int wave) {
         all.waves.sum_wave<Sources>(wave, all.members, all.law.parameters, at, sink);
         if (wave == 0) sink.mesh_slopes[Sources::mesh] += meshes[Sources::mesh].zero_wave_slope;
       });
     } else if (item < once) {
-      all.visit_source(item - waves, [&]<class Sources>(Sources /*of*/, int member) {
+      all.visit_source<false>(item - waves, [&]<class Sources>(Sources /*of*/, int member) {
         if (all.members.owned[member] < 0) return;
         const SolvedMesh& mesh = meshes[Sources::mesh];
         sink.mesh_slopes[Sources::mesh] = mesh.unit * Sources::change(all.members, member, at) *

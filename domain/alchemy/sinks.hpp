@@ -14,9 +14,11 @@ struct Targets {
   Forces shares;
 };
 
-/// The forces have the same bits with and without `Tallied`.
-template <bool Tallied>
+/// The forces have the same bits with and without `Tallied`. `Usual` is as in `Items::is_usual`.
+template <bool Tallied, bool Usual>
 struct ForceSink {
+  static constexpr bool is_usual = Usual;
+
   const Targets& targets;
   EvaluationTally* tally;  // null for an item that another rank reports
 
@@ -65,6 +67,8 @@ struct ForceSink {
 
 /// Sums one thread's items under one state.
 struct ResponseSink {
+  static constexpr bool is_usual = false;
+
   bool is_present;  // whether that is the state which the simulation is in
   double energy = 0, slopes[lambda::count] = {}, mesh_slopes[2] = {};
 

@@ -204,8 +204,13 @@ class PerturbedForces final : public ForceTerm {
                     context_.setup.world.is_root()};
     if (step.all.surroundings != nullptr) exec_.for_each(step.all.regions(), Enclose{step.all});
     const auto run = [&]<class Body>(const Body& body) {
-      if (wanted == Wanted::forces) return exec_.for_each(body.count(), Untallied<Body>{body});
-      exec_.template sum<evaluation_sums>(body.count(), context_.sums, Tallied<Body>{body});
+      if (wanted != Wanted::forces) {
+        exec_.template sum<evaluation_sums>(body.count(), context_.sums, Tallied<Body>{body});
+      } else if (body.all.is_usual()) {
+        exec_.for_each(body.count(), Untallied<Body, true>{body});
+      } else {
+        exec_.for_each(body.count(), Untallied<Body, false>{body});
+      }
     };
     run(Survey{step});
     run(Push{step});
