@@ -32,4 +32,10 @@ TESSERA_INLINE PairTerm<Real> undo_mesh(Real r2, Real g, Real shift, Real base) 
           Real(1.0F / 6) * within * (smoothed_dispersion(depth) - shift)};
 }
 
+/// The same for an excluded pair beyond the cutoff, whose G is one.
+TESSERA_INLINE PairTerm<float> undo_mesh_beyond_cutoff(float r2) {
+  const float inv_r2 = 1 / r2, inv_r6 = inv_r2 * inv_r2 * inv_r2;
+  return {inv_r6 * inv_r2, inv_r6 / 6};
+}
+
 }  // namespace tessera

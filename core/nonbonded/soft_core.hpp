@@ -119,9 +119,7 @@ class PerturbedPair {
 
   /// Under LJ-PME it is minus what the mesh gives a pair whose geometric mean of C6 is one.
   TESSERA_INLINE PairTerm<float> whole_dispersion() const {
-    if (r2_ < 1) return undo_mesh(r2_, 1.0F, 0.0F, 0.0F);
-    const float inv_r2 = 1 / r2_, inv_r6 = inv_r2 * inv_r2 * inv_r2;
-    return {inv_r6 * inv_r2, inv_r6 / 6};
+    return r2_ < 1 ? undo_mesh(r2_, 1.0F, 0.0F, 0.0F) : undo_mesh_beyond_cutoff(r2_);
   }
 
   /// Takes that back, for the means in the states A and B. Like a screen, it is taken at the true distance.

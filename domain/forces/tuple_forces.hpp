@@ -39,9 +39,10 @@ TESSERA_NOINLINE inline Float3 cancel_stretched_pair(const TupleInputs& s, int i
   if (p.lj_form == LjForm::beside_mesh) {
     // Within the cutoff the pair kernel has undone the mesh, and added a shift.
     const auto root = [&](int atom) { return dispersion_root(s.pairs.lj, s.pairs.lj_types, species(atom).lj_type); };
-    const float g = root(i) * root(j), inv_r2 = 1 / distance2, inv_r6 = inv_r2 * inv_r2 * inv_r2;
-    both.force_over_r -= r2 < 1 ? 0 : g * inv_r6 * inv_r2;
-    both.energy -= g / 6 * (r2 < 1 ? p.shift6 : inv_r6);
+    const float g = root(i) * root(j);
+    const PairTerm<float> unit = r2 < 1 ? PairTerm<float>{0, p.shift6 / 6} : undo_mesh_beyond_cutoff(distance2);
+    both.force_over_r -= g * unit.force_over_r;
+    both.energy -= g * unit.energy;
   }
   return {-both.force_over_r, -charges * coulomb.energy, -both.energy};
 }

@@ -124,8 +124,7 @@ void Tuples::add_forces(const TupleInputs& s, Wanted wanted) {
   const int capacity = std::clamp(s.inputs.home_atoms / s.inputs.patches * (corners + 1), 1024, 3072) / 4 * 4;
   const bool tallied = wanted != Wanted::forces || s.inputs.forces.is_exact();
   constexpr int finest = 16;
-  const int multiprocessors = device_.properties().multiProcessorCount;
-  const int parts = std::clamp(multiprocessors / (2 * s.inputs.patches), 1, finest);
+  const int parts = std::clamp(device_.properties().multiProcessorCount / (2 * s.inputs.patches), 1, finest);
   const auto usual = tallied ? add_tuple_forces<true, true> : add_tuple_forces<false, true>;
   const auto general = tallied ? add_tuple_forces<true, false> : add_tuple_forces<false, false>;
   device_.launch(has_only_usual(s.kinds, AllForms{}) ? usual : general, s.inputs.patches * parts, threads,
