@@ -5,9 +5,11 @@
 //   tether ATOM...    ties atoms to the origin
 //   mislead           pushes two atoms along x, and reports an energy that rises as they yield
 //   invite STEP TEXT  adds a client at that step, and leaves
+//   keys              fails if the thread-specific values that it found at its start have changed
 //   FAULT STEP        see `misbehave`
 //
 // Variables that start with PROBE_ change its table. With PROBE_LAUNCH it takes frames in device memory.
+#include <pthread.h>
 #include <tessera/client.h>
 
 #include <cmath>
@@ -30,6 +32,7 @@ struct Probe {
   std::vector<std::int32_t> lists[3];
   std::int64_t next_step = -1;  // the state
   int purposes_seen = 0;        // bits
+  std::vector<void*> first_thread_values;
 
   bool is(const char* mode) const { return arguments.at(1) == mode; }
   bool is_due(const tessera_moment& moment) const {
@@ -87,6 +90,18 @@ void mislead(const tessera_frame& frame) {
   }
 }
 
+/// This thread's values of all keys up to a few that the first call takes.
+std::vector<void*> thread_values() {
+  static const pthread_key_t last = [] {
+    pthread_key_t key = 0;
+    for (int taken = 0; taken < 8; ++taken) pthread_key_create(&key, nullptr);
+    return key;
+  }();
+  std::vector<void*> values(last + 1);
+  for (pthread_key_t key = 0; key <= last; ++key) values[key] = pthread_getspecific(key);
+  return values;
+}
+
 int misbehave(Probe& probe, const tessera_frame& frame) {
   const tessera_server* server = probe.server;
   if (probe.is("nan-force")) frame.forces[4] = NAN;
@@ -104,6 +119,7 @@ int create(const tessera_server* server, int argc, const char* const* argv, cons
   if (argc < 2) return server->fail(server, "it needs a mode");
   auto* probe = new Probe{server, {argv, argv + argc}};
   *self = probe;
+  if (probe->is("keys")) probe->first_thread_values = thread_values();
   if (state != nullptr) std::memcpy(&probe->next_step, state, size);
   std::vector<std::int32_t> atoms = {0, 1};
   if (probe->is("watch")) {
@@ -155,6 +171,8 @@ int compute(void* self, const tessera_frame* frame) {
     tether(*frame);
   } else if (probe.is("mislead")) {
     mislead(*frame);
+  } else if (probe.is("keys")) {
+    if (thread_values() != probe.first_thread_values) return server->fail(server, "a thread-specific value changed");
   } else if (probe.is("invite") && probe.is_due(moment)) {
     server->add_client(server, probe.arguments.at(3).c_str());
     server->leave(server);

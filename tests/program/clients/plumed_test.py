@@ -7,7 +7,7 @@ import sys
 import unittest
 
 import numpy as np
-from clients import ClientTest, clients
+from clients import PROBE, ClientTest, clients
 from harness import DIPEPTIDE, PROGRAM, ROOT, VACUUM, flags
 
 RESTRAINTS = """
@@ -55,6 +55,13 @@ class Plumed(ClientTest):
             )
             for actual, expected, tolerance in zip(seen, (energy, forces, virial), (1e-5, 5e-4, 1e-4), strict=True):
                 np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance)
+
+    def test_its_libraries_leave_the_thread_specific_values_of_others_alone(self) -> None:
+        """CUDA's driver keeps its context in one. This runs on the CPU, where nothing else changes them."""
+        self.plumed("d: DISTANCE ATOMS=2,19\nRESTRAINT ARG=d AT=2 KAPPA=90\n")
+        both = clients(f"{PROBE} keys", "plumed plumed.dat")
+        self.result("run", *VACUUM, *both, backend="cpu", steps=5, output="md")
+        self.assertGreater(self.rows("md")[0]["external"], 10)
 
     def test_it_steers_as_the_pull_client_does(self) -> None:
         """After the first step, PLUMED gets only the atoms that it asks for."""
