@@ -31,6 +31,19 @@ RESTRAINT ARG=near AT=0 KAPPA=5
 hills: METAD ARG=phi PACE=5 HEIGHT=2 SIGMA=0.3 BIASFACTOR=6 FILE={0}.hills
 PRINT ARG=phi,near,hills.bias STRIDE=2 FILE={0}.colvar
 """
+# It needs the kernel's symbols without being linked against it, as `plumed mklib` can leave a plugin.
+PLUGIN = """
+#include <pthread.h>
+#include <stdio.h>
+extern int plumed_symbol_table;
+__attribute__((constructor)) static void start(void) {
+  pthread_key_t key;
+  for (int taken = 0; taken < 4; ++taken) {
+    if (pthread_key_create(&key, NULL) || pthread_setspecific(key, &plumed_symbol_table)) return;
+  }
+  if (pthread_getspecific(key) == &plumed_symbol_table) fclose(fopen("started", "w"));
+}
+"""
 
 
 class Plumed(ClientTest):
@@ -62,6 +75,16 @@ class Plumed(ClientTest):
         both = clients(f"{PROBE} keys", "plumed plumed.dat")
         self.result("run", *VACUUM, *both, backend="cpu", steps=5, output="md")
         self.assertGreater(self.rows("md")[0]["external"], 10)
+
+    def test_a_plugin_finds_the_kernel_and_gets_keys_of_its_own(self) -> None:
+        (self.folder / "plugin.c").write_text(PLUGIN)
+        subprocess.run(["cc", "-shared", "-fPIC", "plugin.c", "-o", "plugin.so"], cwd=self.folder, check=True)
+        self.plumed("LOAD FILE=./plugin.so\nd: DISTANCE ATOMS=2,19\nRESTRAINT ARG=d AT=2 KAPPA=90\n")
+        both = clients(f"{PROBE} keys", "plumed plumed.dat")
+        self.result("run", *VACUUM, *both, backend="cpu", steps=5, output="watched")
+        (self.folder / "started").unlink()
+        self.result("run", *VACUUM, plumed="plumed.dat", steps=5, output="md")
+        self.assertTrue((self.folder / "started").exists())
 
     def test_it_steers_as_the_pull_client_does(self) -> None:
         """After the first step, PLUMED gets only the atoms that it asks for."""

@@ -2,8 +2,6 @@
 
 #include <dlfcn.h>
 #include <fmt/ranges.h>
-#include <gnu/lib-names.h>
-#include <pthread.h>
 
 #include <cstdlib>
 #include <optional>
@@ -11,6 +9,7 @@
 #include <utility>
 
 #include "core/error.hpp"
+#include "src/engine/clients/plumed/isolation.hpp"
 #include "src/formats/text.hpp"
 
 namespace tessera {
@@ -30,28 +29,6 @@ struct SymbolTable {
   void (*command)(void*, const char*, const void*, ErrorHandler);
 };
 
-/// Makes a link map that holds only a second C library.
-///
-/// The two libraries number their thread-specific keys independently, but keep a thread's values in one table. The
-/// kernel's libraries would thus overwrite the values of others, such as CUDA's driver. So the second library is left
-/// only a few keys, which the first one sets aside for good.
-Lmid_t make_link_map() {
-  void* libc = dlmopen(LM_ID_NEWLM, LIBC_SO, RTLD_NOW);
-  Lmid_t map = 0;
-  if (libc == nullptr || dlinfo(libc, RTLD_DI_LMID, &map) != 0) {
-    throw InputError(fmt::format("PLUMED_KERNEL cannot be loaded: {}", dlerror()));
-  }
-  void* threads = dlmopen(map, LIBPTHREAD_SO, RTLD_NOW);  // has the keys before glibc 2.34
-  const auto take_key = reinterpret_cast<decltype(&pthread_key_create)>(dlsym(threads, "pthread_key_create"));
-  const auto free_key = reinterpret_cast<decltype(&pthread_key_delete)>(dlsym(threads, "pthread_key_delete"));
-  pthread_key_t key = 0;
-  while (take_key(&key, nullptr) == 0) {
-  }
-  constexpr int spare_keys = 16;
-  for (int spared = 0; spared < spare_keys && pthread_key_create(&key, nullptr) == 0; ++spared) free_key(key);
-  return map;
-}
-
 }  // namespace
 
 /// The kernel gets a link map of its own, with its own C, C++ and MPI libraries: conda-forge's builds need a newer C++
@@ -60,7 +37,7 @@ struct PlumedKernel::Library {
   Library() {
     const char* path = std::getenv("PLUMED_KERNEL");
     if (path == nullptr || *path == '\0') throw InputError("set PLUMED_KERNEL to the path of libplumedKernel.so");
-    void* handle = dlmopen(make_link_map(), path, RTLD_NOW);
+    void* handle = load_isolated(path);
     if (handle == nullptr) throw InputError(fmt::format("PLUMED_KERNEL cannot be loaded: {}", dlerror()));
     table = static_cast<const SymbolTable*>(dlsym(handle, "plumed_symbol_table"));
     if (table == nullptr || table->version < 2) {
