@@ -11,7 +11,7 @@ import physical_validation as pv
 from numpy.typing import NDArray
 from pymbar import timeseries
 
-from lib.validation.runs import BAROSTATS, EDGE, MOLECULES, PRESSURES, TEMPERATURE, THERMOSTATS, TIME_STEPS
+from lib.validation.runs import BAROSTATS, EDGE, MOLECULES, PRESSURES, STARTS, TEMPERATURE, THERMOSTATS, TIME_STEPS
 
 MOST_ERRORS = 3  # standard errors
 MOST_RATIO_DEVIATION = 0.1  # of the fluctuations' ratio from that of the time steps squared
@@ -45,8 +45,14 @@ def simulation(ensemble: Any, removed_freedom: int = 0, dt: float = 0.002, **obs
     return pv.data.SimulationData(UNITS, dt, system, ensemble, pv.data.ObservableData(**observables))
 
 
+def energy_deviations(folder: Path, dt: float) -> NDArray[np.float64]:
+    """Of all runs with this step, each from its own mean."""
+    totals = [column(folder, f"nve-{dt:g}fs-{start}", "total") for start in range(STARTS)]
+    return np.concatenate([total - total.mean() for total in totals])
+
+
 def integrator(folder: Path) -> Iterator[Finding]:
-    totals = {dt: column(folder, f"nve-{dt:g}fs", "total") for dt in TIME_STEPS}
+    totals = {dt: energy_deviations(folder, dt) for dt in TIME_STEPS}
     for pair in itertools.pairwise(TIME_STEPS):
         runs = [simulation(None, dt=dt / 1000, constant_of_motion=totals[dt]) for dt in pair]
         coarse, fine = (totals[dt].std() for dt in pair)

@@ -14,6 +14,8 @@ MOLECULES = math.prod(LATTICE)
 TEMPERATURE = 298  # K
 CUTOFF = 0.9  # nm
 TIME_STEPS = (4.0, 2.0, 1.0, 0.5)  # fs
+# One run of 8 ps at each step gives the fluctuations' ratio to only 5%, and in a longer one the drift would count.
+STARTS = 16
 PRESSURES = (1, 301)  # bar; the mean volumes then differ by about twice their spread
 THERMOSTATS: dict[str, dict[str, object]] = {"langevin": {"friction": 5}, "v-rescale": {"thermostat_time": 0.2}}
 # Ten times as quick as by default. The step is still a 25th of the time constant.
@@ -61,10 +63,12 @@ class Runs:
         self.tessera("settle", "melt.chk", friction=5, barostat="c-rescale", barostat_time=1, steps=self.steps(20_000))
 
     def integrator(self) -> None:
-        for dt in TIME_STEPS:
-            every = round(20 / dt)
-            options = {"thermostat": "none", "lj_modifier": "switch", "energy_every": every, "dt": f"{dt}fs"}
-            self.tessera(f"nve-{dt:g}fs", "settle.chk", steps=every * self.steps(400), **options)
+        for start in range(STARTS):
+            self.tessera(f"start-{start}", "settle.chk", friction=5, seed=start, steps=self.steps(2500))
+            for dt in TIME_STEPS:
+                every = round(20 / dt)
+                options = {"thermostat": "none", "lj_modifier": "switch", "energy_every": every, "dt": f"{dt}fs"}
+                self.tessera(f"nve-{dt:g}fs-{start}", f"start-{start}.chk", steps=every * self.steps(400), **options)
 
     def thermostats(self) -> None:
         for name, options in THERMOSTATS.items():
