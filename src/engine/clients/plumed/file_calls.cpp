@@ -73,16 +73,13 @@ struct FileCalls::Replacements {
 };
 
 void FileCalls::intercept(void* library) {
-  const auto find = [&]<class Function>(Function& function, const char* name) {
-    function = reinterpret_cast<Function>(dlsym(library, name));
-  };
-  find(originals.open, "fopen");
-  find(originals.tell, "ftell");
-  find(originals.close, "fclose");
-  find(originals.rename, "rename");
-  find(originals.open_compressed, "gzopen");
-  find(originals.flush_compressed, "gzflush");
-  find(originals.close_compressed, "gzclose");
+  find_function(library, originals.open, "fopen");
+  find_function(library, originals.tell, "ftell");
+  find_function(library, originals.close, "fclose");
+  find_function(library, originals.rename, "rename");
+  find_function(library, originals.open_compressed, "gzopen");
+  find_function(library, originals.flush_compressed, "gzflush");
+  find_function(library, originals.close_compressed, "gzclose");
   const std::map<std::string_view, void*> replacements = {
       {"fopen", reinterpret_cast<void*>(Replacements::open)},
       {"fopen64", reinterpret_cast<void*>(Replacements::open)},

@@ -44,13 +44,10 @@ KeyCalls key_calls_beside(void* library) {
   dlinfo(library, RTLD_DI_LMID, &map);
   void* threads = dlmopen(map, LIBPTHREAD_SO, RTLD_NOW);  // has the keys before glibc 2.34
   KeyCalls calls;
-  const auto find = [&]<class Function>(Function& function, const char* name) {
-    function = reinterpret_cast<Function>(dlsym(threads, name));
-  };
-  find(calls.create, "pthread_key_create");
-  find(calls.free, "pthread_key_delete");
-  find(calls.get, "pthread_getspecific");
-  find(calls.set, "pthread_setspecific");
+  find_function(threads, calls.create, "pthread_key_create");
+  find_function(threads, calls.free, "pthread_key_delete");
+  find_function(threads, calls.get, "pthread_getspecific");
+  find_function(threads, calls.set, "pthread_setspecific");
   return calls;
 }
 

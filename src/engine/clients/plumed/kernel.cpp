@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "core/error.hpp"
+#include "src/engine/clients/plumed/imports.hpp"
 #include "src/engine/clients/plumed/isolation.hpp"
 #include "src/formats/text.hpp"
 
@@ -43,9 +44,9 @@ struct PlumedKernel::Library {
     if (table == nullptr || table->version < 2) {
       throw InputError(fmt::format("PLUMED_KERNEL is {}, which is not the kernel of PLUMED 2.5 or later", path));
     }
-    open_stream = reinterpret_cast<decltype(open_stream)>(dlsym(handle, "fopencookie"));
-    flush = reinterpret_cast<decltype(flush)>(dlsym(handle, "fflush"));
-    close = reinterpret_cast<decltype(close)>(dlsym(handle, "fclose"));
+    find_function(handle, open_stream, "fopencookie");
+    find_function(handle, flush, "fflush");
+    find_function(handle, close, "fclose");
     FileCalls::intercept(handle);
   }
 
